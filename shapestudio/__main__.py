@@ -1,5 +1,7 @@
 """The `shapestudio` command."""
 
+import atexit
+import gc
 import os
 from pathlib import Path
 
@@ -18,6 +20,9 @@ def show_window(path: Path | None, page: str) -> int:
 def main() -> None:
     # Images run in parallel, so BLAS threads would only be started to spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing and exiting would each spend a tenth of a second searching the libraries' objects for garbage.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     commands(prog_name="shapestudio", obj=show_window)
 
 

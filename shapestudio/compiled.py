@@ -20,14 +20,7 @@ def kernel(function: F) -> F:
     """
     dispatcher = _numba().njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
     with suppress(RuntimeError):  # Where no folder is writable, each run compiles.
-        dispatcher.enable_caching()
-    save = dispatcher._cache.save_overload
-
-    def save_if_there_is_room(*compiled: object) -> None:
-        with suppress(OSError):  # numba would fail the call because its cache's disk is full.
-            save(*compiled)
-
-    dispatcher._cache.save_overload = save_if_there_is_room
+        dispatcher._cache = _cache_type()(function)
     return cast(F, dispatcher)
 
 
@@ -66,6 +59,26 @@ def _numba() -> Any:
 
     event.register("numba:compile", Listener())
     return numba
+
+
+@cache
+def _cache_type() -> type:
+    from numba.core.caching import FunctionCache
+    from numba.core.runtime import rtsys
+
+    class KernelCache(FunctionCache):
+        def load_overload(self, signature: object, context: object) -> object:
+            """numba would first set up its whole compiler, which takes longer than detecting in ten images."""
+            rtsys.initialize(context)
+            with suppress(OSError):
+                return self._load_overload(signature, context)
+            return None
+
+        def save_overload(self, signature: object, compiled: object) -> None:
+            with suppress(OSError):  # numba would fail the call because its cache's disk is full.
+                super().save_overload(signature, compiled)
+
+    return KernelCache
 
 
 def _announce(compiling: bool) -> None:

@@ -1,15 +1,21 @@
 """Writing a network as a small ONNX file."""
 
+import copy
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
+from model import Pixels
 from onnx import numpy_helper
 
 
 def export(network: torch.nn.Module, inputs: dict[str, torch.Tensor], outputs: list[str], path: Path) -> None:
     """Weights are stored as 16-bit floats, and widened once when the file is loaded."""
+    network = copy.deepcopy(network)
+    for module in list(network.modules()):
+        if isinstance(last := getattr(module, "pixels", None), Pixels):
+            module.pixels = last.widened()
     torch.onnx.export(
         network,
         tuple(inputs.values()),

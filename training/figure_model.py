@@ -1,7 +1,7 @@
 """The figure network: which pixels belong to the object, given its box and a rough silhouette."""
 
 import torch
-from model import unit
+from model import Pixels, unit
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -13,8 +13,9 @@ def doubled(x: Tensor) -> Tensor:
 def among_lookalikes(looks: Tensor, others: Tensor, values: Tensor) -> Tensor:
     """For each cell, the mean of `values` over the other cells that look like it: a colour model, learned."""
     queries, keys = (F.normalize(one.flatten(2), dim=1) for one in (looks, others))
-    attention = ((16 * keys).transpose(1, 2) @ queries).softmax(dim=1)
-    return (values.flatten(2) @ attention).reshape(looks.shape[0], -1, looks.shape[2], looks.shape[3])
+    attention = (queries.transpose(1, 2) @ (16 * keys)).softmax(dim=2)
+    means = attention @ values.flatten(2).transpose(1, 2)
+    return means.transpose(1, 2).reshape(looks.shape[0], -1, looks.shape[2], looks.shape[3])
 
 
 class FigureNetwork(nn.Module):
@@ -36,7 +37,7 @@ class FigureNetwork(nn.Module):
         self.side4 = unit(32 + 2, 32, 1)
         self.up4 = nn.Sequential(unit(32, 32), unit(32, 16))
         self.up2 = unit(16, 16)
-        self.pixels = nn.Conv2d(16, 4, 3, 1, 1)
+        self.pixels = Pixels()
 
     def forward(self, planes: Tensor, texture: Tensor, appearance: Tensor) -> tuple[Tensor, Tensor]:
         """`planes` are red, green, blue, boundaries, the box and the silhouette. Logits at strides 1 and 8."""
@@ -59,4 +60,4 @@ class FigureNetwork(nn.Module):
         known = torch.cat([rough.sigmoid(), guide[:, :1]], dim=1)
         hint = among_lookalikes(fine, fine[..., ::2, ::4], known[..., ::2])
         x4 = self.up4(doubled(x8) + self.side4(torch.cat([x4, hint], dim=1)))
-        return F.pixel_shuffle(self.pixels(self.up2(doubled(x4) + x2)), 2), rough
+        return self.pixels(self.up2(doubled(x4) + x2)), rough

@@ -1,5 +1,7 @@
 """The boundary network: a MobileNetV3 trunk and a small decoder, in PyTorch."""
 
+from itertools import product
+
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
@@ -94,6 +96,26 @@ def unit(inputs: int, outputs: int, size: int = 3, *, stride: int = 1, dilation:
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
 
 
+class Pixels(nn.Conv2d):
+    """The last layer: from 16 channels at stride 2 to one logit for each pixel."""
+
+    def __init__(self) -> None:
+        super().__init__(16, 4, 3, 1, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.pixel_shuffle(super().forward(x), 2)
+
+    @torch.no_grad()
+    def widened(self) -> nn.Module:
+        """The same function, giving 4×4 pixels at a time: the runtime takes as long for 4 channels as for 16."""
+        weight = torch.zeros(4, 4, 16, 4, 4)
+        for y, x in product(range(2), repeat=2):
+            weight[2 * y : 2 * y + 2, 2 * x : 2 * x + 2, :, y : y + 3, x : x + 3] = self.weight.unflatten(0, (2, 2))
+        layer = nn.Conv2d(16, 16, 4, 2, 1)
+        layer.load_state_dict({"weight": weight.flatten(0, 1), "bias": self.bias.view(2, 2).repeat(2, 2).flatten()})
+        return nn.Sequential(layer, nn.PixelShuffle(4))
+
+
 class Decoder(nn.Module):
     """The trunk's maps to boundary logits at full resolution."""
 
@@ -102,14 +124,14 @@ class Decoder(nn.Module):
         self.coarsest = nn.Sequential(unit(112, 64, 1), unit(64, 48, 3))
         self.sides = nn.ModuleList([unit(40, 48, 1), unit(24, 32, 1), unit(16, 16, 1)])
         self.merges = nn.ModuleList([nn.Sequential(unit(48, 32, 3), unit(32, 32, 3)), unit(32, 16, 3), unit(16, 16, 3)])
-        self.pixels = nn.Conv2d(16, 4, 3, 1, 1)
+        self.pixels = Pixels()
         nn.init.constant_(self.pixels.bias, -3.0)
 
     def forward(self, maps: list[Tensor]) -> Tensor:
         x = self.coarsest(maps[-1])
         for side, merge, finer in zip(self.sides, self.merges, maps[-2::-1], strict=True):
             x = merge(F.interpolate(x, scale_factor=2.0, mode="bilinear") + side(finer))
-        return F.pixel_shuffle(self.pixels(x), 2)
+        return self.pixels(x)
 
 
 class Network(nn.Module):

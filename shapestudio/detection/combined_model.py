@@ -86,7 +86,7 @@ class CombinedModel(Model):
     def search(self, contours: Contours, settings: DetectSettings, progress: Progress = silent) -> Search:
         if not len(contours.edgels):
             return Search(contours, [], [])
-        maps, peaks = self.propose(Cells(contours), settings)
+        maps, peaks = self.propose(contours.cells, settings)
         if not settings.matching:
             return Search(contours, maps, [_by_window(peak) for peak in peaks])
         waiting = reported(peaks, "Matching", len(peaks), progress)
@@ -103,7 +103,7 @@ class CombinedModel(Model):
 
     def fit_box(self, contours: Contours, box: Box, settings: DetectSettings) -> Detection:
         """The window scores of all views and poses say which few starts are worth matching."""
-        cells, starts = Cells(contours), []
+        cells, starts = contours.cells, []
         for index, view in enumerate(self.views):
             for pose in (pose for pose in self.poses(view, settings) if pose.stretch == 1):
                 placement = view.template.placed_in(box, pose)

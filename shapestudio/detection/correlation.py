@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shapestudio.compiled import kernel
 from shapestudio.detection.maps import ScoreMap, search_sizes
-from shapestudio.detection.scanning import shift_and_add
 from shapestudio.detection.template import Template
-from shapestudio.features.cells import ORIENTATIONS, Cells
+from shapestudio.features.cells import ORIENTATIONS
 from shapestudio.features.contours import Contours
 from shapestudio.geometry.placement import Pose
 
@@ -22,7 +22,7 @@ _ORIENTATION_BLUR = np.exp(-4 * np.sin(_APART) ** 2).astype(np.float32)
 
 def correlate(template: Template, contours: Contours, poses: Sequence[Pose]) -> list[ScoreMap]:
     """For each size and pose: how much better the edges under the shape fit its orientations than any others."""
-    cells, frame, taps = Cells(contours), contours.frame, [_taps(template, pose) for pose in poses]
+    cells, frame, taps = contours.cells, contours.frame, [_taps(template, pose) for pose in poses]
     maps = []
     for size in search_sizes(frame, template.box, SIZE_STEP, poses).tolist():
         side = CELL * size
@@ -32,15 +32,14 @@ def correlate(template: Template, contours: Contours, poses: Sequence[Pose]) -> 
         support -= CLUTTER_WEIGHT * support.mean(axis=0)
         x, y = (frame.origin + side / 2).tolist()
         maps += [
-            ScoreMap(
-                shift_and_add(support, *tap, 0.0), (x, y), (side, side), size, pose.stretch, pose.angle, pose.mirrored
-            )
+            ScoreMap(_shift_and_add(support, *tap), (x, y), (side, side), size, pose.stretch, pose.angle, pose.mirrored)
             for pose, tap in zip(poses, taps, strict=True)
         ]
     return maps
 
 
-def _taps(template: Template, pose: Pose) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def _taps(template: Template, pose: Pose) -> tuple[np.ndarray, np.ndarray]:
+    """The plane, column and row (n, 3) of the cells that the shape passes through, and its share in each."""
     placement = pose.at(0, 0, 1 / CELL)
     angles = np.angle(placement.stretched(template.shape.tangents) @ [1, 1j])
     planes = np.round(angles * ORIENTATIONS / np.pi) % ORIENTATIONS
@@ -49,9 +48,19 @@ def _taps(template: Template, pose: Pose) -> tuple[np.ndarray, np.ndarray, np.nd
         axis=0,
         return_counts=True,
     )
-    return (
-        taps[:, 0].copy(),
-        taps[:, 1:2].copy(),
-        taps[:, 2:].copy(),
-        (counts[:, None] / counts.sum()).astype(np.float32),
-    )
+    return np.ascontiguousarray(taps), (counts / counts.sum()).astype(np.float32)
+
+
+@kernel
+def _shift_and_add(support: np.ndarray, taps: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Σ weight · support[plane, y + row, x + column], with zeros outside."""
+    _, height, width = support.shape
+    scores = np.zeros((height, width), np.float32)
+    for i in range(len(taps)):
+        plane, dx, dy, weight = taps[i, 0], taps[i, 1], taps[i, 2], weights[i]
+        # Unsigned indices need no check for being negative, which lets the loop vectorise.
+        target, source = np.uint64(max(0, -dx)), np.uint64(max(0, dx))
+        for y in range(max(0, -dy), min(height, height - dy)):
+            for x in range(np.uint64(max(width - abs(dx), 0))):
+                scores[y, target + x] += weight * support[plane, y + dy, source + x]
+    return scores

@@ -50,7 +50,7 @@ class Peak:
 def search_sizes(frame: Frame, model_box: Box, step: float, poses: Sequence[Pose] = (Pose(),)) -> np.ndarray:
     """The sizes, `step` times apart, from an object that fills the frame down to the smallest that it shows."""
     longer = max(model_box.width, model_box.height)
-    extents = [Box(*_unit_extent(model_box, pose).tolist()) for pose in poses]
+    extents = [_unit_extent(model_box, pose.angle, pose.mirrored, pose.stretch) for pose in poses]
     fills = 1.25 * max(min(frame.region.width / one.width, frame.region.height / one.height) for one in extents)
     largest = min(frame.largest / longer, fills)
     count = int(np.log(max(largest * longer / frame.smallest, 1e-9)) / np.log(step) + 1.5)
@@ -61,13 +61,15 @@ def find_peaks(
     maps: Sequence[ScoreMap], model_boxes: Sequence[Box], *, most: int, overlap: float, above: float
 ) -> list[Peak]:
     """The best local maxima of all maps, no two overlapping by more than `overlap`. Each view has its model box."""
-    found = [np.empty((0, 8))]
-    for index, one in enumerate(maps):
-        extent = _unit_extent(model_boxes[one.view], one.pose)
-        found.append(
-            _local_maxima(one.values, float(above), np.array([*one.origin, *one.cell], float), one.size * extent, index)
-        )
-    table = np.concatenate(found)
+    if not maps:
+        return []
+    layouts = [
+        (*one.values.shape, *one.origin, *one.cell, one.size, *extent)
+        for one in maps
+        for extent in [_unit_extent(model_boxes[one.view], one.angle, one.mirrored, one.stretch)]
+    ]
+    values = np.concatenate([one.values.ravel() for one in maps], dtype=np.float32)
+    table = _local_maxima(values, np.array(layouts, float), float(above))
     return [
         Peak(maps[int(index)].pose.at(x, y, maps[int(index)].size), value, Box(*box), maps[int(index)].view)
         for *box, x, y, value, index in table[suppress(table[:, :4], table[:, 6], overlap=overlap, most=most)].tolist()
@@ -87,38 +89,37 @@ def suppress(
 
 
 @lru_cache(1024)
-def _unit_extent(model_box: Box, pose: Pose) -> np.ndarray:
-    return np.array(Box.around(pose.at(0, 0, 1).stretched(model_box.corners)))
+def _unit_extent(model_box: Box, angle: float, mirrored: bool, stretch: float) -> Box:
+    return Box.around(Placement(0, 0, 1, angle, mirrored, stretch).stretched(model_box.corners))
 
 
 @kernel
-def _local_maxima(
-    values: np.ndarray,
-    above: float,
-    layout: np.ndarray,
-    extent: np.ndarray,
-    index: int,
-) -> np.ndarray:
-    """Rows of box, centre, value and `index`. The centre is the top of a parabola through the neighbours."""
-    height, width = values.shape
-    left, top, across, down = layout[0], layout[1], layout[2], layout[3]
-    found, count = np.empty((height * width, 8)), 0
-    for row in range(height):
-        for column in range(width):
-            value = values[row, column]
-            highest = value > above
-            for y in range(max(row - 1, 0), min(row + 2, height) if highest else 0):
-                for x in range(max(column - 1, 0), min(column + 2, width)):
-                    highest &= value >= values[y, x]
-            if highest:
-                dx = _top(values[row, column - 1], value, values[row, column + 1]) if 0 < column < width - 1 else 0.0
-                dy = _top(values[row - 1, column], value, values[row + 1, column]) if 0 < row < height - 1 else 0.0
-                found[count, 4], found[count, 5] = left + (column + dx) * across, top + (row + dy) * down
-                for side in range(4):
-                    found[count, side] = extent[side] + found[count, 4 + side % 2]
-                found[count, 6], found[count, 7] = value, index
-                count += 1
-    return found[:count].copy()
+def _local_maxima(values: np.ndarray, layouts: np.ndarray, above: float) -> np.ndarray:
+    """Rows of box, centre, value and the map's index. The centre is the top of a parabola through the neighbours.
+
+    `values` holds the maps one after another. A layout is rows, columns, origin, cell, size, and the unit extent.
+    """
+    found, count, here = np.empty((len(values), 8)), 0, -1
+    for index in range(len(layouts)):
+        height, width = int(layouts[index, 0]), int(layouts[index, 1])
+        for row in range(height):
+            for column in range(width):
+                here += 1
+                value = values[here]
+                highest = value > above
+                for dy in range(-(row > 0), 1 + (row < height - 1) if highest else -1):
+                    for dx in range(-(column > 0), 1 + (column < width - 1)):
+                        highest &= value >= values[here + dy * width + dx]
+                if highest:
+                    x = column + (_top(values[here - 1], value, values[here + 1]) if 0 < column < width - 1 else 0.0)
+                    y = row + (_top(values[here - width], value, values[here + width]) if 0 < row < height - 1 else 0.0)
+                    found[count, 4] = layouts[index, 2] + x * layouts[index, 4]
+                    found[count, 5] = layouts[index, 3] + y * layouts[index, 5]
+                    for side in range(4):
+                        found[count, side] = layouts[index, 6] * layouts[index, 7 + side] + found[count, 4 + side % 2]
+                    found[count, 6], found[count, 7] = value, index
+                    count += 1
+    return found[:count]
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -55,54 +56,79 @@ class CellFilter:
         return float(np.vdot(self.weights, description)) + self.bias
 
     def scan(self, cells: Cells, poses: Sequence[Pose], view: int = 0) -> list[ScoreMap]:
-        """One map for each size and pose. A cell's appearance is scored once, and each pose only shifts and adds."""
-        weights = self.weights.reshape(-1, CHANNELS)
-        turns = {(pose.angle, pose.mirrored) for pose in poses}
-        taps = {pose: bilinear_taps(pose.at(0, 0, 1 / CELL).stretched(self.grid.reshape(-1, 2))) for pose in poses}
+        """One map for each size and pose. Appearance is weighed once, and each pose only shifts and adds."""
+        weights, (height, width, channels) = self.weights.reshape(-1, CHANNELS), cells.appearance.shape
+        responses = (weights[:, ORIENTATIONS:] @ cells.appearance.reshape(-1, channels).T).reshape(-1, width)
+        turned = np.array([weights[:, :ORIENTATIONS] @ orientation_map(pose.angle, pose.mirrored) for pose in poses])
+        repeats = np.array([False, *((a.angle, a.mirrored) == (b.angle, b.mirrored) for a, b in pairwise(poses))])
+        shifts = np.array([pose.at(0, 0, 1 / CELL).stretched(self.grid.reshape(-1, 2)) for pose in poses])
+        margin = int(np.abs(shifts).max()) + 2
+        sizes = search_sizes(cells.frame, self.box, LEVEL_STEP, poses).tolist()
         maps = []
-        for level in dict.fromkeys(
-            cells.level_of(CELL * size) for size in search_sizes(cells.frame, self.box, LEVEL_STEP, poses)
-        ):
-            values, side = cells.level(level), cells.side(level)
-            flat = values.reshape(CHANNELS, -1)
-            appearance = weights[:, ORIENTATIONS:] @ flat[ORIENTATIONS:]
+        for level in dict.fromkeys(cells.level_of(CELL * size) for size in sizes):
+            edges, (down, across), side = cells.edge_level(level), cells.pooling(level), cells.side(level)
+            pooled_across = (responses @ across.T).reshape(len(weights), height, -1)
+            scores = _add_cells(edges, pooled_across, down, turned, repeats, shifts, margin)
             x, y = (cells.frame.origin + side / 2).tolist()
-            for turn in sorted(turns):
-                responses = weights[:, :ORIENTATIONS] @ orientation_map(*turn) @ flat[:ORIENTATIONS]
-                responses += appearance
-                for pose in (pose for pose in poses if (pose.angle, pose.mirrored) == turn):
-                    scores = shift_and_add(
-                        responses.reshape(-1, *values.shape[1:]), np.arange(len(weights)), *taps[pose], self.bias
-                    )
-                    maps.append(ScoreMap(scores, (x, y), (side, side), side / CELL, pose.stretch, *turn, view))
+            maps += [
+                ScoreMap(values, (x, y), (side, side), side / CELL, pose.stretch, pose.angle, pose.mirrored, view)
+                for pose, values in zip(poses, scores[:, :, : len(across)] + np.float32(self.bias), strict=True)
+            ]
         return maps
 
 
-def bilinear_taps(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The columns, rows and weights, each (n, 4), of the grid nodes around points."""
-    corner = np.floor(points).astype(np.int64)
-    u, v = (points - corner).astype(np.float32).T
-    weights = np.column_stack([(1 - u) * (1 - v), u * (1 - v), (1 - u) * v, u * v])
-    return corner[:, :1] + (0, 1, 0, 1), corner[:, 1:] + (0, 0, 1, 1), weights
+@kernel
+def _add_cells(
+    edges: np.ndarray,
+    appearance: np.ndarray,
+    down: np.ndarray,
+    edge_weights: np.ndarray,
+    repeats: np.ndarray,
+    shifts: np.ndarray,
+    margin: int,
+) -> np.ndarray:
+    """For each pose, the sum of the filter cells' responses, each shifted to where its cell lies.
+
+    `appearance` holds each cell's response, whose rows `down` has yet to pool. A pose that `repeats` has the edge
+    weights of the one before. Planes are flat, with `margin` zeros after each row, so that a shift is one long loop;
+    the result keeps those extra columns. Unsigned indices need no check for being negative, so the loops vectorise.
+    """
+    _, height, width = edges.shape
+    pitch = width + margin
+    size, inset = height * pitch, margin * (pitch + 1)
+    flat_edges, scores = np.zeros((ORIENTATIONS, size), np.float32), np.zeros((len(shifts), size), np.float32)
+    base, response = np.zeros(size, np.float32), np.zeros(size + 2 * inset, np.float32)
+    for plane in range(ORIENTATIONS):
+        for y in range(height):
+            for x in range(width):
+                flat_edges[plane, y * pitch + x] = edges[plane, y, x]
+    for cell in range(len(appearance)):
+        for k in range(size):
+            base[k] = 0
+        for y in range(height):
+            for row in range(down.shape[1]):
+                weight, start = down[y, row], np.uint64(y * pitch)
+                if weight:
+                    for column in range(np.uint64(width)):
+                        base[start + column] += weight * appearance[cell, row, column]
+        for pose in range(len(shifts)):
+            if not repeats[pose]:
+                _respond(base, flat_edges, edge_weights[pose, cell], response[inset:])
+            left, top = np.floor(shifts[pose, cell, 0]), np.floor(shifts[pose, cell, 1])
+            u, v = shifts[pose, cell, 0] - left, shifts[pose, cell, 1] - top
+            a, b = np.float32((1 - u) * (1 - v)), np.float32(u * (1 - v))
+            c, d = np.float32((1 - u) * v), np.float32(u * v)
+            upper = response[inset + int(top) * pitch + int(left) :]
+            lower, total = upper[pitch:], scores[pose]
+            for k in range(size):
+                total[k] += a * upper[k] + b * upper[k + 1] + c * lower[k] + d * lower[k + 1]
+    return scores.reshape(len(shifts), height, pitch)
 
 
 @kernel
-def shift_and_add(
-    responses: np.ndarray, planes: np.ndarray, columns: np.ndarray, rows: np.ndarray, weights: np.ndarray, bias: float
-) -> np.ndarray:
-    """bias + Σ weights[i, t] · responses[planes[i], y + rows[i, t], x + columns[i, t]], with zeros outside."""
-    _, height, width = responses.shape
-    scores = np.full(height * width, bias, np.float32)
-    flat = responses.reshape(-1)
-    for i in range(len(planes)):
-        for tap in range(weights.shape[1]):
-            dx, dy, weight = columns[i, tap], rows[i, tap], weights[i, tap]
-            first, stop = max(0, -dx), min(width, width - dx)
-            if weight > 1e-4 and first < stop:
-                for y in range(max(0, -dy), min(height, height - dy)):
-                    # Unsigned indices need no check for being negative, which lets the loop vectorise.
-                    target = np.uint64(y * width + first)
-                    source = np.uint64((planes[i] * height + y + dy) * width + first + dx)
-                    for x in range(np.uint64(stop - first)):
-                        scores[target + x] += weight * flat[source + x]
-    return scores.reshape(height, width)
+def _respond(base: np.ndarray, edges: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    for k in range(len(base)):
+        total = base[k]
+        for plane in range(ORIENTATIONS):
+            total += weights[plane] * edges[plane, k]
+        out[k] = total

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapestudio.detection.scanning import CELL, CellFilter
+from shapestudio.detection.scanning import CELL, CellFilter, describe
 from shapestudio.detection.silhouette import Silhouette
 from shapestudio.detection.template import Template
 from shapestudio.errors import require
-from shapestudio.features.cells import Cells
 from shapestudio.features.contours import Contours
 from shapestudio.features.network import APPEARANCE_STRIDE
 from shapestudio.features.upright import upright_contours
@@ -41,9 +40,6 @@ def stretches(usual: float) -> tuple[float, ...]:
 def describe_close_up(contours: Contours, grid: np.ndarray, placement: Placement) -> np.ndarray:
     """As `describe`, from a new pass of the network, in which each cell of the grid is one of the network's own."""
     rows, columns = grid.shape[:2]
-    size = (columns * APPEARANCE_STRIDE, rows * APPEARANCE_STRIDE)
-    return (
-        Cells(upright_contours(contours, placement, size, APPEARANCE_STRIDE / CELL))
-        .pooled(APPEARANCE_STRIDE)
-        .transpose(1, 2, 0)
-    )
+    width, height, zoom = columns * APPEARANCE_STRIDE, rows * APPEARANCE_STRIDE, APPEARANCE_STRIDE / CELL
+    close_up = upright_contours(contours, placement, (width, height), zoom)
+    return describe(close_up.cells, grid, Placement(width / 2, height / 2, zoom))

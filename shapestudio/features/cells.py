@@ -1,75 +1,70 @@
 """Oriented boundaries and appearance, pooled into square cells of any size."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
 
 from shapestudio.compiled import kernel
-from shapestudio.features.contours import Contours
+from shapestudio.features.edgels import Edgels
+from shapestudio.features.frames import Frame
 from shapestudio.features.network import APPEARANCE_CHANNELS, APPEARANCE_STRIDE
 
 ORIENTATIONS = 8
 CHANNELS = ORIENTATIONS + APPEARANCE_CHANNELS
-EDGE_STRIDE = 4
+LEAST_SPREAD = 4.0
+"""Working pixels. However small the cells, an edgel counts this far away."""
 LEVEL_STEP = 2 ** (1 / 3)
+FINEST_LEVEL = 3
 EDGE_GAIN = 6.0
 USUAL_EDGE = 0.12
 
 
 class Cells:
-    """A pyramid over one frame. Level l has cells of `side(l)` pixels, and is worked out when first asked for."""
+    """A pyramid over one frame. Level l has cells of `side(l)` pixels, and is worked out when first asked for.
 
-    def __init__(self, contours: Contours) -> None:
-        self.frame = contours.frame
-        self._shape = contours.boundaries.shape
-        edgels = contours.edgels
-        self._edges = _oriented_edges(
-            self.frame.to_working(edgels.points), edgels.tangents, edgels.strengths, *self._shape
-        )
-        self._appearance = contours.appearance / np.sqrt(np.mean(contours.appearance**2, axis=0) + 0.1)
+    Appearance is kept at the network's own stride, and is pooled only after it has been weighed or sampled.
+    """
+
+    def __init__(self, frame: Frame, shape: tuple[int, ...], edgels: Edgels, appearance: np.ndarray) -> None:
+        self.frame = frame
+        self._shape = shape
+        orientations = (np.arctan2(edgels.tangents[:, 1], edgels.tangents[:, 0]) / np.pi + 2) * ORIENTATIONS
+        self._edgels = np.column_stack([frame.to_working(edgels.points), orientations, edgels.strengths])
+        self.appearance = (appearance / np.sqrt(np.mean(appearance**2, axis=0) + 0.1)).transpose(1, 2, 0).copy()
+        """(rows, columns, APPEARANCE_CHANNELS)."""
         self._levels: dict[int, np.ndarray] = {}
 
     def side(self, level: int) -> float:
         return self.frame.pixel * LEVEL_STEP**level
 
     def level_of(self, side: float) -> int:
-        return round(np.log(side / self.frame.pixel) / np.log(LEVEL_STEP))
-
-    def level(self, level: int) -> np.ndarray:
-        """(CHANNELS, rows, columns), near zero on ordinary background."""
-        if level not in self._levels:
-            self._levels[level] = self.pooled(LEVEL_STEP**level)
-        return self._levels[level]
-
-    def pooled(self, side: float) -> np.ndarray:
-        """As `level`, for cells whose side is given in working pixels."""
-        edges = self.edges(side)
-        appearance = _pool(self._appearance, side / APPEARANCE_STRIDE, edges.shape[1:])
-        return np.concatenate([EDGE_GAIN * (np.sqrt(edges) - USUAL_EDGE), appearance])
+        return round(math.log(side / self.frame.pixel, LEVEL_STEP))
 
     def edges(self, side: float) -> np.ndarray:
-        """(ORIENTATIONS, rows, columns): about the strength of a line that runs through the cell's centre."""
-        shape = tuple(max(1, round(length / side)) for length in self._shape)
-        return _pool(self._edges, side / EDGE_STRIDE, shape) * np.float32(side / EDGE_STRIDE**2)
+        """(ORIENTATIONS, rows, columns): about the strength of a line that runs through the cell's centre.
+
+        The side is in working pixels.
+        """
+        rows, columns = (max(1, round(length / side)) for length in self._shape)
+        return _spread(self._edgels, float(side), rows, columns)
+
+    def edge_level(self, level: int) -> np.ndarray:
+        """As `edges`, evened out, and near zero on ordinary background."""
+        if level not in self._levels:
+            self._levels[level] = EDGE_GAIN * (np.sqrt(self.edges(LEVEL_STEP**level)) - USUAL_EDGE)
+        return self._levels[level]
+
+    def pooling(self, level: int) -> tuple[np.ndarray, np.ndarray]:
+        """The weights that take the appearance's rows, and its columns, to a level's."""
+        (rows, columns), side = self.edge_level(level).shape[1:], LEVEL_STEP**level / APPEARANCE_STRIDE
+        return _tents(self.appearance.shape[0], rows, side), _tents(self.appearance.shape[1], columns, side)
 
     def sample(self, points: np.ndarray, side: float) -> np.ndarray:
         """(n, CHANNELS) at points of the image, from the level nearest this side, and zero outside the frame."""
-        level = max(self.level_of(side), self.level_of(EDGE_STRIDE * self.frame.pixel / 2))
-        return _interpolate(self.level(level), (points - self.frame.origin) / self.side(level) - 0.5)
-
-
-@kernel
-def _interpolate(planes: np.ndarray, points: np.ndarray) -> np.ndarray:
-    channels, height, width = planes.shape
-    values = np.zeros((len(points), channels), np.float32)
-    for i in range(len(points)):
-        left, top = int(np.floor(points[i, 0])), int(np.floor(points[i, 1]))
-        for y in range(max(top, 0), min(top + 2, height)):
-            for x in range(max(left, 0), min(left + 2, width)):
-                weight = np.float32((1 - abs(points[i, 0] - x)) * (1 - abs(points[i, 1] - y)))
-                for channel in range(channels):
-                    values[i, channel] += weight * planes[channel, y, x]
-    return values
+        level = max(self.level_of(side), FINEST_LEVEL)
+        places = (points - self.frame.origin) / self.side(level) - 0.5
+        return _interpolate(self.edge_level(level), self.appearance, *self.pooling(level), places)
 
 
 @lru_cache(512)
@@ -80,29 +75,50 @@ def orientation_map(angle: float, mirrored: bool) -> np.ndarray:
     return np.maximum(1 - np.abs(apart), 0).astype(np.float32)
 
 
-@kernel
-def _oriented_edges(
-    points: np.ndarray, tangents: np.ndarray, strengths: np.ndarray, height: int, width: int
-) -> np.ndarray:
-    sums = np.zeros((ORIENTATIONS, (height - 1) // EDGE_STRIDE + 1, (width - 1) // EDGE_STRIDE + 1), np.float32)
-    for i in range(len(points)):
-        x, y = int(points[i, 0]) // EDGE_STRIDE, int(points[i, 1]) // EDGE_STRIDE
-        position = (np.arctan2(tangents[i, 1], tangents[i, 0]) / np.pi + 2) * ORIENTATIONS
-        lower = int(position)
-        sums[lower % ORIENTATIONS, y, x] += (lower + 1 - position) * strengths[i]
-        sums[(lower + 1) % ORIENTATIONS, y, x] += (position - lower) * strengths[i]
-    return sums
-
-
-def _pool(planes: np.ndarray, side: float, shape: tuple[int, ...]) -> np.ndarray:
-    channels, rows, columns = planes.shape
-    across = (planes.reshape(-1, columns) @ _resampling(columns, shape[1], side).T).reshape(channels, rows, -1)
-    return _resampling(rows, shape[0], side) @ across
-
-
 @lru_cache(1024)
-def _resampling(old: int, new: int, side: float) -> np.ndarray:
+def _tents(old: int, new: int, side: float) -> np.ndarray:
     """(new, old) weights of a tent around each new cell."""
     centres = np.minimum((np.arange(new) + 0.5) * side - 0.5, old - 1)
     weights = np.maximum(1 - np.abs(centres[:, None] - np.arange(old)) / max(side, 1), 0)
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+@kernel
+def _spread(edgels: np.ndarray, side: float, rows: int, columns: int) -> np.ndarray:
+    """Each edgel (x, y, orientation, strength) adds a tent to the two nearest orientations."""
+    sums = np.zeros((ORIENTATIONS, rows, columns), np.float32)
+    reach = max(LEAST_SPREAD / side, 1.0)
+    for i in range(len(edgels)):
+        x, y, lower = edgels[i, 0] / side - 0.5, edgels[i, 1] / side - 0.5, int(edgels[i, 2])
+        share, amount = edgels[i, 2] - lower, edgels[i, 3] / (side * reach**4)
+        for row in range(int(max(y - reach + 1, 0.0)), min(int(y + reach) + 1, rows)):
+            for column in range(int(max(x - reach + 1, 0.0)), min(int(x + reach) + 1, columns)):
+                weight = amount * (reach - abs(y - row)) * (reach - abs(x - column))
+                sums[lower % ORIENTATIONS, row, column] += max(weight * (1 - share), 0.0)
+                sums[(lower + 1) % ORIENTATIONS, row, column] += max(weight * share, 0.0)
+    return sums
+
+
+@kernel
+def _interpolate(
+    edges: np.ndarray, appearance: np.ndarray, down: np.ndarray, across: np.ndarray, places: np.ndarray
+) -> np.ndarray:
+    values = np.zeros((len(places), CHANNELS), np.float32)
+    for i in range(len(places)):
+        left, top = int(np.floor(places[i, 0])), int(np.floor(places[i, 1]))
+        # A neighbour that lies outside is given no weight, and is read from the nearest cell inside.
+        u, v = places[i, 0] - left, places[i, 1] - top
+        x0, x1 = min(max(left, 0), len(across) - 1), min(max(left + 1, 0), len(across) - 1)
+        y0, y1 = min(max(top, 0), len(down) - 1), min(max(top + 1, 0), len(down) - 1)
+        u0, u1, v0, v1 = (1 - u) * (x0 == left), u * (x1 == left + 1), (1 - v) * (y0 == top), v * (y1 == top + 1)
+        for plane in range(ORIENTATIONS):
+            upper = u0 * edges[plane, y0, x0] + u1 * edges[plane, y0, x1]
+            values[i, plane] = v0 * upper + v1 * (u0 * edges[plane, y1, x0] + u1 * edges[plane, y1, x1])
+        for row in range(down.shape[1]):
+            height = v0 * down[y0, row] + v1 * down[y1, row]
+            for column in range(across.shape[1] if height else 0):
+                weight = np.float32(height * (u0 * across[x0, column] + u1 * across[x1, column]))
+                if weight:
+                    for channel in range(APPEARANCE_CHANNELS):
+                        values[i, ORIENTATIONS + channel] += weight * appearance[row, column, channel]
+    return values

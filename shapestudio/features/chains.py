@@ -29,7 +29,7 @@ def find_chains(boundaries: np.ndarray, *, budget: float = BUDGET, weakest: floa
     """Thin a map and follow its ridges, strongest first. Points are in the map's pixels."""
     # Following drops the doubled edgels on diagonals and the specks, so more are thinned than are kept.
     edgels, pixels = thin(boundaries, budget=1.5 * budget, weakest=weakest)
-    grid = np.full(boundaries.shape, -1, np.int64)
+    grid = np.full(boundaries.shape, -1, np.int32)
     grid[pixels[:, 1], pixels[:, 0]] = np.arange(len(edgels))
     order, starts = _follow(grid, pixels, np.ascontiguousarray(edgels.points), np.ascontiguousarray(edgels.tangents))
     certain = np.count_nonzero(np.maximum.reduceat(edgels.strengths[order[: starts[-1]]], starts[:-1]) > CERTAIN)

@@ -28,15 +28,14 @@ class Codebook:
 
     def similarities(self, descriptors: np.ndarray) -> np.ndarray:
         """(n, t): 1 − D/γ, and 0 beyond γ."""
-        return np.maximum(1 - dissimilarities(descriptors, self.types) / np.float32(self.threshold), 0)
+        return _closeness(dissimilarities(descriptors, self.types), self.threshold)
 
 
 def build_codebook(descriptors: np.ndarray, *, threshold: float, most_types: int) -> Codebook:
     """Greedy clique partitioning: all members of a cluster lie within `threshold` of each other."""
     sample = descriptors[np.linspace(0, len(descriptors) - 1, min(len(descriptors), MOST_SAMPLES)).astype(int)]
     distances = dissimilarities(sample, sample)
-    closeness = np.maximum(1 - distances / np.float32(threshold), 0)
-    density = closeness.sum(axis=0)
+    density = _closeness(distances, threshold).sum(axis=0)
     free = np.ones(len(sample), bool)
     medoids: list[int] = []
     sizes = []
@@ -49,8 +48,14 @@ def build_codebook(descriptors: np.ndarray, *, threshold: float, most_types: int
                 clique.append(other)
                 eligible &= distances[other] < threshold
         free[clique] = False
-        density -= closeness[clique].sum(axis=0)
+        density -= _closeness(distances[clique], threshold).sum(axis=0)
         medoids.append(clique[distances[np.ix_(clique, clique)].sum(axis=0).argmin()])
         sizes.append(len(clique))
     order = np.argsort(-np.array(sizes), kind="stable")
     return Codebook(sample[medoids][order], np.array(sizes)[order] / len(sample), threshold)
+
+
+def _closeness(distances: np.ndarray, threshold: float) -> np.ndarray:
+    closeness = distances / np.float32(-threshold)
+    closeness += 1
+    return np.maximum(closeness, 0, out=closeness)

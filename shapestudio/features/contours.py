@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+from shapestudio.features.cells import Cells
 from shapestudio.features.chains import Chains, find_chains
 from shapestudio.features.edgels import BUDGET, Edgels
 from shapestudio.features.frames import Frame, whole_frame, window_frame
@@ -12,6 +13,7 @@ from shapestudio.features.kas import Kas, find_kas
 from shapestudio.features.network import run_network
 from shapestudio.features.segments import Segments, find_segments
 from shapestudio.geometry.boxes import Box
+from shapestudio.lazy import lazy
 
 WINDOW_BUDGET = 0.04
 """A close crop of an object holds more edges for its area than a whole photograph."""
@@ -41,7 +43,7 @@ class Contours:
     texture: np.ndarray
     appearance: np.ndarray
     chains: Chains
-    _derived: dict = field(default_factory=dict, repr=False)
+    _groups: dict[int, Kas] = field(default_factory=dict, repr=False)
 
     @property
     def edgels(self) -> Edgels:
@@ -49,24 +51,25 @@ class Contours:
 
     @property
     def nbytes(self) -> int:
-        return sum(one.nbytes for one in (self.rgb, self.boundaries, self.texture, self.appearance)) + 64 * len(
-            self.edgels
-        )
+        """About the memory that it takes, with its cells and segments."""
+        return 20 * self.boundaries.size + 200 * len(self.edgels)
 
-    @property
+    @lazy
+    def cells(self) -> Cells:
+        return Cells(self.frame, self.boundaries.shape, self.edgels, self.appearance)
+
+    @lazy
     def segments(self) -> Segments:
-        if "segments" not in self._derived:
-            self._derived["segments"] = find_segments(self.chains, self.frame.pixel)
-        return self._derived["segments"]
+        return find_segments(self.chains, self.frame.pixel)
 
     @property
     def pas(self) -> Kas:
         return self.kas(2)
 
     def kas(self, k: int) -> Kas:
-        if k not in self._derived:
-            self._derived[k] = find_kas(self.segments, k)
-        return self._derived[k]
+        if k not in self._groups:
+            self._groups[k] = find_kas(self.segments, k)
+        return self._groups[k]
 
 
 def as_picture(image: np.ndarray | Picture) -> Picture:

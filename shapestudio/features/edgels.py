@@ -28,8 +28,9 @@ class Edgels:
     def __len__(self) -> int:
         return len(self.points)
 
-    def __getitem__(self, which: np.ndarray | slice) -> "Edgels":
-        return Edgels(self.points[which], self.tangents[which], self.strengths[which])
+    def __getitem__(self, which: np.ndarray) -> "Edgels":
+        """By indices."""
+        return Edgels(self.points.take(which, axis=0), self.tangents.take(which, axis=0), self.strengths.take(which))
 
 
 def thin(boundaries: np.ndarray, *, budget: float = BUDGET, weakest: float = WEAKEST) -> tuple[Edgels, np.ndarray]:
@@ -40,7 +41,9 @@ def thin(boundaries: np.ndarray, *, budget: float = BUDGET, weakest: float = WEA
     count = max(
         int(budget * boundaries.size), min(np.count_nonzero(rows[:, 4] > CERTAIN / 2), int(CEILING * boundaries.size))
     )
-    rows = rows[np.argsort(-rows[:, 4], kind="stable")[:count]]
+    # Sorting is far quicker with 16-bit keys.
+    weakness = (65535 - 65535 / rows[:, 4].max(initial=1) * rows[:, 4]).astype(np.uint16)
+    rows = rows.take(np.argsort(weakness, kind="stable")[:count], axis=0)
     return Edgels(rows[:, :2], rows[:, 2:4], rows[:, 4]), rows[:, 5:].astype(np.int64)
 
 
@@ -59,10 +62,18 @@ def _ridge_points(raw: np.ndarray, smooth: np.ndarray, smoother: np.ndarray, wea
     height, width = raw.shape
     found = np.empty((height * width, 7))
     count = 0
+    crests = np.empty(width, np.int64)
     for y in range(2, height - 2):
+        # Few pixels are a maximum along any of the grid's four directions, and only those need the exact test.
+        waiting = 0
         for x in range(2, width - 2):
-            if raw[y, x] < weakest:
-                continue
+            straight = min(max(smooth[y, x - 1], smooth[y, x + 1]), max(smooth[y - 1, x], smooth[y + 1, x]))
+            falling = max(smooth[y - 1, x - 1], smooth[y + 1, x + 1])
+            rising = max(smooth[y - 1, x + 1], smooth[y + 1, x - 1])
+            crests[waiting] = x
+            waiting += (raw[y, x] >= weakest) & (smooth[y, x] >= min(straight, min(falling, rising)))
+        for crest in range(waiting):
+            x = crests[crest]
             # The ridge's normal is the direction in which the map curves down most.
             xx = smoother[y, x + 1] + smoother[y, x - 1] - 2 * smoother[y, x]
             yy = smoother[y + 1, x] + smoother[y - 1, x] - 2 * smoother[y, x]

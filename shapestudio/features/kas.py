@@ -67,16 +67,16 @@ def dissimilarities(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
     The segments' order flips near the vertical, so the lower D of both orders counts.
     """
-    return np.minimum(*both_dissimilarities(first, second))
+    return compare(first, second)[0]
 
 
-def both_dissimilarities(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """D with the segments of `first` as ordered, and with those that have no fixed place reversed."""
+def compare(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """D, and where it is lower once the segments of `first` that have no fixed place are reversed."""
     k = (first.shape[1] + 2) // 4
     straight = list(range(k))
     flipped = straight[::-1] if k <= 2 else [0, *straight[:0:-1]]
-    columns = np.ascontiguousarray(_table(second, straight).transpose(1, 2, 0))
-    return _compare(_table(first, straight), columns), _compare(_table(first, flipped), columns)
+    rows = np.stack([_table(first, straight), _table(first, flipped)], axis=1)
+    return _compare(rows, np.ascontiguousarray(_table(second, straight).transpose(1, 2, 0)))
 
 
 def _unpack(descriptors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -121,18 +121,23 @@ def _order(midpoints: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _compare(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    result = np.zeros((len(rows), columns.shape[2]), np.float32)
-    half_turn = np.float32(np.pi)
+def _compare(rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    count, half_turn = columns.shape[2], np.float32(np.pi)
+    lowest, flipped = np.empty((len(rows), count), np.float32), np.empty((len(rows), count), np.bool_)
     for a in range(len(rows)):
-        for segment in range(rows.shape[1]):
-            x, y, angle, length = rows[a, segment, 0], rows[a, segment, 1], rows[a, segment, 2], rows[a, segment, 3]
-            for b in range(columns.shape[2]):
-                dx, dy = x - columns[segment, 0, b], y - columns[segment, 1, b]
-                turn = abs(angle - columns[segment, 2, b])
-                result[a, b] += (
-                    np.float32(OFFSET_WEIGHT) * np.sqrt(dx * dx + dy * dy)
-                    + np.float32(ORIENTATION_WEIGHT) * min(turn, half_turn - turn)
-                    + abs(length - columns[segment, 3, b])
-                )
-    return result
+        sums = np.zeros((2, count), np.float32)
+        for order in range(2):
+            for segment in range(len(columns)):
+                x, y = rows[a, order, segment, 0], rows[a, order, segment, 1]
+                angle, length = rows[a, order, segment, 2], rows[a, order, segment, 3]
+                for b in range(count):
+                    dx, dy = x - columns[segment, 0, b], y - columns[segment, 1, b]
+                    turn = abs(angle - columns[segment, 2, b])
+                    sums[order, b] += (
+                        np.float32(OFFSET_WEIGHT) * np.sqrt(dx * dx + dy * dy)
+                        + np.float32(ORIENTATION_WEIGHT) * min(turn, half_turn - turn)
+                        + abs(length - columns[segment, 3, b])
+                    )
+        for b in range(count):
+            lowest[a, b], flipped[a, b] = min(sums[0, b], sums[1, b]), sums[1, b] < sums[0, b]
+    return lowest, flipped

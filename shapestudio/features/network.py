@@ -41,11 +41,12 @@ def run_figure_network(
 
 def _planes(rgb: np.ndarray, *masks: np.ndarray) -> np.ndarray:
     """A batch of one, padded to whole appearance cells."""
-    layers = [*(plane * np.float32(1 / 255) for plane in cv2.split(rgb)), *masks]
-    down, across = (-side % APPEARANCE_STRIDE for side in layers[0].shape)
-    return np.stack(
-        [cv2.copyMakeBorder(layer, 0, down, 0, across, cv2.BORDER_REPLICATE) for layer in layers], dtype=np.float32
-    )[None]
+    down, across = (-side % APPEARANCE_STRIDE for side in rgb.shape[:2])
+    planes = np.empty((1, 3 + len(masks), rgb.shape[0] + down, rgb.shape[1] + across), np.float32)
+    for plane, layer in zip(planes[0], (*cv2.split(rgb), *masks), strict=True):
+        plane[:] = cv2.copyMakeBorder(layer, 0, down, 0, across, cv2.BORDER_REPLICATE)
+    planes[0, :3] *= 1 / 255
+    return planes
 
 
 def _run(name: str, **inputs: np.ndarray) -> list[np.ndarray]:

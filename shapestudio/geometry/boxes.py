@@ -17,8 +17,8 @@ class Box(NamedTuple):
     @classmethod
     def around(cls, points: ArrayLike) -> "Box":
         """The extent of points (n, 2); also the box between two corners in any order."""
-        cloud = np.asarray(points, dtype=float).reshape(-1, 2)
-        return cls(*cloud.min(axis=0).tolist(), *cloud.max(axis=0).tolist())
+        axes = np.asarray(points, dtype=float).reshape(-1, 2).T.copy()
+        return cls(*axes.min(axis=1).tolist(), *axes.max(axis=1).tolist())
 
     @classmethod
     def centred(cls, x: float, y: float, width: float, height: float) -> "Box":
@@ -56,7 +56,7 @@ class Box(NamedTuple):
 
     def clipped(self, width: float, height: float) -> "Box":
         """The part inside an image of this size; its area is 0 if there is none."""
-        return Box(*np.clip(self, 0, [width, height, width, height]).astype(float).tolist())
+        return Box(*(float(min(max(side, 0), end)) for side, end in zip(self, (width, height) * 2, strict=True)))
 
     def contains(self, points: np.ndarray) -> np.ndarray:
         """Which of the points (..., 2) lie inside."""

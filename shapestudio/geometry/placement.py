@@ -1,11 +1,13 @@
 """Where a model lies in an image."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from shapestudio.geometry.boxes import Box
+from shapestudio.lazy import lazy
 
 ANGLE_STEP = np.radians(18)
 
@@ -50,10 +52,10 @@ class Placement:
         x, y = box.centre.tolist()
         return cls(x, y, float(np.sqrt(across * down)), stretch=float(np.sqrt(across / down)))
 
-    @property
+    @lazy
     def rotation(self) -> np.ndarray:
         """The orthogonal (2, 2) part, which multiplies row vectors from the right."""
-        cos, sin, side = np.cos(self.angle), np.sin(self.angle), -1 if self.mirrored else 1
+        cos, sin, side = math.cos(self.angle), math.sin(self.angle), -1 if self.mirrored else 1
         return np.array([[side * cos, side * sin], [-sin, cos]])
 
     def to_image(self, points: np.ndarray) -> np.ndarray:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from shapestudio.detection.hough import Parts
-from shapestudio.features.kas import both_dissimilarities
+from shapestudio.features.kas import compare
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.strokes import distances, smooth
 from shapestudio.learning.parts import TrainingPas
@@ -66,27 +65,28 @@ def assemble(
 
 def find_occurrences(parts: Parts, pas: TrainingPas) -> Occurrences:
     part, which = np.nonzero(distances(parts.locations, pas.locations) < 3 * LOCATION_SPREAD)
-    straight, flipped = (one[part, which] for one in both_dissimilarities(parts.descriptors, pas.descriptors))
+    apart, flipped = (one[part, which] for one in compare(parts.descriptors, pas.descriptors))
     confidences = (
         pas.strengths[which]
-        * (1 - np.minimum(straight, flipped) / parts.threshold)
+        * (1 - apart / parts.threshold)
         * np.exp(-np.abs(np.log(parts.scales[part] / pas.scales[which])))
         * np.exp(-((parts.locations[part] - pas.locations[which]) ** 2).sum(axis=1) / (2 * LOCATION_SPREAD**2))
     )
     kept = confidences > WEAKEST_OCCURRENCE * confidences.max()
-    segments = np.where((flipped < straight)[:, None], pas.segments[which, ::-1], pas.segments[which])
+    segments = np.where(flipped[:, None], pas.segments[which, ::-1], pas.segments[which])
     return Occurrences(part[kept], pas.windows[which][kept], segments[kept], confidences[kept])
 
 
 def find_connectedness(occurrences: Occurrences, parts: int) -> np.ndarray:
     """Two parts are connected as far as their segments occur on the same segments of the training images."""
-    model_segments = (2 * occurrences.parts[:, None] + [0, 1]).ravel()
-    image_segments = np.unique(
-        (occurrences.windows[:, None] << 32 | occurrences.segments).ravel(), return_inverse=True
-    )[1]
-    shape = (2 * parts, image_segments.max() + 1)
-    confidence = sparse.csr_array((np.repeat(occurrences.confidences, 2), (model_segments, image_segments)), shape)
-    one_way = (confidence @ confidence.sign().T).toarray()
+    one_way = np.zeros((2 * parts, 2 * parts), np.float32)
+    for window in np.unique(occurrences.windows):
+        own = occurrences.windows == window
+        image_segments = np.unique(occurrences.segments[own].ravel(), return_inverse=True)[1].reshape(-1, 2)
+        confidence = np.zeros((2 * parts, image_segments.max() + 1), np.float32)
+        model_segments = 2 * occurrences.parts[own, None] + [0, 1]
+        np.add.at(confidence, (model_segments, image_segments), occurrences.confidences[own, None])
+        one_way += confidence @ np.sign(confidence).T
     equivalence = (one_way + one_way.T).reshape(parts, 2, parts, 2)
     connectedness = np.maximum(
         equivalence[:, 0, :, 0] + equivalence[:, 1, :, 1], equivalence[:, 0, :, 1] + equivalence[:, 1, :, 0]

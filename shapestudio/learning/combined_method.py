@@ -14,6 +14,7 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import search_poses
 from shapestudio.learning.examples import Example, all_windows, each
 from shapestudio.learning.poses import Member, find_views
+from shapestudio.learning.refinement import back_match
 from shapestudio.learning.scanner import train_scanner
 from shapestudio.learning.shapes import ShapeRecord, learn_shape
 from shapestudio.learning.verifier import VERIFIER, train_verifier
@@ -45,8 +46,8 @@ def learn_combined_model(
     examples: Sequence[Example], label: str, origin: Origin, settings: LearnSettings, progress: Progress
 ) -> tuple[CombinedModel, CombinedRecord]:
     windows = all_windows(examples)
-    list(each(lambda window: window.own, windows, "Telling figure from ground", progress))
-    groups = find_views(windows)
+    list(each(lambda window: (window.own, window.pas), windows, "Telling figure from ground", progress))
+    groups = find_views(windows, progress)
     records = [ViewRecord(group) for group in groups]
     progress(Step("Finding the views", 1, 1, CombinedRecord(tuple(records))))
     either_way = any(member.mirrored for group in groups for member in group)
@@ -66,7 +67,7 @@ def learn_combined_model(
         upright = list(each(upright_window, members, "Turning the boxes upright", progress))
         template, record = learn_shape(upright, settings, report)
         records[index] = replace(records[index], shape=record)
-        matches = [template.match_in_box(window.own, window.box) for window in upright]
+        matches = back_match(template, upright, progress)[0]
         spread = np.std([math.log(member.placement(template.box).stretch) for member in members])
         stretch = math.exp(1.2 * np.clip(spread, LEAST_STRETCH, MOST_STRETCH))
         poses = search_poses(mirror=either_way, rotation=rotation, stretches=(1.0,) if rotation else stretches(stretch))

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
-from scipy import ndimage
 
 from shapestudio.detection.hough import Parts
 from shapestudio.features.codebook import Codebook
@@ -69,12 +69,12 @@ def vote_for_parts(pas: TrainingPas, codebook: Codebook, model_box: Box) -> Voti
     # A clutter PAS is usually short, and short ones are many: each votes by the length of boundary it covers.
     weights *= np.sqrt(pas.scales)[:, None]
 
-    votes = np.zeros((len(SCALES), rows, columns, len(codebook)), np.float32)
-    np.add.at(votes, (level, y, x), weights)
-    spaces = ndimage.gaussian_filter(
-        votes.transpose(3, 0, 1, 2), (0, SCALE_SPREAD, SPREAD / CELL, SPREAD / CELL), mode="constant", truncate=3
-    )
-    maxima = np.argwhere((spaces == ndimage.maximum_filter(spaces, (1, 3, 3, 3))) & (spaces > WEAKEST * spaces.max()))
+    votes = np.zeros((len(codebook), len(SCALES), rows, columns), np.float32)
+    voter, kind = np.nonzero(weights)
+    np.add.at(votes, (kind, level[voter], y[voter], x[voter]), weights[voter, kind])
+    spaces = _blur(rows, SPREAD / CELL) @ votes @ _blur(columns, SPREAD / CELL)
+    spaces = (_blur(len(SCALES), SCALE_SPREAD) @ spaces.reshape(len(codebook), len(SCALES), -1)).reshape(votes.shape)
+    maxima = _maxima(spaces)
     maxima = maxima[np.argsort(-spaces[tuple(maxima.T)], kind="stable")[:MOST_PARTS]]
     types, levels = maxima[:, 0], maxima[:, 1]
     parts = Parts(
@@ -85,3 +85,17 @@ def vote_for_parts(pas: TrainingPas, codebook: Codebook, model_box: Box) -> Voti
         threshold=codebook.threshold,
     )
     return Voting(pas, extent, spaces, parts, types, levels)
+
+
+def _blur(count: int, sigma: float) -> np.ndarray:
+    """The matrix of a Gaussian filter."""
+    apart = np.subtract.outer(np.arange(count), np.arange(count)) / sigma
+    return (np.exp(-(apart**2) / 2) * (np.abs(apart) < 3.5) / (sigma * np.sqrt(2 * np.pi))).astype(np.float32)
+
+
+def _maxima(spaces: np.ndarray) -> np.ndarray:
+    """(n, 4) indices of the strong cells that no neighbour in their own space exceeds."""
+    cells, padded = np.argwhere(spaces > WEAKEST * spaces.max()), np.pad(spaces, [(0, 0), *[(1, 1)] * 3])
+    for step in product([0], *[range(3)] * 3):
+        cells = cells[spaces[tuple(cells.T)] >= padded[tuple((cells + step).T)]]
+    return cells

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
 
 from shapestudio.detection.scanning import cell_grid, describe
-from shapestudio.features.cells import ORIENTATIONS, Cells
+from shapestudio.features.cells import ORIENTATIONS
 from shapestudio.features.frames import object_size
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Placement, Pose
 from shapestudio.geometry.strokes import unit
-from shapestudio.learning.examples import spread
+from shapestudio.learning.examples import each, spread
 from shapestudio.learning.windows import Window, mean_box
+from shapestudio.progress import Progress, silent
 
 ANGLES, RADII = 72, 16
 ALIKE = 0.45
@@ -52,11 +54,11 @@ class Member:
         return Pose(self.angle, self.mirrored, fitted.stretch).at(fitted.x, fitted.y, fitted.size)
 
 
-def find_views(windows: Sequence[Window]) -> list[list[Member]]:
+def find_views(windows: Sequence[Window], progress: Progress = silent) -> list[list[Member]]:
     """The boxes in groups, the largest first."""
-    members = _turned(windows) or [Member(window, 0.0, False, window.box) for window in windows]
+    members = _turned(windows, progress) or [Member(window, 0.0, False, window.box) for window in windows]
     box = mean_box([member.upright for member in members])
-    looks, flipped = np.array([_looks(member, box) for member in members]).transpose(1, 0, 2)
+    looks, flipped = np.stack(list(each(partial(_looks, box), members, "Comparing the boxes", progress)), axis=1)
     if not any(member.angle for member in members):
         against = _facing(looks - flipped)
         looks[against] = flipped[against]
@@ -65,12 +67,11 @@ def find_views(windows: Sequence[Window]) -> list[list[Member]]:
     return [[members[i] for i in group] for group in _group(looks, aspects)]
 
 
-def _turned(windows: Sequence[Window]) -> list[Member]:
+def _turned(windows: Sequence[Window], progress: Progress) -> list[Member]:
     """Each box turned to lie like the others; or nothing, if they agree about as well as they are."""
-    polar = [_polar(window) for window in windows]
     if len(windows) < 2:
         return []
-    spectra = np.fft.rfft(np.array(polar), axis=1)
+    spectra = np.fft.rfft(list(each(_polar, windows, "Comparing the boxes", progress)), axis=1)
     sample = np.array(spread(range(len(windows)), COMPARED))
     agreement = np.array([_agreement(spectra[sample], spectra[i]) for i in sample])
     # A reflection turns a figure upside down; half a turn more makes it the plain mirror image.
@@ -136,10 +137,10 @@ def _member(window: Window, angle: float, mirrored: bool) -> Member:
     return Member(window, angle, mirrored, Box.centred(x, y, extent.width, extent.height))
 
 
-def _looks(member: Member, box: Box) -> list[np.ndarray]:
+def _looks(box: Box, member: Member) -> list[np.ndarray]:
     """Its edges, appearance and figure in the mean box, as it is and mirrored."""
     window, fitted, grid = member.window, member.placement(box), cell_grid(box)
-    cells = Cells(window.contours)
+    cells = window.contours.cells
     mask = cv2.GaussianBlur(window.figure.mask.astype(np.float32), (0, 0), 5)
     fine = np.dstack(np.meshgrid(np.linspace(box.left, box.right, 20), np.linspace(box.top, box.bottom, 20)))
     looks = []

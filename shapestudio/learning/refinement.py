@@ -65,7 +65,7 @@ def refine(
     shape = Shape.sampled(assembly.strokes, spacing)
     confidences = np.repeat(assembly.stroke_confidences, [len(set(path)) for path in shape.paths])
     for _ in range(MOST_PRUNINGS):
-        matches, aligned = back_match(shape, windows, model_box, progress)
+        matches, aligned = back_match(Template(shape, model_box), windows, progress)
         mean = Shape(aligned.mean(axis=0), shape.paths)
         shape, remaining = mean.only(~_redundant(mean, confidences, REDUNDANT * spacing))
         if len(remaining) < FEWEST_POINTS:
@@ -81,7 +81,7 @@ def refine(
 
 
 def retraced(shape: Shape, windows: Sequence[Window], model_box: Box, points: int, progress: Progress) -> Refinement:
-    matches, aligned = back_match(shape, windows, model_box, progress)
+    matches, aligned = back_match(Template(shape, model_box), windows, progress)
     mean, extent = Shape(aligned.mean(axis=0), shape.paths), model_box.grown(0.12)
     agreed = agreement(windows, matches, mean.points, extent)
     strokes = retrace(agreed, extent)
@@ -91,18 +91,15 @@ def retraced(shape: Shape, windows: Sequence[Window], model_box: Box, points: in
 
 
 def learn_deformation(shape: Shape, windows: Sequence[Window], model_box: Box, progress: Progress) -> Deformation:
-    matches, aligned = back_match(shape, windows, model_box, progress)
+    matches, aligned = back_match(Template(shape, model_box), windows, progress)
     return Deformation(matches, aligned, shape.with_variation(aligned))
 
 
-def back_match(
-    shape: Shape, windows: Sequence[Window], model_box: Box, progress: Progress
-) -> tuple[list[Match], np.ndarray]:
+def back_match(template: Template, windows: Sequence[Window], progress: Progress) -> tuple[list[Match], np.ndarray]:
     """The shape matched into each box, and the matches aligned, where they lie in their boxes on average."""
-    template = Template(shape, model_box)
     matches = list(each(lambda one: template.match_in_box(one.own, one.box), windows, "Matching back", progress))
     in_boxes = np.mean(
-        [one.aligned(match.points, model_box) for one, match in zip(windows, matches, strict=True)], axis=0
+        [one.aligned(match.points, template.box) for one, match in zip(windows, matches, strict=True)], axis=0
     )
     return matches, align_together(np.array([match.model_points for match in matches]), in_boxes)
 

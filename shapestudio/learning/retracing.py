@@ -31,7 +31,7 @@ def agreement(windows: Sequence[Window], matches: Sequence[Match], mean: np.ndar
 
     def votes(pair: tuple[Window, Match]) -> tuple[np.ndarray, np.ndarray]:
         window, match = pair
-        edgels = window.own.edgels[window.own.edgels.strengths > 0]
+        edgels = window.own.edgels[np.flatnonzero(window.own.edgels.strengths)]
         steps = edgels.tangents * window.contours.frame.pixel
         local = match.placement.to_model(np.vstack([edgels.points, edgels.points + steps]))
         every = max(1, len(mean) // UNWARP_POINTS)

@@ -63,10 +63,10 @@ def train_scanner(
 
     def first_samples(index: int) -> Samples:
         example, rng = examples[index], np.random.default_rng(index)
-        cells, objects = Cells(example.scene), []
+        cells, objects = example.scene.cells, []
         for window in (window for window in example.windows if window in placements):
             # Both the image's own scale and the window's are met in a search.
-            sources = [Cells(window.contours)] + ([cells] if cells.frame.shows(window.box) else [])
+            sources = [window.contours.cells] + ([cells] if cells.frame.shows(window.box) else [])
             tries = jittered(placements[window], max(JITTERS, 24 // len(members)), rng)
             objects += [describe(source, grid, one) for source, one in zip(cycle(sources), tries)]
         sizes, region = search_sizes(cells.frame, box, LEVEL_STEP, poses), cells.frame.region
@@ -77,7 +77,7 @@ def train_scanner(
 
     def hard_samples(index: int) -> tuple[Samples, list[Box]]:
         cells, most = (
-            Cells(examples[index].scene),
+            examples[index].scene.cells,
             min(HARD_NEGATIVES // len(mined), 60) + len(examples[index].boxes) + 3,
         )
         peaks = find_peaks(scanner.scan(cells, poses), [box], most=most, overlap=0.5, above=-1)

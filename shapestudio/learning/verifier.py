@@ -11,7 +11,6 @@ from shapestudio.detection.results import Detection
 from shapestudio.detection.scanning import describe
 from shapestudio.detection.scoring import Scorer
 from shapestudio.detection.view import describe_close_up
-from shapestudio.features.cells import Cells
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.learning.calibration import objects_and_clutter
 from shapestudio.learning.examples import Example, each
@@ -59,7 +58,7 @@ def train_verifier(
 
     def try_out(index: int) -> tuple[list[Tried], list[tuple[int, Samples]]]:
         example, rng = examples[index], np.random.default_rng(index)
-        cells, tried, samples = Cells(example.scene), [], []
+        cells, tried, samples = example.scene.cells, [], []
         for view, member in (view_of[window] for window in example.windows):
             box, grid = model.views[view].close_up.box, model.views[view].close_up.grid
             tries = jittered(member.placement(box), min(max(1, POSITIVES // len(view_of)), 8), rng)

@@ -28,11 +28,8 @@ def upright_window(member: Member) -> Window:
     width, height = (round(WINDOW_SIZE * (side / size + 2 * WINDOW_MARGIN)) for side in (box.width, box.height))
     placement = Pose(member.angle, member.mirrored).at(box.centre[0], box.centre[1], size)
     contours = upright_contours(member.window.contours, placement, (width, height), WINDOW_SIZE, keep_boundaries=True)
-    return Window(
-        member.source,
-        Box.centred(width / 2, height / 2, *(WINDOW_SIZE * side / size for side in (box.width, box.height))),
-        contours,
-    )
+    sides = (WINDOW_SIZE * side / size for side in (box.width, box.height))
+    return Window(member.source, Box.centred(width / 2, height / 2, *sides), contours)
 
 
 def mean_silhouette(template: Template, windows: Sequence[Window], matches: Sequence[Match]) -> Silhouette:

@@ -30,6 +30,11 @@ class Window:
     box: Box
     contours: Contours
 
+    @property
+    def nbytes(self) -> int:
+        """About the memory that it takes, with its figure."""
+        return self.contours.nbytes + 5 * self.contours.boundaries.size
+
     @lazy
     def pas(self) -> Kas:
         return self.kas(2)

@@ -50,12 +50,20 @@ def apply_spline(basis: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def _decay(x: float) -> float:
+    """exp(−x) within `REACH`, to five digits. Unlike the library's, it vectorises."""
+    t = x / 16
+    return (1 - t * (1 - t / 2 * (1 - t / 3 * (1 - t / 4 * (1 - t / 5 * (1 - t / 6)))))) ** 16
+
+
+@kernel
 def correspond(
     points: np.ndarray, tangents: np.ndarray, edgels: np.ndarray, starts: np.ndarray, grid: np.ndarray, sigma: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The sparse matrix M as row starts, columns and values. An edgel is x, y, tangent, and strength × length."""
     count, reach, grid_columns = len(points), REACH * sigma, int(grid[2])
-    rows = np.zeros(count + 1, np.int64)
+    # Unsigned indices need no check for being negative.
+    rows = np.zeros(count + 1, np.uint32)
     columns, values = np.empty(count * len(edgels), np.uint32), np.empty(count * len(edgels))
     # With this factor a row sums to the strength of the edge that its point lies on, at any temperature.
     density, falloff, filled = 1 / (np.sqrt(2 * np.pi) * sigma), 0.5 / sigma**2, 0
@@ -80,11 +88,13 @@ def correspond(
                     falloff * ((edgels[i, 0] - x) ** 2 + (edgels[i, 1] - y) ** 2) + ORIENTATION_SHARPNESS * sine**2
                 )
                 # Writing every pair and keeping some is quicker than a branch that cannot be predicted.
-                columns[filled], values[filled] = i, exponent
+                columns[np.uint64(filled)], values[np.uint64(filled)] = i, exponent
                 filled += exponent < REACH**2 / 2
         rows[a + 1] = filled
     for entry in range(filled):
-        values[entry] = density * edgels[columns[entry], 4] * np.exp(-values[entry])
+        values[entry] = density * _decay(values[entry])
+    for entry in range(filled):
+        values[entry] *= edgels[columns[entry], 4]
 
     column_factors = np.ones(len(edgels))
     for turn in range(NORMALISATIONS + 1):
@@ -151,18 +161,21 @@ def _constrain(targets: np.ndarray, mean: np.ndarray, modes: np.ndarray, limits:
 
 
 @kernel
-def _fit(basis: np.ndarray, targets: np.ndarray, penalties: np.ndarray, prior: np.ndarray, out: np.ndarray) -> None:
+def _fit(functions: np.ndarray, targets: np.ndarray, penalties: np.ndarray, prior: np.ndarray, out: np.ndarray) -> None:
     """Minimise mean(mass · |target − spline|²) + Σ penalties · |coefficients − prior|², by elimination."""
-    count, size = basis.shape
-    system = np.zeros((size, size + 2))
-    for a in range(count):
-        weight = (targets[a, 2] + SMALLEST_WEIGHT) / count
-        for i in range(size):
-            factor = weight * basis[a, i]
-            for j in range(size):
-                system[i, j] += factor * basis[a, j]
-            system[i, size] += factor * targets[a, 0]
-            system[i, size + 1] += factor * targets[a, 1]
+    size, count = functions.shape
+    system, weighted = np.empty((size, size + 2)), np.empty(count)
+    for i in range(size):
+        x = y = 0.0
+        for a in range(count):
+            weighted[a] = (targets[a, 2] + SMALLEST_WEIGHT) / count * functions[i, a]
+            x, y = x + weighted[a] * targets[a, 0], y + weighted[a] * targets[a, 1]
+        system[i, size], system[i, size + 1] = x, y
+        for j in range(i + 1):
+            product = 0.0
+            for a in range(count):
+                product += weighted[a] * functions[j, a]
+            system[i, j] = system[j, i] = product
     for i in range(size):
         system[i, i] += penalties[i]
         system[i, size] += penalties[i] * prior[i, 0]
@@ -185,6 +198,7 @@ def anneal(
     mean: np.ndarray,
     basis: np.ndarray,
     slopes: np.ndarray,
+    functions: np.ndarray,
     modes: np.ndarray,
     limits: np.ndarray,
     edgels: np.ndarray,
@@ -197,7 +211,7 @@ def anneal(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each iteration's spline (t, size, 2), and the targets and masses (t, k, 3) that it finds.
 
-    The last iteration only measures.
+    `functions` is the basis, transposed. The last iteration only measures.
     """
     steps = len(sigmas)
     coefficients, targets = np.zeros((steps, basis.shape[1], 2)), np.empty((steps, len(mean), 3))
@@ -214,5 +228,5 @@ def anneal(
             # The affine part is drawn to the start at its present scale, so that changing size costs little.
             scale = np.sqrt(abs(current[1, 0] * current[2, 1] - current[1, 1] * current[2, 0]))
             prior[1, 0], prior[2, 1] = scale * stretch, scale / stretch
-            _fit(basis, targets[step], penalties[step], prior, coefficients[step + 1])
+            _fit(functions, targets[step], penalties[step], prior, coefficients[step + 1])
     return coefficients, targets

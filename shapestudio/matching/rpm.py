@@ -148,14 +148,13 @@ def match_shape(
     """
     step = PIXELS_PER_EDGEL * pixel / placement.size
     stride = max(1, int(EDGEL_SPACING / step))
-    local = placement.to_model(points[::stride])
+    local = placement.to_model(np.ascontiguousarray(points[::stride]))
     extent = Box.around(shape.points * (placement.stretch, 1 / placement.stretch))
     near = np.flatnonzero(extent.grown((WINDOW - 1) / 2).contains(local) & (strengths[::stride] > 0))
-    edgels = np.column_stack(
-        [local[near], tangents[near * stride] @ placement.rotation.T, strengths[near * stride] * (stride * step)]
-    )
+    turned = tangents.take(near * stride, axis=0) @ placement.rotation.T
+    edgels = np.column_stack([local.take(near, axis=0), turned, strengths[near * stride] * (stride * step)])
     order, starts, grid = kernels.sort_into_grid(edgels)
-    edgels = edgels[order]
+    edgels = edgels.take(order, axis=0)
 
     last = min(max(schedule.last, 0.8 * step), schedule.first)
     sigmas = schedule.first * (last / schedule.first) ** (np.arange(schedule.steps) / (schedule.steps - 1))
@@ -165,6 +164,7 @@ def match_shape(
     coefficients, targets = kernels.anneal(
         np.ascontiguousarray(shape.points),
         *shape.basis_at_points,
+        shape.basis_at_points[0].T.copy(),
         shape.flat_modes,
         VALID_DEVIATIONS * np.sqrt(shape.variances),
         edgels,

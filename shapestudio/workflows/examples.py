@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import cache
 from statistics import median
+from typing import Any, TypeVar
 
 from shapestudio.annotations import AnnotatedImage
 from shapestudio.features.contours import Contours, find_contours, window_contours
@@ -20,7 +21,9 @@ SMALLEST_BOX = 4
 """Pixels. A box narrower or lower than this is a slip of the mouse."""
 REMEMBERED_BYTES = 300_000_000
 
-_remembered: OrderedDict[Hashable, Contours] = OrderedDict()
+T = TypeVar("T", Contours, Window)
+
+_remembered: OrderedDict[Hashable, Any] = OrderedDict()
 _lock = threading.Lock()
 
 
@@ -34,9 +37,11 @@ def load_example(image: AnnotatedImage, label: str, wanted: Sequence[Box], edge_
     scene = _recall((identity, frame), lambda: find_contours(picture(), frame))
 
     def window(box: Box) -> Window:
-        return Window(image.name, box, _recall((identity, box), lambda: window_contours(picture(), box)))
+        return _recall((identity, image.name, box), lambda: Window(image.name, box, window_contours(picture(), box)))
 
-    return Example(image.name, size, scene, image.boxes(label), [window(box) for box in usable], image.finished)
+    return Example(
+        image.name, size, scene, image.boxes(label), [window(box) for box in dict.fromkeys(usable)], image.finished
+    )
 
 
 def _scene_frame(boxes: Sequence[Box], width: int, height: int) -> Frame:
@@ -56,15 +61,15 @@ def _identity(image: AnnotatedImage, edge_maps: str | None) -> Hashable:
     return tuple(identity)
 
 
-def _recall(key: Hashable, analyse: Callable[[], Contours]) -> Contours:
+def _recall(key: Hashable, analyse: Callable[[], T]) -> T:
     with _lock:
         if key in _remembered:
             _remembered.move_to_end(key)
             return _remembered[key]
-    contours = analyse()
+    analysed = analyse()
     with _lock:
-        _remembered[key] = contours
+        _remembered[key] = analysed
         total = sum(one.nbytes for one in _remembered.values())
         while total > REMEMBERED_BYTES:
             total -= _remembered.popitem(last=False)[1].nbytes
-    return contours
+    return analysed

@@ -74,6 +74,15 @@ def test_a_batch_names_the_bad_image_and_writes_the_rest():
     assert len(read("out.json")["images"]) == 7
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not allow such names")
+@pytest.mark.parametrize("name", [b"caf\xe9.png", b"two\nlines.png"])
+def test_a_name_that_cannot_be_written_costs_only_its_image(name):
+    odd = Path("photos/1.png").rename(os.fsdecode(name))
+    result = run("detect", "fish.shapemodel", "photos/0.png", odd, "-o", "out.json")
+    assert (result.exit_code, result.stderr.splitlines()[-1].endswith("rename it")) == (1, True)
+    assert [one["file_name"] for one in read("out.json")["images"]] == ["0.png"]
+
+
 def test_a_users_edge_maps_are_what_is_searched(learned_fish):
     save_model(learned_fish["shape"].model, Path("m.shapemodel"))
     elsewhere, lines = draw_scene(41).objects[0], np.full((360, 480, 3), 255, np.uint8)

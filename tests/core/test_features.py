@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shapestudio.detection.scanning import CellFilter, cell_grid, describe
-from shapestudio.features.cells import CHANNELS, Cells
+from shapestudio.features.cells import CHANNELS
 from shapestudio.features.chains import find_chains
 from shapestudio.features.codebook import build_codebook
 from shapestudio.features.contours import Picture, find_contours, window_contours
@@ -143,7 +143,7 @@ def test_the_figure_of_a_ring_has_its_hole():
 
 @pytest.mark.parametrize("pose", [Pose(), Pose(0.7, True, 1.2)])
 def test_scanning_scores_what_describing_sees(pose):
-    box, cells = Box.centred(0, 0, 1.25, 0.8), Cells(find_contours(draw_scene(0).rgb))
+    box, cells = Box.centred(0, 0, 1.25, 0.8), find_contours(draw_scene(0).rgb).cells
     weights = np.random.default_rng(0).normal(size=(*cell_grid(box).shape[:2], CHANNELS)).astype(np.float32)
     scanner = CellFilter(box, weights, 0.5)
     for one in scanner.scan(cells, [pose])[1::3]:

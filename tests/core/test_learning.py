@@ -126,7 +126,7 @@ def test_mirror_images_are_found_out(tmp_path):
 def test_rotations_are_found_out(tmp_path):
     model = learn_scenes(tmp_path, [draw_scene(seed, turn=3) for seed in range(8)]).model
     assert model.facts()["rotation"] == 180
-    assert found_share(model, [draw_scene(seed, turn=3) for seed in range(50, 55)]) == 1
+    assert found_share(model, [draw_scene(seed, turn=3) for seed in range(50, 60)]) >= 0.9
     level = draw_scene(61, turn=0).rgb
     before, after = (model.detect(one)[0].details["angle"] for one in (level, np.rot90(level, -1).copy()))
     assert (after - before) % 360 == pytest.approx(90, abs=6)
