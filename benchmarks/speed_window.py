@@ -12,6 +12,7 @@ from pathlib import Path
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
+from shapestudio.__main__ import prepare_process
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui.preferences import Preferences
@@ -43,6 +44,7 @@ def timed(window: Window, name: str, act: Callable[[], object], busy: Callable[[
 def main() -> None:
     project, scope, added = Path(sys.argv[1]), sys.argv[2], json.loads(sys.argv[3])
     faulthandler.dump_traceback_later(GIVE_UP_SECONDS, exit=True)
+    prepare_process()
     application = QApplication([])
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(project.parent))
     Preferences().setValue("propose", False)

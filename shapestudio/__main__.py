@@ -17,12 +17,17 @@ def show_window(path: Path | None, page: str) -> int:
     return run(path, page=page)
 
 
-def main() -> None:
+def prepare_process() -> None:
+    """What only the owner of a process may choose."""
     # Images run in parallel, so BLAS threads would only be started to spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing and exiting would each spend a tenth of a second searching the libraries' objects for garbage.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+
+
+def main() -> None:
+    prepare_process()
     commands(prog_name="shapestudio", obj=show_window)
 
 
