@@ -10,6 +10,7 @@ from shapestudio.batch.pools import Pool
 from shapestudio.detection.model import Model
 from shapestudio.errors import InputError
 from shapestudio.features.contours import Picture, find_contours
+from shapestudio.io.formats.records import check_file_name
 from shapestudio.io.model_file import model_to_bytes
 from shapestudio.io.pictures import edge_map_path, read_picture
 from shapestudio.parallel import ordered_map
@@ -79,6 +80,7 @@ def files_of(image: AnnotatedImage, edge_maps: str | None = None) -> list[Path]:
 def run_one(task: Task, edge_maps: str | None, image: AnnotatedImage) -> AnnotatedImage | str:
     """The image's result, or a line that says why there is none."""
     try:
+        check_file_name(image)
         picture = read_picture(image, edge_maps)
         return task(replace(image, size=picture.size), picture)
     except InputError as error:

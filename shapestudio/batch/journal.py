@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,8 +14,8 @@ import msgspec
 import numpy as np
 
 from shapestudio.annotations import AnnotatedImage, Annotation
-from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box
+from shapestudio.io.atomic import is_stream, make_parents, writing_errors
 
 _LONGEST_NAME = 50
 """Characters of the output's name that go into the folder's, which must stay within 255 bytes."""
@@ -56,16 +56,13 @@ class Journal:
 @contextmanager
 def open_journal(output: Path) -> Iterator[Journal]:
     """In a hidden folder beside the output. It stays only if the block fails while it holds something."""
-    try:
-        with ExitStack() as stack:
-            folder = _make_folder(output, stack)
-            path = folder / "results"
-            stack.callback(_discard_if_empty, path)
-            with path.open("a+b") as file:
-                yield Journal(folder, file)
-            shutil.rmtree(folder, ignore_errors=True)
-    except OSError as error:
-        raise InputError(f"{output}: cannot be written: {error.strerror or error}") from error
+    with writing_errors(output), ExitStack() as stack:
+        folder = _make_folder(output, stack)
+        path = folder / "results"
+        stack.callback(_discard_if_empty, path)
+        with path.open("a+b") as file:
+            yield Journal(folder, file)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def encode_result(image: AnnotatedImage) -> bytes:
@@ -100,19 +97,12 @@ def _discard_if_empty(path: Path) -> None:
 
 
 def _make_folder(output: Path, stack: ExitStack) -> Path:
-    if output.is_fifo() or output.is_char_device():
+    if is_stream(output):
         # A pipe has no place beside it, and so cannot be resumed.
         return Path(stack.enter_context(tempfile.TemporaryDirectory()))
     target = Path(os.path.realpath(output))
     name = target.name if len(target.name) <= _LONGEST_NAME else _checksum(os.fsencode(target.name)).decode()
     folder = target.with_name(f".{name}.unfinished")
-    for missing in [one for one in reversed(folder.parents) if not one.exists()]:
-        missing.mkdir(exist_ok=True)
-        stack.callback(_remove_if_empty, missing)
+    make_parents(folder, stack)
     folder.mkdir(exist_ok=True)
     return folder
-
-
-def _remove_if_empty(folder: Path) -> None:
-    with suppress(OSError):
-        folder.rmdir()

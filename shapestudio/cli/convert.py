@@ -4,33 +4,31 @@ from pathlib import Path
 
 import click
 
+from shapestudio.cli.console import finish, progress_bars, warn
+from shapestudio.cli.options import PATH, images_option, output_option
+
 # Spelled out so that `--help` need not load the writers.
 FORMAT_NAMES = ("coco", "voc", "yolo", "yolo-polygons", "labelme", "cvat", "masks", "csv")
 
 
 @click.command()
-@click.argument("annotations", type=click.Path(path_type=Path))
-@click.option("--images", type=click.Path(path_type=Path), metavar="DIR", help="The folder of the images.")
+@click.argument("annotations", type=PATH)
+@images_option
 @click.option("--to", required=True, type=click.Choice(FORMAT_NAMES, case_sensitive=False), help="The format to write.")
-@click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=click.Path(path_type=Path),
-    help="A file for coco, cvat and csv; a new or empty folder for the others.",
-)
+@output_option("A file for coco, cvat and csv; a new or empty folder for the others.")
 def convert(annotations: Path, images: Path | None, to: str, output: Path) -> None:
     """Write annotations in another format.
 
     ANNOTATIONS is a project, or a file, folder or zip in the COCO, Pascal VOC, YOLO, LabelMe, CVAT or ETHZ format.
     Records that cannot be used are named and left out, and the exit status is then 1.
     """
-    from shapestudio.cli.console import finish, progress_bars, warn
     from shapestudio.io.formats.exporting import has_file
     from shapestudio.workflows import converting
 
     with progress_bars() as progress:
         data = converting.convert(annotations, to, output, images=images, progress=progress)
+    objects = sum(len(image.annotations) for image in data.images)
+    warn(f"Wrote {output}: {objects} objects in {len(data.images)} images.")
     if missing := [image for image in data.images if not has_file(image)]:
         warn(
             f"{missing[0].path}: not found. The annotations of {len(missing)} of {len(data.images)} images "

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from shapestudio.errors import InputError
+from shapestudio.io.files import is_junk
 
 
 def write_atomically(path: Path, data: bytes | Iterable[bytes], *, drafts: Path | None = None) -> None:
@@ -16,14 +17,12 @@ def write_atomically(path: Path, data: bytes | Iterable[bytes], *, drafts: Path 
     The file takes shape in its own folder, or in `drafts`, which must be on the same disk.
     """
     pieces = [data] if isinstance(data, bytes) else data
+    check_not_a_folder(path)
+    if is_stream(path):
+        with writing_errors(path), path.open("wb") as stream:
+            stream.writelines(pieces)
+        return
     with _staged(path, drafts) as (draft, target):
-        if target.is_dir():
-            raise InputError(f"{path}: cannot be written, because it is a folder")
-        if target.exists() and not target.is_file():
-            # A pipe or a device, such as standard output, must be fed and not replaced.
-            with path.open("wb") as stream:
-                stream.writelines(pieces)
-            return
         with draft.open("xb") as file:
             file.writelines(pieces)
             file.flush()
@@ -35,44 +34,69 @@ def write_atomically(path: Path, data: bytes | Iterable[bytes], *, drafts: Path 
 
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
-    """Yield a hidden folder to fill, which takes the name `path` if the block ends well.
-
-    `path` must be new or empty: files left from an earlier export would pass for part of this one.
-    """
-    with _staged(path) as (draft, target):
-        if target.exists() and (not target.is_dir() or any(target.iterdir())):
-            raise InputError(f"{path}: already exists; choose a new or empty folder")
+    """Yield a hidden folder to fill, whose content is at `path` if the block ends well."""
+    check_new_folder(path)
+    # An empty folder stays, since it may be a mount point, a shell's working directory or all that is writable.
+    exists = path.is_dir()
+    with _staged(path, path if exists else None) as (draft, target):
         draft.mkdir()
         yield draft
-        if not target.exists():
+        if not exists:
             draft.rename(target)
             return
-        # The empty folder stays, since it may be a mount point or a shell's working directory.
         with ExitStack() as undo:
             for entry in list(draft.iterdir()):
                 undo.callback(_remove, target / entry.name)
-                shutil.move(entry, target / entry.name)
+                entry.rename(target / entry.name)
             undo.pop_all()
+
+
+def check_not_a_folder(path: Path) -> None:
+    with writing_errors(path):
+        if path.is_dir():
+            raise InputError(f"{path}: cannot be written, because it is a folder")
+
+
+def check_new_folder(path: Path) -> None:
+    """Files left from an earlier export would pass for part of the new one."""
+    with writing_errors(path):
+        if path.exists() and not (path.is_dir() and all(is_junk(entry.name) for entry in path.iterdir())):
+            raise InputError(f"{path}: already exists; choose a new or empty folder")
 
 
 @contextmanager
-def _staged(path: Path, drafts: Path | None = None) -> Iterator[tuple[Path, Path]]:
-    """Yield a free name beside the target, and the target with its links followed. Tidy up however it ends."""
+def writing_errors(path: Path) -> Iterator[None]:
     try:
-        target = path if path.is_fifo() or path.is_char_device() else path.resolve()
-        draft = (drafts or target.parent) / f".{secrets.token_hex(6)}.part"
-        with ExitStack() as undo:
-            for folder in reversed(target.parents):
-                if not folder.exists():
-                    folder.mkdir(exist_ok=True)
-                    undo.callback(_remove_if_empty, folder)
-            try:
-                yield draft, target
-            finally:
-                _remove(draft)
-            undo.pop_all()
+        yield
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+def make_parents(path: Path, undo: ExitStack) -> None:
+    """Make the folders above `path`. `undo` removes those that are new, if they are still empty."""
+    for folder in reversed(path.parents):
+        if not folder.exists():
+            folder.mkdir(exist_ok=True)
+            undo.callback(_remove_if_empty, folder)
+
+
+def is_stream(path: Path) -> bool:
+    """A pipe or a device, such as standard output, which must be fed and not replaced."""
+    return path.exists() and not (path.is_file() or path.is_dir())
+
+
+@contextmanager
+def _staged(path: Path, drafts: Path | None) -> Iterator[tuple[Path, Path]]:
+    """Yield a free name beside the target, and the target with its links followed. Tidy up however it ends."""
+    with writing_errors(path), ExitStack() as undo:
+        target = Path(os.path.realpath(path))
+        draft = (drafts or target.parent) / f".{secrets.token_hex(6)}.part"
+        make_parents(target, undo)
+        try:
+            yield draft, target
+        finally:
+            _remove(draft)
+        undo.pop_all()
 
 
 def _remove(path: Path) -> None:

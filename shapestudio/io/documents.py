@@ -1,7 +1,9 @@
-"""Text, JSON and XML files, parsed within limits."""
+"""Text, JSON, XML and CSV: parsed within limits, and written so that text stays text."""
 
+import csv
+import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -64,6 +66,17 @@ def read_xml(path: Path, max_bytes: int = MAX_DOCUMENT_BYTES) -> Element:
 def xml_bytes(root: Element) -> bytes:
     indent(root)
     return tostring(root, encoding="utf-8", xml_declaration=True) + b"\n"
+
+
+def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows(map(_not_a_formula, row) for row in rows)
+    # Excel takes a file without a byte-order mark to be in the system's old code page.
+    return buffer.getvalue().encode("utf-8-sig")
+
+
+def _not_a_formula(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 @contextmanager

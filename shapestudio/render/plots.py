@@ -1,6 +1,5 @@
 """Plots as SVG and PNG, side by side. One layout serves both."""
 
-import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,7 +11,8 @@ from PIL import Image, ImageDraw, ImageFont
 from shapestudio.evaluation.reports import Plot, Series
 from shapestudio.geometry.strokes import resample
 from shapestudio.io.documents import xml_bytes
-from shapestudio.io.formats.records import CONTROL_CHARACTERS
+from shapestudio.io.formats.records import one_line
+from shapestudio.render.pictures import encode_png
 
 SERIES_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 """Told apart with any kind of colour blindness. Beyond these, the lines are dashed."""
@@ -70,9 +70,7 @@ def plots_to_png(plots: Sequence[Plot]) -> bytes:
         else:
             for piece in list(pairwise(resample(item.points, DASH)))[::2] if item.dashed else [item.points]:
                 pen.line((zoom * np.ravel(piece)).tolist(), item.colour, round(item.width * zoom), "curve")
-    file = io.BytesIO()
-    picture.reduce(SMOOTHING).save(file, "PNG")
-    return file.getvalue()
+    return encode_png(np.asarray(picture.reduce(SMOOTHING)))
 
 
 def _size(plots: Sequence[Plot]) -> tuple[int, int]:
@@ -129,5 +127,5 @@ def ticks(end: float) -> np.ndarray:
 
 
 def _plain(text: str) -> str:
-    line = CONTROL_CHARACTERS.sub(" ", text)
+    line = one_line(text)
     return line if len(line) <= LONGEST_NAME else "…" + line[1 - LONGEST_NAME :]

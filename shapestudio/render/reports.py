@@ -1,7 +1,5 @@
 """Reports as text, and as files whose suffix chooses the format."""
 
-import csv
-import io
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,18 +9,15 @@ import msgspec
 from shapestudio.errors import InputError
 from shapestudio.evaluation.reports import Cell, Report, Table
 from shapestudio.io.atomic import write_atomically
-from shapestudio.io.formats.records import CONTROL_CHARACTERS
-from shapestudio.io.formats.table import as_text
+from shapestudio.io.documents import csv_bytes
+from shapestudio.io.formats.records import one_line
 from shapestudio.render.plots import plots_to_png, plots_to_svg
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>|&~])")
 
 
 def table_to_csv(table: Table) -> bytes:
-    buffer = io.StringIO()
-    rows = [table.columns, *_rounded(table)]
-    csv.writer(buffer).writerows([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    return buffer.getvalue().encode("utf-8-sig")
+    return csv_bytes([table.columns, *_rounded(table)])
 
 
 def table_to_text(table: Table) -> str:
@@ -41,7 +36,7 @@ def report_to_markdown(report: Report) -> bytes:
         head, *rows = ([_MARKUP.sub(r"\\\1", cell) for cell in row] for row in _written(table))
         lines = (f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows))
         parts += [f"### {table.title}", "\n".join(lines)]
-    parts += [_MARKUP.sub(r"\\\1", _one_line(note)) for note in report.notes]
+    parts += [_MARKUP.sub(r"\\\1", one_line(note)) for note in report.notes]
     return ("\n\n".join(parts) + "\n").encode()
 
 
@@ -93,10 +88,6 @@ def _written(table: Table) -> list[list[str]]:
     def text(cell: Cell) -> str:
         if cell is None:
             return "-"
-        return f"{cell:.{table.decimals}f}" if isinstance(cell, float) else _one_line(str(cell))
+        return f"{cell:.{table.decimals}f}" if isinstance(cell, float) else one_line(str(cell))
 
     return [list(map(text, row)) for row in (table.columns, *table.rows)]
-
-
-def _one_line(text: str) -> str:
-    return CONTROL_CHARACTERS.sub(" ", text)

@@ -9,7 +9,7 @@ from PIL import Image, ImageColor
 
 from shapestudio.geometry.silhouettes import SUBPIXEL_BITS, fixed_point
 from shapestudio.io.documents import xml_bytes
-from shapestudio.io.formats.records import CONTROL_CHARACTERS
+from shapestudio.io.formats.records import one_line
 from shapestudio.render.marks import Curves, Dots, Raster, Scene
 
 _SMOOTHING = 2
@@ -47,7 +47,7 @@ def scene_to_svg(scene: Scene, side: int, title: str, captions: Sequence[tuple[s
     width, height, zoom = picture_size(scene, side)
     root = Element("svg", xmlns="http://www.w3.org/2000/svg", width=str(width), height=str(height))
     root.attrib |= {"viewBox": f"0 0 {width} {height}", "stroke-linecap": "round", "stroke-linejoin": "round"}
-    SubElement(root, "title").text = CONTROL_CHARACTERS.sub(" ", title)
+    SubElement(root, "title").text = one_line(title)
     for mark in scene.marks:
         assert not isinstance(mark, Raster)
         style = {"fill": "none", "stroke": mark.colour, "stroke-width": str(mark.width), "opacity": str(mark.opacity)}

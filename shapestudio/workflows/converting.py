@@ -6,6 +6,9 @@ from pathlib import Path
 from shapestudio.annotations import DataSet
 from shapestudio.errors import InputError
 from shapestudio.io.formats import read_annotations, write_annotations
+from shapestudio.io.formats.records import check_file_name
+from shapestudio.io.formats.writing import choose_format
+from shapestudio.io.images import image_size
 from shapestudio.progress import Progress, silent
 from shapestudio.project import PROJECT_SUFFIX, read_project
 
@@ -23,13 +26,28 @@ def read_data_set(
 
 
 def convert(source: Path, to: str, target: Path, *, images: Path | None = None, progress: Progress = silent) -> DataSet:
-    """Write the annotations of `source` in another format, and return what was read.
-
-    Images that are not at hand keep their annotations, as long as the source gives their size.
-    """
+    """Write the annotations of `source` in another format, and return what was written."""
     if Path(target).resolve() == Path(source).resolve():
         raise InputError(f"{target}: is the input itself; choose another name for the output")
+    choose_format(to, Path(target))
     data = read_data_set(source, images=images, keep_missing=True, progress=progress)
-    renumbered = tuple(replace(image, source_id=None) for image in data.images)
-    write_annotations(replace(data, images=renumbered), to, Path(target), progress=progress)
-    return data
+    return write_data_set(data, to, Path(target), progress=progress)
+
+
+def write_data_set(data: DataSet, to: str, target: Path, *, progress: Progress = silent) -> DataSet:
+    """Write with ids that count from 1. Returns what was written, with the images that were left out in `skipped`.
+
+    An image that is not at hand keeps its annotations, as long as its size is known.
+    """
+    kept, skipped = [], []
+    for image in data.images:
+        try:
+            check_file_name(image)
+            kept.append(replace(image, size=image.size or image_size(image), source_id=None))
+        except InputError as error:
+            skipped.append(str(error))
+    if skipped and not kept:
+        raise InputError(skipped[0])
+    written = DataSet(tuple(kept), data.classes, (*data.skipped, *skipped))
+    write_annotations(written, to, target, progress=progress)
+    return written

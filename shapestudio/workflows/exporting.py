@@ -11,9 +11,10 @@ from shapestudio.batch.images import Detect
 from shapestudio.detection.model import Model
 from shapestudio.detection.results import Detection, Inspection, Search
 from shapestudio.errors import InputError
-from shapestudio.io.atomic import new_folder, write_atomically
+from shapestudio.io.atomic import check_new_folder, new_folder, write_atomically
 from shapestudio.io.formats import EXPORT_FORMATS, write_annotations
 from shapestudio.io.formats.exporting import inner_name
+from shapestudio.io.formats.writing import choose_format
 from shapestudio.io.images import read_image
 from shapestudio.io.model_file import MODEL_SUFFIX, load_model, model_from_bytes, model_to_bytes
 from shapestudio.parallel import serial_algebra
@@ -59,8 +60,7 @@ def export(
     target, chosen = Path(output), DetectSettings(**settings)
     own = [] if isinstance(source, api.Model) else [Path(source)]
     paths = [Path(one) for one in ([inputs] if isinstance(inputs, str | PathLike) else inputs)]
-    if not target.is_dir():
-        check_output(target, own + paths)
+    _check_target(to, target, own + paths)
     model = source.core if isinstance(source, api.Model) else _read_model(own[0], label, name)
     projects = [path for path in own if path.suffix == PROJECT_SUFFIX]
     for path in projects:
@@ -74,7 +74,6 @@ def export(
         raise InputError(f"{target}: name the images to search, after the model")
     data = gather_images(paths, images=None if images is None else Path(images), progress=progress)
     if to == ANNEALING:
-        _check_suffix(target, ".gif")
         write_atomically(target, films_to_gif([_best_film(model, data, chosen)], progress=progress))
         return data.skipped
     found = apply_to_images(
@@ -126,6 +125,18 @@ def _best_film(model: Model, data: DataSet, settings: DetectSettings) -> Film:
         if detection.match is not None:
             return Film.of(detection.match, search_of(inspection, detection).contours)
     raise InputError(f"{data.images[0].path}: nothing scores {settings.min_score}; try a lower least score")
+
+
+def _check_target(to: str, target: Path, inputs: Sequence[Path]) -> None:
+    """Before the search, which may be long."""
+    if to == OVERLAYS:
+        check_new_folder(target)
+    elif to == ANNEALING:
+        _check_suffix(target, ".gif")
+    elif to in EXPORT_FORMATS:
+        choose_format(to, target)
+    if not target.is_dir():
+        check_output(target, inputs)
 
 
 def _check_suffix(target: Path, suffix: str) -> None:

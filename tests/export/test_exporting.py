@@ -112,3 +112,11 @@ def test_a_training_image_is_never_replaced_by_a_drawing(fish, tmp_path):
     before = fish.training[0].path.read_bytes()
     result = export(fish.project(tmp_path, "shape"), "--to", "shape-png", "-o", fish.training[0].path)
     assert (result.exit_code, fish.training[0].path.read_bytes()) == (1, before)
+
+
+@pytest.mark.parametrize("to", ["overlays", "yolo", "coco"])
+def test_a_target_that_is_taken_is_refused_before_the_search(fish, model, tmp_path, to):
+    steps = []
+    with pytest.raises(shapestudio.InputError, match=r"already exists|it is a folder"):
+        shapestudio.export(model, to, tmp_path, fish.new[0].path, progress=steps.append)
+    assert steps == []

@@ -23,6 +23,7 @@ COMMANDS = (
     "trace fish.shapemodel boxes.json -o old.json",
     "evaluate fish.shapemodel boxes.json -o old.json",
     "cross-validate boxes.json --method window --folds 2 -o old.json",
+    "experiments boxes.json --table window --trials 1 -o old.json",
     "convert boxes.json --to voc -o new/folder",
     "export fish.shapemodel boxes.json --to overlays -o new/folder",
     "demo --headless -o new/folder",

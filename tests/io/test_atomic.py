@@ -26,6 +26,15 @@ def test_links_and_permissions_survive(tmp_path):
     assert (real.read_bytes(), real.stat().st_mode & 0o777) == (b"new", 0o600)
 
 
+def test_a_folder_with_only_the_systems_files_is_empty_and_nothing_is_made_beside_it(tmp_path):
+    (out := tmp_path / "out").mkdir()
+    (out / ".DS_Store").touch()
+    with new_folder(out) as draft:
+        (draft / "a").touch()
+        assert list(tmp_path.iterdir()) == [out]
+    assert sorted(path.name for path in out.iterdir()) == [".DS_Store", "a"]
+
+
 def test_a_folder_is_not_replaced_by_a_file(tmp_path):
     with pytest.raises(InputError, match="it is a folder"):
         write_atomically(tmp_path, b"")

@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw
 from pycocotools import mask as coco_masks
 
 from shapestudio.errors import InputError
-from shapestudio.io.formats import NoAnnotationsError, read_annotations, shipped_edge_map
+from shapestudio.io.formats import NoAnnotationsError, read_annotations
+from shapestudio.io.formats.run_lengths import decode_runs
 from shapestudio.io.images import read_image
 from shapestudio.io.rings import paint_ring
 from tests.io.samples import SIZE, boxes, coco, cvat, labelme, picture, put, voc, written_as
@@ -186,6 +187,32 @@ def test_ultralytics_layout(tmp_path):
         assert data.images[0].annotations[0].score == 0.9
 
 
+def test_blank_lines_in_a_class_list_shift_no_id(folder):
+    put(folder / "classes.txt", "\ncup\n\nmug\njug\n")
+    assert boxes(read_annotations(put(folder / "a.txt", "1 .5 .5 1 1"))) == {"a.jpg": [("mug", 0, 0, 80, 60)]}
+
+
+def test_a_label_file_in_another_letter_case_leaves_no_negative(tmp_path):
+    picture(tmp_path / "images" / "a.jpg")
+    put(tmp_path / "labels" / "A.TXT", "0 .5 .5 1 1")
+    data = read_annotations(tmp_path)
+    assert (boxes(data), data.skipped) == ({"a.jpg": [("0", 0, 0, 80, 60)]}, ())
+
+
+def test_names_that_differ_only_in_their_spaces_are_one_class(folder):
+    shapes = ({"label": label, "points": [BOX[:2], BOX[2:]]} for label in ("tea cup", "tea\xa0cup", " tea  cup"))
+    assert read_annotations(put(folder / "a.json", labelme(*shapes))).classes == ("tea cup",)
+
+
+def test_a_small_mask_in_a_large_image_is_placed_without_decoding_the_rest(tmp_path):
+    side = 12_000
+    runs = [9000 * side + 70, 5, side - 5, 5, 2999 * side - 75]
+    document = coco(*[{"segmentation": {"size": [side, side], "counts": runs}}] * 2, size=(side, side))
+    data = read_annotations(put(tmp_path / "a.json", document), keep_missing=True)
+    assert boxes(data) == {"a.jpg": [("cup", 9000, 70, 9002, 75)] * 2}
+    assert decode_runs(runs, side, side)[1].shape == (2, side)
+
+
 def test_a_class_list_counts_only_for_its_own_data_set(tmp_path):
     put(tmp_path / "classes.txt", "dog\n")
     picture(tmp_path / "cups" / "a.jpg")
@@ -213,7 +240,7 @@ def test_cvat_shapes(folder):
     shapes = (
         '<box label="a" xtl="10" ytl="20" xbr="30" ybr="30" rotation="90"/><tag label="night"/>'
         '<ellipse label="b" cx="40" cy="30" rx="10" ry="5"/>'
-        '<mask label="c" rle="1, 2, 3" left="5" top="6" width="3" height="2"/>'
+        '<mask label="c" rle="4, 2, 3" left="5" top="5" width="3" height="3"/>'
     )
     data = read_annotations(put(folder / "annotations.xml", cvat(shapes)))
     assert boxes(data) == {"a.jpg": [("a", 15, 15, 25, 35), ("b", 30, 25, 50, 35), ("c", 6, 6, 8, 7)]}
@@ -237,5 +264,3 @@ def test_ethz_layout(tmp_path):
     for annotation in data.images[0].annotations:
         (stroke,) = annotation.strokes
         assert np.allclose([*stroke.min(axis=0), *stroke.max(axis=0)], annotation.box, atol=2.5)
-    edge_maps = [shipped_edge_map(image.path) for image in data.images]
-    assert edge_maps == [tmp_path / "M/big_edges.tif", None, tmp_path / "neg_BSE/c.pgm"]

@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial import KDTree
 
 from shapestudio.geometry.strokes import resample
-from shapestudio.io.formats import read_annotations, shipped_edge_map
+from shapestudio.io.formats import read_annotations
 from tests.io.samples import boxes
 
 
@@ -71,4 +71,3 @@ def test_ethz_outlines_follow_the_sets_own(real_data, tmp_path, name, images, ou
     for image, one in objects:
         ours = np.concatenate([resample(stroke, 1) for stroke in one.strokes])
         assert np.median(KDTree(ours).query(theirs[image.name, round(one.box.left, 1)])[0]) < 3
-        assert shipped_edge_map(image.path).name == f"{image.path.stem}_edges.tif"

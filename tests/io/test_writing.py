@@ -49,9 +49,8 @@ def test_round_trip(data, tmp_path, to):
         assert outlined.details == {"view": 2, "flip": True}
 
 
-labels = (
-    st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]), min_size=1, max_size=6).map(str.strip).filter(len)
-)
+words = st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=4)
+labels = st.lists(words, min_size=1, max_size=2).map(" ".join)
 corners = st.tuples(st.floats(0, 40), st.floats(0, 30), st.floats(42, 80), st.floats(32, 60))
 
 
@@ -179,6 +178,11 @@ def test_csv_keeps_text_as_text(data, tmp_path):
     rows = list(csv.DictReader(export(data, "csv", tmp_path).read_text("utf-8-sig").splitlines()))
     assert [row["class"] for row in rows] == ["zebra", f"'{ODD_LABEL}", "zebra", ""]
     assert list(rows[0].values()) == ["a.jpg", "80", "60", "1", "zebra", "10", "10", "50", "40", "0.75", "2", "True"]
+
+
+def test_csv_keeps_negative_numbers_as_numbers(tmp_path):
+    data = DataSet((image(tmp_path, "-a.jpg", Annotation("@cup", Box(-2.5, -1e-9, 30, 50))),), ())
+    assert export(data, "csv", tmp_path).read_text().splitlines()[1] == "'-a.jpg,80,60,1,'@cup,-2.5,0,30,50,"
 
 
 def test_the_command_writes_the_rest_and_names_what_it_skipped(tmp_path):

@@ -1,6 +1,5 @@
 """Annotation files of other tools, read leniently and written strictly."""
 
-from shapestudio.io.formats.ethz import shipped_edge_map
 from shapestudio.io.formats.reading import NoAnnotationsError, read_annotations
 from shapestudio.io.formats.writing import EXPORT_FORMATS, ExportFormat, write_annotations
 
@@ -9,6 +8,5 @@ __all__ = [
     "ExportFormat",
     "NoAnnotationsError",
     "read_annotations",
-    "shipped_edge_map",
     "write_annotations",
 ]

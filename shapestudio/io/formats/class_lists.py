@@ -7,10 +7,10 @@ from typing import Any
 import yaml
 
 from shapestudio.errors import InputError
-from shapestudio.io.documents import read_text
+from shapestudio.io.documents import read_lines, read_text
 from shapestudio.io.files import MEGABYTE, check_file
 from shapestudio.io.formats.exporting import CLASS_LIST
-from shapestudio.io.formats.records import BadRecordError, ClassList, Listing, text
+from shapestudio.io.formats.records import BadRecordError, ClassList, Listing, class_name
 
 YAML_SUFFIXES = (".yaml", ".yml")
 _LAYOUT_FOLDERS = {"labels", "annotations", "obj_train_data", "train", "val", "valid", "test"}
@@ -38,12 +38,13 @@ def _is_inside_layout(folder: Path) -> bool:
 
 def read_class_list(path: Path) -> ClassList | None:
     """None for a YAML file that is about something else."""
-    document = read_yaml(path) if path.suffix.lower() in YAML_SUFFIXES else {"names": read_text(path).splitlines()}
+    is_yaml = path.suffix.lower() in YAML_SUFFIXES
+    document = read_yaml(path) if is_yaml else {"names": [name for _, name in read_lines(path)]}
     if not isinstance(names := document.get("names"), list | dict):
         return None
     pairs = names.items() if isinstance(names, dict) else enumerate(names)
     try:
-        by_id = dict(sorted((int(key), text(name, "name")) for key, name in pairs if not _is_blank(name)))
+        by_id = dict(sorted((int(key), class_name(name)) for key, name in pairs if not _is_blank(name)))
     except (ValueError, BadRecordError):
         raise InputError(f"{path}: `names` must be a list of names, or map whole numbers to names") from None
     return ClassList(by_id, has_keypoints="kpt_shape" in document)

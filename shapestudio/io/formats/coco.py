@@ -10,15 +10,17 @@ import numpy as np
 
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.errors import InputError
-from shapestudio.geometry.boxes import Box
 from shapestudio.io.formats.exporting import Export, plain_details, rounded, silhouette
 from shapestudio.io.formats.locating import local_path, usual_folders
 from shapestudio.io.formats.records import (
     BadRecordError,
     Entry,
     Listing,
+    box_between,
     checked_annotation,
+    class_name,
     declared_size,
+    four_numbers,
     points,
     text,
 )
@@ -67,7 +69,7 @@ def _read_categories(source: Path, categories: list[Any], listing: Listing) -> d
     labels = {}
     for number, category in enumerate(categories, 1):
         with listing.record(source, f"category number {number}"):
-            labels[_key(category["id"])] = text(category["name"], "name")
+            labels[_key(category["id"])] = class_name(category["name"])
     order = sorted(labels, key=lambda key: (len(key), key)) if all(map(str.isdecimal, labels)) else list(labels)
     listing.classes += [labels[key] for key in order if labels[key] != "_background_"]
     return labels
@@ -102,8 +104,8 @@ def _read_images(source: Path, images: list[Any], listing: Listing) -> dict[str,
 def _annotation(record: dict[str, Any], label: str) -> Annotation:
     box = None
     if record.get("bbox"):
-        corner, extent = points(record["bbox"])
-        box = Box.around([corner, corner + extent])
+        x, y, width, height = four_numbers(record["bbox"])
+        box = box_between(x, y, x + width, y + height)
     details = dict(record.get("details") or {}) | ({_CROWD: True} if record.get(_CROWD) in (1, "1") else {})
     strokes = [points(stroke) for stroke in record.get("outline") or []]
     return checked_annotation(label, box, _polygons(record.get("segmentation")), strokes, record.get("score"), details)
@@ -114,8 +116,8 @@ def _polygons(segmentation: Any) -> Sequence[np.ndarray]:
         return ()
     if isinstance(segmentation, dict):
         counts, (height, width) = segmentation["counts"], segmentation["size"]
-        columns = decode_runs(expand_counts(counts) if isinstance(counts, str) else counts, width, height)
-        return mask_to_polygons(columns.T)
+        left, columns = decode_runs(expand_counts(counts) if isinstance(counts, str) else counts, width, height)
+        return mask_to_polygons(columns.T, (left, 0))
     return [points(ring) for ring in (segmentation if isinstance(segmentation[0], list) else [segmentation])]
 
 

@@ -4,14 +4,12 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from shapestudio.annotations import AnnotatedImage, Annotation, DataSet
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box
 from shapestudio.io.files import natural_order
 from shapestudio.io.formats.locating import ImageFinder, name_parts
-from shapestudio.io.formats.records import BadRecordError, Entry, Listing
+from shapestudio.io.formats.records import BadRecordError, Entry, Listing, check_file_name
 from shapestudio.io.images import ImageHeader, read_header
 from shapestudio.progress import Progress, reported
 
@@ -49,6 +47,7 @@ def _image(entry: Entry, finder: ImageFinder, listing: Listing, keep_missing: bo
         source_id=entry.source_id,
         embedded=None if path else entry.embedded,
     )
+    check_file_name(image)
     if path or entry.embedded is not None:
         header = read_header(image)
         _check_size(entry, header)
@@ -87,7 +86,8 @@ def _check_size(entry: Entry, header: ImageHeader) -> None:
 
 
 def _scaled(annotation: Annotation, size: tuple[int, int]) -> Annotation:
-    box = Box.around(annotation.box.corners * size)
+    (left, top, right, bottom), (width, height) = annotation.box, size
+    box = Box(left * width, top * height, right * width, bottom * height)
     return replace(annotation, box=box, polygons=tuple(ring * size for ring in annotation.polygons))
 
 
@@ -102,7 +102,7 @@ def _same_boxes(first: AnnotatedImage, second: AnnotatedImage) -> bool:
     if len(first.annotations) != len(second.annotations):
         return False
     return all(
-        a.label == b.label and np.allclose(a.box, b.box, rtol=0, atol=_ROUNDING)
+        a.label == b.label and all(abs(x - y) <= _ROUNDING for x, y in zip(a.box, b.box, strict=True))
         for a, b in zip(first.annotations, second.annotations, strict=True)
     )
 

@@ -8,11 +8,20 @@ import numpy as np
 
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
-from shapestudio.geometry.boxes import Box
 from shapestudio.io.documents import xml_bytes
 from shapestudio.io.formats.exporting import Export, decimal
 from shapestudio.io.formats.locating import local_path, usual_folders
-from shapestudio.io.formats.records import BadRecordError, Entry, Listing, declared_size, numbers, points, text
+from shapestudio.io.formats.records import (
+    BadRecordError,
+    Entry,
+    Listing,
+    box_between,
+    class_name,
+    declared_size,
+    numbers,
+    points,
+    text,
+)
 from shapestudio.io.formats.run_lengths import decode_runs
 from shapestudio.io.formats.shapes import POINTS_ONLY, Shape, add_objects, ellipse, polygon
 from shapestudio.io.rings import mask_to_polygons
@@ -30,7 +39,7 @@ def read_cvat(source: Path, root: Element, listing: Listing) -> None:
     for number, label in enumerate(root.iterfind("meta//labels/label"), 1):
         if label.findtext("type") not in ("tag", "points", "skeleton"):
             with listing.record(source, f"label {number}"):
-                listing.classes.append(text(label.findtext("name"), "name"))
+                listing.classes.append(class_name(label.findtext("name")))
     for number, image in enumerate(root.findall("image"), 1):
         with listing.record(source, f"image number {number}"):
             subset = image.get("subset", "")
@@ -54,7 +63,7 @@ def read_cvat(source: Path, root: Element, listing: Listing) -> None:
 
 def _shape(element: Element) -> Shape:
     def values(*names: str) -> Any:
-        return numbers([element.attrib[name] for name in names])
+        return numbers([element.attrib[name] for name in names]).tolist()
 
     def curve() -> np.ndarray:
         return points([pair.split(",") for pair in element.attrib["points"].split(";") if pair.strip()])
@@ -63,9 +72,9 @@ def _shape(element: Element) -> Shape:
     polygons: tuple[np.ndarray, ...] = ()
     strokes: tuple[np.ndarray, ...] = ()
     if element.tag == "box" and degrees:
-        polygons = (_turned(Box.around(values(*_CORNERS)).corners, degrees),)
+        polygons = (_turned(box_between(*values(*_CORNERS)).corners, degrees),)
     elif element.tag == "box":
-        box = Box.around(values(*_CORNERS))
+        box = box_between(*values(*_CORNERS))
     elif element.tag == "polygon":
         polygons = (polygon(curve()),)
     elif element.tag == "polyline":
@@ -74,11 +83,13 @@ def _shape(element: Element) -> Shape:
         polygons = (_turned(ellipse(values("cx", "cy"), values("rx", "ry")), degrees),)
     elif element.tag == "mask":
         runs = [int(run) for run in element.attrib["rle"].split(",")]
-        polygons = mask_to_polygons(decode_runs(runs, *map(int, values("height", "width"))), values("left", "top"))
+        left, top, height, width = values("left", "top", "height", "width")
+        first, rows = decode_runs(runs, int(height), int(width))
+        polygons = mask_to_polygons(rows, (left, top + first))
     else:
         raise BadRecordError(POINTS_ONLY if element.tag == "points" else f"<{element.tag}> is not read")
     group = None if element.get("group_id", "0") == "0" else element.get("group_id")
-    return Shape(text(element.get("label"), "class name"), group, box, polygons, strokes, _score(element))
+    return Shape(class_name(element.get("label")), group, box, polygons, strokes, _score(element))
 
 
 def _score(element: Element) -> float | None:

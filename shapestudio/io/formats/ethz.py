@@ -10,7 +10,7 @@ import numpy as np
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.io.documents import read_lines
-from shapestudio.io.formats.records import BadRecordError, Entry, Listing, checked_annotation, points
+from shapestudio.io.formats.records import BadRecordError, Entry, Listing, box_between, checked_annotation, four_numbers
 from shapestudio.io.images import image_size, list_images, read_labels
 from shapestudio.io.tracing import trace_strokes
 from shapestudio.progress import Progress, reported
@@ -23,16 +23,6 @@ _SCALE_NOTE = re.compile(r"_(half|big|small)$")
 _DRAWINGS_FOLDER, _PLOTS_FOLDER, _EDGES_FOLDER_END, _EDGES_FILE_END = "models", "plots", "_BSE", "_edges.tif"
 _MIN_OVERLAP = 0.3
 """Of an outline's extent with its box. Some outlines belong to objects that have no box."""
-
-
-def shipped_edge_map(photograph: Path) -> Path | None:
-    """The Berkeley edge map that ETHZ or INRIA Horses ships with a photograph."""
-    folder = photograph.parent
-    candidates = (
-        folder / f"{photograph.stem}{_EDGES_FILE_END}",
-        folder.parent / f"{folder.name}{_EDGES_FOLDER_END}" / f"{photograph.stem}.pgm",
-    )
-    return next(filter(Path.is_file, candidates), None)
 
 
 def read_ethz(sources: list[Path], root: Path, listing: Listing, progress: Progress) -> None:
@@ -87,9 +77,8 @@ def _read_boxes(source: Path, matches: list[Entry], label: str, listing: Listing
         raise
     for number, line in lines:
         with listing.record(source, f"line {number}"):
-            if len(corners := points(line.split())) != 2:
-                raise BadRecordError("a box needs four numbers")
-            matches[0].add(checked_annotation(_CLASS_NAMES.get(label, label), Box.around(corners)))
+            box = box_between(*four_numbers(line.split()))
+            matches[0].add(checked_annotation(_CLASS_NAMES.get(label, label), box))
 
 
 def _outline_files(

@@ -86,7 +86,7 @@ def rounded(values: ArrayLike) -> Any:
 
 
 def decimal(value: float) -> str:
-    return f"{rounded(value):.3f}".rstrip("0").rstrip(".")
+    return f"{value:z.3f}".rstrip("0").rstrip(".")
 
 
 def plain_details(annotation: Annotation) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from shapestudio.io.formats.exporting import (
     with_suffix,
 )
 from shapestudio.io.formats.locating import usual_folders
-from shapestudio.io.formats.records import BadRecordError, Entry, Listing, declared_size, points, text
+from shapestudio.io.formats.records import BadRecordError, Entry, Listing, class_name, declared_size, points, text
 from shapestudio.io.formats.shapes import POINTS_ONLY, Shape, add_objects, ellipse, polygon
 from shapestudio.io.images import IMAGE_SUFFIXES, read_header, read_image
 from shapestudio.io.rings import mask_to_polygons
@@ -59,7 +59,7 @@ def read_labelme(source: Path, document: dict[str, Any], listing: Listing) -> No
                 if record.get("label") == IGNORED_REGION:
                     entry.finished = False
                     raise BadRecordError(f"{IGNORED_REGION} is no object; the image counts as unfinished")
-                shapes.append(read_shape(record, text(record.get("label"), "class name")))
+                shapes.append(read_shape(record, class_name(record.get("label"))))
         add_objects(entry, shapes, listing)
         listing.entries.append(entry)
 

@@ -43,23 +43,24 @@ def read_annotations(
 def _read(path: Path, images: Path | None, keep_missing: bool, progress: Progress) -> DataSet:
     files, listing, classes = _chosen_files(path)
     finder = ImageFinder(listing.root, images, search_root=listing.whole_folder)
-    if truths := [file for file in files if file.suffix.lower() == ethz.SUFFIX]:
+    if truths := _ending_in(files, ethz.SUFFIX):
         ethz.read_ethz(truths, images or listing.root, listing, progress)
-    for file in reported(files, "Reading annotations", len(files), progress):
+    documents = _ending_in(files, ".json", ".xml")
+    for file in reported(documents, "Reading annotations", len(documents), progress):
         with listing.file():
-            if file.suffix.lower() == ".txt":
-                yolo.read_yolo(file, listing, finder, classes)
-            elif file.suffix.lower() == ".xml":
-                _read_xml(file, listing)
-            elif file.suffix.lower() == ".json":
-                _read_json(file, listing)
-    yolo.complete_yolo(listing)
-    if not listing.recognised and not listing.entries:
-        raise NoAnnotationsError(_summary(listing.skipped) or f"{path}: holds no {_KNOWN} annotations")
+            (_read_xml if file.suffix.lower() == ".xml" else _read_json)(file, listing)
+    if labels := _ending_in(files, ".txt"):
+        yolo.read_yolo(labels, listing, finder, classes, progress)
+    if not (listing.recognised or listing.entries or listing.skipped):
+        raise NoAnnotationsError(f"{path}: holds no {_KNOWN} annotations")
     data = collect(listing, finder, keep_missing=keep_missing, progress=progress)
     if data.skipped and not data.images:
         raise InputError(_summary(listing.skipped[::-1] if listing.entries else listing.skipped))
     return data
+
+
+def _ending_in(files: list[Path], *suffixes: str) -> list[Path]:
+    return [file for file in files if file.suffix.lower() in suffixes]
 
 
 def _chosen_files(path: Path) -> tuple[list[Path], Listing, ClassList | None]:
@@ -68,7 +69,7 @@ def _chosen_files(path: Path) -> tuple[list[Path], Listing, ClassList | None]:
         return list_files(path, _SUFFIXES), Listing(path, whole_folder=True), None
     check_file(path, MAX_DOCUMENT_BYTES)
     suffix = path.suffix.lower()
-    if suffix in (*YAML_SUFFIXES, ".names", ".data") or path.name == CLASS_LIST:
+    if suffix in (*YAML_SUFFIXES, ".names", ".data") or path.name.lower() == CLASS_LIST:
         classes = None if suffix == ".data" else read_class_list(path)
         files = yolo.described_files(path) if suffix in YAML_SUFFIXES else list_files(path.parent, [".txt"])
         names = list(classes.names.values()) if classes else []
@@ -98,4 +99,4 @@ def _read_xml(path: Path, listing: Listing) -> None:
 
 def _summary(problems: list[str]) -> str:
     more = f" (and {len(problems) - 1} more problems)" if len(problems) > 1 else ""
-    return problems[0] + more if problems else ""
+    return problems[0] + more

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from shapestudio.annotations import Annotation
+from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box
 from shapestudio.io.images import MAX_PIXELS
@@ -110,9 +110,10 @@ def numbers(values: Any) -> np.ndarray:
         array = np.array(values, dtype=float)
     except (ValueError, TypeError):
         raise BadRecordError(f"the coordinates {reprlib.repr(values)} are not all numbers") from None
-    if not np.isfinite(array).all():
+    largest = np.abs(array).max(initial=0)
+    if not math.isfinite(largest):
         raise BadRecordError("a coordinate is missing or not a finite number")
-    if (np.abs(array) > MAX_COORDINATE).any():
+    if largest > MAX_COORDINATE:
         raise BadRecordError(f"a coordinate is beyond the limit of {MAX_COORDINATE:,}")
     return array
 
@@ -127,12 +128,38 @@ def points(values: Any) -> np.ndarray:
     return array.reshape(-1, 2)
 
 
+def four_numbers(values: Any) -> list[float]:
+    if (array := numbers(values)).size != 4:
+        raise BadRecordError("a box needs four numbers")
+    return array.ravel().tolist()
+
+
+def box_between(x1: float, y1: float, x2: float, y2: float) -> Box:
+    """As `Box.around` for two corners, at a fraction of its cost."""
+    return Box(min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))
+
+
+def one_line(name: str) -> str:
+    return CONTROL_CHARACTERS.sub(" ", name)
+
+
 def text(value: Any, what: str) -> str:
     """A name as one stripped line."""
-    line = CONTROL_CHARACTERS.sub(" ", str(value)).strip() if isinstance(value, str | int | float) else ""
+    line = one_line(str(value)).strip() if isinstance(value, (str, int, float)) else ""
     if not line:
         raise BadRecordError(f"it has no {what}")
     return line
+
+
+def class_name(value: Any) -> str:
+    """Names that differ only in their spaces look alike, so they are one class."""
+    return " ".join(text(value, "class name").split())
+
+
+def check_file_name(image: AnnotatedImage) -> None:
+    """Line breaks and the bytes of another encoding can be in a file's name, but not in every annotation format."""
+    if CONTROL_CHARACTERS.search(image.name):
+        raise InputError(f"{str(image.path)!r}: the name holds a character that annotation files cannot; rename it")
 
 
 def declared_size(width: Any, height: Any) -> tuple[int, int] | None:
@@ -162,7 +189,7 @@ def checked_annotation(
     if score is not None and not 0 <= float(score) <= 1:
         raise BadRecordError(f"the score {score} is not between 0 and 1")
     return Annotation(
-        text(label, "class name"),
+        class_name(label),
         box,
         tuple(ring for ring in polygons if len(ring) >= 3),
         tuple(stroke for stroke in strokes if len(stroke) >= 2),

@@ -7,13 +7,17 @@ import numpy as np
 from shapestudio.io.formats.records import BadRecordError, declared_size
 
 
-def decode_runs(runs: Sequence[int], lines: int, line_length: int) -> np.ndarray:
-    """The boolean mask (lines, line_length)."""
+def decode_runs(runs: Sequence[int], lines: int, line_length: int) -> tuple[int, np.ndarray]:
+    """The first line that holds any of the object, and the boolean mask (n, line_length) from there to the last."""
     if declared_size(lines, line_length) is None:
         raise BadRecordError("the mask has no size, or is too large")
     if sum(runs) != lines * line_length or min(runs) < 0:
         raise BadRecordError("the mask's run lengths do not add up to its size")
-    return np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(lines, line_length)
+    kept = list(runs)
+    first, kept[0] = divmod(kept[0], line_length)
+    if len(kept) % 2:
+        kept[-1] %= line_length
+    return first, np.repeat(np.arange(len(kept)) % 2 == 1, kept).reshape(-1, line_length)
 
 
 def expand_counts(compressed: str) -> list[int]:

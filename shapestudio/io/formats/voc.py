@@ -1,9 +1,8 @@
 """Pascal VOC: one XML file for each image, with boxes that count from 1 and include their last pixel."""
 
+import math
 from pathlib import Path, PurePosixPath
 from xml.etree.ElementTree import Element, SubElement
-
-import numpy as np
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
@@ -14,7 +13,6 @@ from shapestudio.io.formats.exporting import (
     Export,
     Files,
     copied,
-    decimal,
     inner_name,
     lines_bytes,
     with_suffix,
@@ -24,9 +22,10 @@ from shapestudio.io.formats.records import (
     BadRecordError,
     Entry,
     Listing,
+    box_between,
     checked_annotation,
     declared_size,
-    points,
+    four_numbers,
     text,
 )
 
@@ -59,7 +58,7 @@ def read_voc(source: Path, root: Element, listing: Listing) -> None:
 def _annotation(element: Element) -> Annotation:
     if (corners := element.find("bndbox")) is None:
         raise BadRecordError("it has no bndbox")
-    left, top, right, bottom = Box.around(points([corners.findtext(name) for name in _CORNERS]))
+    left, top, right, bottom = box_between(*four_numbers([corners.findtext(name) for name in _CORNERS]))
     flags = {flag: True for flag in _FLAGS if element.findtext(flag, "").strip() == "1"}
     score = element.findtext("score", "").strip() or None
     return checked_annotation(element.findtext("name"), Box(left - 1, top - 1, right, bottom), (), (), score, flags)
@@ -88,9 +87,9 @@ def _object(annotation: Annotation) -> Element:
     if annotation.score is not None:
         _fill(element, score=float(annotation.score))
     # Many readers of this format take only whole numbers.
-    left, top, right, bottom = np.floor(np.add(annotation.box, 0.5))
+    left, top, right, bottom = (math.floor(side + 0.5) for side in annotation.box)
     corners = (left + 1, top + 1, max(right, left + 1), max(bottom, top + 1))
-    _fill(SubElement(element, "bndbox"), **dict(zip(_CORNERS, map(decimal, corners), strict=True)))
+    _fill(SubElement(element, "bndbox"), **dict(zip(_CORNERS, corners, strict=True)))
     return element
 
 

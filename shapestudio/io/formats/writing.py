@@ -8,10 +8,10 @@ from pathlib import Path
 
 from shapestudio.annotations import AnnotatedImage, DataSet
 from shapestudio.errors import InputError
-from shapestudio.io.atomic import new_folder, write_atomically
+from shapestudio.io.atomic import check_new_folder, check_not_a_folder, new_folder, write_atomically
 from shapestudio.io.formats import coco, cvat, labelme, masks, table, voc, yolo
 from shapestudio.io.formats.exporting import Export, Files, inner_name
-from shapestudio.io.formats.records import CONTROL_CHARACTERS
+from shapestudio.io.formats.records import CONTROL_CHARACTERS, check_file_name
 from shapestudio.io.images import IMAGE_SUFFIXES, image_bytes, image_size
 from shapestudio.progress import Progress, silent
 
@@ -72,12 +72,14 @@ def stream_coco(
 
 
 def choose_format(to: str, path: Path) -> ExportFormat:
+    """Refuses a target that cannot take this format, so that a caller can ask before any long work."""
     if to not in EXPORT_FORMATS:
         raise InputError(f"{to}: is not a format; choose from {', '.join(EXPORT_FORMATS)}")
     chosen = EXPORT_FORMATS[to]
     if path.suffix.lower() in (*IMAGE_SUFFIXES, ".zip", ".shapestudio", ".shapemodel"):
         wanted = "a folder" if chosen.is_folder else f"a {chosen.suffix} file"
         raise InputError(f"{path}: {chosen.title} is written as {wanted}, not as a {path.suffix} file")
+    (check_new_folder if chosen.is_folder else check_not_a_folder)(path)
     return chosen
 
 
@@ -88,9 +90,10 @@ def _is_touched(image: AnnotatedImage) -> bool:
 def _prepared(touched: Sequence[AnnotatedImage], known: Sequence[str], path: Path, progress: Progress) -> Export:
     images = [image if image.size else replace(image, size=image_size(image)) for image in touched]
     classes = list(dict.fromkeys([*known, *(one.label for image in images for one in image.annotations)]))
-    for name in (*classes, *(image.name for image in images)):
-        if CONTROL_CHARACTERS.search(name):
-            raise InputError(f"{path}: the name {name!r} holds a character that annotation files cannot; rename it")
+    for image in images:
+        check_file_name(image)
+    for name in filter(CONTROL_CHARACTERS.search, classes):
+        raise InputError(f"{path}: the class {name!r} holds a character that annotation files cannot; rename it")
     return Export(images, classes, path, progress)
 
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import yaml
 
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.errors import InputError
-from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.rings import join_rings
 from shapestudio.io.documents import read_lines
 from shapestudio.io.files import list_files
@@ -25,14 +25,14 @@ from shapestudio.io.formats.exporting import (
     silhouette,
     with_suffix,
 )
-from shapestudio.io.formats.locating import ImageFinder, local_path, mirrored_folder
-from shapestudio.io.formats.records import BadRecordError, ClassList, Entry, Listing, checked_annotation, numbers
+from shapestudio.io.formats.locating import ImageFinder, folded, local_path, mirrored_folder
+from shapestudio.io.formats.records import ClassList, Entry, Listing, numbers
+from shapestudio.io.formats.yolo_rows import Row, lengths_with_visibilities, resemble_keypoints, row_annotation
 from shapestudio.io.images import list_images
+from shapestudio.progress import Progress, reported
 
 _ROW = re.compile(r"[-\d.]+(\s+\S+){4}")
 _SPLITS = {"train": "train", "val": "val", "valid": "val", "test": "test"}
-_LARGEST_FRACTION = 2
-"""A box may overhang its image. Larger numbers are pixels."""
 
 
 def described_files(description: Path) -> list[Path]:
@@ -47,10 +47,45 @@ def described_files(description: Path) -> list[Path]:
     return list(dict.fromkeys(files)) or list_files(description.parent, [".txt"])
 
 
-def read_yolo(source: Path, listing: Listing, finder: ImageFinder, classes: ClassList | None = None) -> None:
-    """Read a text file, if it is a label file."""
-    if source.name in (CLASS_LIST, UNFINISHED_LIST):
+class _LabelFile(NamedTuple):
+    entry: Entry
+    classes: ClassList | None
+    rows: list[tuple[int, float, Row]]
+    """Each with its line number and its class."""
+
+
+def read_yolo(
+    sources: Sequence[Path], listing: Listing, finder: ImageFinder, classes: ClassList | None, progress: Progress
+) -> None:
+    """Read those of the text files that are label files. Only all of them together tell keypoints from polygons."""
+    files: list[_LabelFile] = []
+    for source in reported(sources, "Reading labels", len(sources), progress):
+        with listing.file():
+            files += filter(None, [_label_file(source, listing, finder, classes)])
+    undeclared = [file for file in files if file.rows and not (file.classes and file.classes.has_keypoints)]
+    rows = [row for file in undeclared for _, _, row in file.rows]
+    keypoint_lengths = lengths_with_visibilities(rows)
+    if not keypoint_lengths and resemble_keypoints(rows):
+        listing.skipped.append(
+            f"{undeclared[0].entry.source}: the rows could be polygons, but look like boxes with keypoints; "
+            "add `kpt_shape` to data.yaml to read the boxes"
+        )
         return
+    entries = []
+    for entry, its_classes, its_rows in reported(files, "Checking labels", len(files), progress):
+        with listing.file():
+            for number, class_id, row in its_rows:
+                with listing.record(entry.source, f"line {number}"):
+                    entry.add(row_annotation(class_id, row, its_classes, keypoint_lengths))
+            entries.append(entry)
+    _mark_unfinished(entries, listing)
+    listing.entries += entries + (_backgrounds(entries) if listing.whole_folder else [])
+
+
+def _label_file(source: Path, listing: Listing, finder: ImageFinder, classes: ClassList | None) -> _LabelFile | None:
+    """None for a text file that is about something else."""
+    if source.name.lower() in (CLASS_LIST, UNFINISHED_LIST):
+        return None
     mirror = mirrored_folder(source, "labels", "images")
     folders = [*filter(None, [mirror]), source.parent, source.parent.parent / "images"]
     entry = Entry(source, source.stem, folders, in_fractions=True, own_file=True)
@@ -60,64 +95,43 @@ def read_yolo(source: Path, listing: Listing, finder: ImageFinder, classes: Clas
     except InputError:
         if expected:
             raise
-        return
-    rows = [bool(_ROW.match(line)) for _, line in lines]
-    if not (all(rows) and rows) and not (expected and (any(rows) or not rows or mirror)):
-        return
+        return None
+    fitting = sum(bool(_ROW.match(line)) for _, line in lines)
+    if not (mirror or (expected and (fitting or not lines)) or 0 < fitting == len(lines)):
+        return None
     classes = classes or nearby_classes(source, listing)
     if not expected and classes is None and source.parent != listing.root:
-        return
+        return None
+    rows = []
     for number, line in lines:
         with listing.record(source, f"line {number}"):
-            entry.add(_annotation(line.split(), classes))
-    listing.entries.append(entry)
+            values = numbers(line.split())
+            rows.append((number, float(values[0]), values[1:]))
+    return _LabelFile(entry, classes, rows)
 
 
-def complete_yolo(listing: Listing) -> None:
-    """Apply the list of unfinished images, and add the images that YOLO takes as background for want of a file."""
-    entries = [entry for entry in listing.entries if entry.in_fractions]
-    lists = [folder / UNFINISHED_LIST for folder in {above for entry in entries for above in entry.source.parents}]
+def _mark_unfinished(entries: Sequence[Entry], listing: Listing) -> None:
+    folders = {above for own in {entry.source.parent for entry in entries} for above in (own, *own.parents)}
     unfinished: set[Path] = set()
-    for path in filter(Path.is_file, lists):
+    for path in filter(Path.is_file, (folder / UNFINISHED_LIST for folder in folders)):
         with listing.file():
             unfinished.update(local_path(path.parent, line) for _, line in read_lines(path))
     for entry in entries:
         entry.finished = entry.source not in unfinished
-    if not listing.whole_folder:
-        return
-    # Where labels lie beside their images, an image without one has more likely not been annotated yet.
-    mirrors = {entry.source.parent: mirrored_folder(entry.source, "labels", "images") for entry in entries}
-    for labels, images in mirrors.items():
-        if images and images.is_dir():
-            for image in list_images(images):
-                if image.parent == images and not (label := labels / f"{image.stem}.txt").exists():
-                    listing.entries.append(Entry(label, image.name, [images], own_file=True))
 
 
-def _annotation(words: Sequence[str], classes: ClassList | None) -> Annotation:
-    class_id, values = float(numbers(words[0])), numbers(words[1:])
-    if not class_id.is_integer() or class_id < 0:
-        raise BadRecordError(f"the class {words[0]} is not a whole number")
-    if classes and int(class_id) not in classes.names:
-        raise BadRecordError(f"the class {words[0]} is not in the list of names")
-    label = classes.names[int(class_id)] if classes else str(int(class_id))
-    if len(values) < 4:
-        raise BadRecordError("a box needs four numbers")
-    if (classes and classes.has_keypoints) or _has_visibilities(values[4:]):
-        values = values[:4]
-    score = values[-1] if len(values) % 2 else None
-    pairs = values[: len(values) // 2 * 2].reshape(-1, 2)
-    if np.abs(pairs).max() > _LARGEST_FRACTION:
-        raise BadRecordError("the coordinates are not fractions of the image's size")
-    if len(pairs) == 2:
-        return checked_annotation(label, Box.around([pairs[0] - pairs[1] / 2, pairs[0] + pairs[1] / 2]), score=score)
-    return checked_annotation(label, None, [pairs], score=score)
-
-
-def _has_visibilities(rest: np.ndarray) -> bool:
-    """Whether the numbers after a box are keypoints (x, y, 0 to 2). A polygon along the border also has 0s and 1s."""
-    flags = rest[2::3]
-    return len(rest) % 3 == 0 and bool(np.isin(flags, (0, 1, 2)).all() and (2 in flags or not rest.any()))
+def _backgrounds(entries: Sequence[Entry]) -> list[Entry]:
+    """The images under `images/` that have no label file. Beside its labels, such an image is more likely untouched."""
+    backgrounds = []
+    for labels, source in {entry.source.parent: entry.source for entry in entries}.items():
+        if (images := mirrored_folder(source, "labels", "images")) and images.is_dir():
+            labelled = {folded(file.stem) for file in labels.iterdir() if file.suffix.lower() == ".txt"}
+            backgrounds += [
+                Entry(labels / f"{image.stem}.txt", image.name, [images], own_file=True)
+                for image in list_images(images)
+                if image.parent == images and folded(image.stem) not in labelled
+            ]
+    return backgrounds
 
 
 def write_yolo(export: Export, *, polygons: bool) -> Files:
@@ -125,7 +139,7 @@ def write_yolo(export: Export, *, polygons: bool) -> Files:
     labels = [f"labels/{with_suffix(name, '.txt')}" for name in names]
     export.check_distinct(labels)
     for image, label in zip(export.images, labels, strict=True):
-        if Path(label).name in (CLASS_LIST, UNFINISHED_LIST):
+        if Path(label).name.lower() in (CLASS_LIST, UNFINISHED_LIST):
             raise InputError(f"{export.target}: the labels of {image.path} would pass for a list; rename the image")
     yield "data.yaml", _description(names, export.classes)
     if unfinished := [label for image, label in zip(export.images, labels, strict=True) if not image.finished]:
