@@ -7,7 +7,8 @@ from enum import StrEnum
 import numpy as np
 
 from shapestudio.annotations import AnnotatedImage, Annotation
-from shapestudio.geometry.boxes import areas, intersections, overlaps
+from shapestudio.evaluation.neighbours import Neighbours
+from shapestudio.geometry.boxes import Box, areas, intersections, overlaps
 
 PASCAL_OVERLAP = 0.5
 LOOSE_SHARE = 0.2
@@ -58,27 +59,29 @@ def judge(image: AnnotatedImage, detections: Sequence[Annotation], label: str, c
     A detection that claims none is left out if it may be right after all: in an unfinished image, or on a crowd.
     """
     objects = true_objects(image, label)
-    ranked = sorted((one for one in detections if one.label == label), key=lambda one: -_score(one))
-    ours, theirs = [one.box for one in ranked], [one.box for one in objects]
-    overlap = overlaps(ours, theirs)
-    if criterion is Criterion.PASCAL:
-        fits = overlap > PASCAL_OVERLAP
-    else:
-        fits = intersections(ours, theirs) > LOOSE_SHARE * np.maximum(areas(ours)[:, None], areas(theirs))
+    neighbours, claimed = Neighbours([one.box for one in objects]), set()
     crowds = [one.box for one in image.annotations if one.label == label and _is_crowd(one)]
-    on_crowd = (intersections(ours, crowds) > CROWD_SHARE * areas(ours)[:, None]).any(axis=1)
-
-    findings, free = [], np.ones(len(objects), bool)
-    for index, detection in enumerate(ranked):
-        if (claimable := fits[index] & free).any():
-            best = int((overlap[index] * claimable).argmax())
-            free[best] = False
-            findings.append(Finding(image, detection, _score(detection), Verdict.CORRECT, objects[best]))
-        elif image.finished and not on_crowd[index]:
-            elsewhere = Verdict.MISPLACED if (overlap[index] > NEAR).any() else Verdict.BACKGROUND
-            verdict = Verdict.DUPLICATE if fits[index].any() else elsewhere
+    findings = []
+    for detection in sorted((one for one in detections if one.label == label), key=lambda one: -_score(one)):
+        box, verdict = detection.box, Verdict.BACKGROUND
+        if near := neighbours.of(box):
+            overlap, fits = _fit(box, neighbours.boxes[near], criterion)
+            if (free := fits & [one not in claimed for one in near]).any():
+                claimed.add(best := near[(overlap * free).argmax()])
+                findings.append(Finding(image, detection, _score(detection), Verdict.CORRECT, objects[best]))
+                continue
+            verdict = Verdict.DUPLICATE if fits.any() else Verdict.MISPLACED if overlap.max() > NEAR else verdict
+        if image.finished and not (crowds and intersections(box, crowds).max() > CROWD_SHARE * box.area):
             findings.append(Finding(image, detection, _score(detection), verdict))
     return findings
+
+
+def _fit(box: Box, true_boxes: np.ndarray, criterion: Criterion) -> tuple[np.ndarray, np.ndarray]:
+    """For each true box, the overlap and whether the criterion is met."""
+    overlap = overlaps(box, true_boxes)[0]
+    if criterion is Criterion.PASCAL:
+        return overlap, overlap > PASCAL_OVERLAP
+    return overlap, intersections(box, true_boxes)[0] > LOOSE_SHARE * np.maximum(box.area, areas(true_boxes))
 
 
 def _is_crowd(annotation: Annotation) -> bool:

@@ -2,6 +2,7 @@
 
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
+from shapestudio.io.formats.records import BadRecordError, class_name
 from shapestudio.project.records import ObjectClass, shape_columns
 from shapestudio.project.store import Store, Transaction
 
@@ -70,6 +71,7 @@ class Classes:
 
 
 def _checked(name: str) -> str:
-    if not name.strip():
-        raise InputError("A class needs a name")
-    return " ".join(name.split())
+    try:
+        return class_name(name)
+    except BadRecordError:
+        raise InputError("A class needs a name") from None

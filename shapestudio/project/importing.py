@@ -5,11 +5,10 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
-
-import numpy as np
+from pathlib import Path
 
 from shapestudio.annotations import AnnotatedImage, Annotation, DataSet
+from shapestudio.evaluation.neighbours import Neighbours
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.io.images import list_images
 from shapestudio.progress import Progress, reported, silent
@@ -110,17 +109,20 @@ class _Merge:
         listed = {self._locations.of(image.path): image for image in images}
         unlisted = self._ids.keys() - listed.keys()
         strangers = {where: image for where, image in listed.items() if where not in self._ids and _is_marked(image)}
+        if not strangers:
+            return
         missing = [where for where, image in strangers.items() if not image.path.is_file()]
         for index, location in match_by_ending(dict(enumerate(missing)), unlisted).items():
             self._ids[missing[index]] = self._ids[location]
         namesakes = defaultdict(list)
         for location in unlisted:
-            namesakes[PurePosixPath(location).name].append(location)
+            namesakes[_name_and_size(self._locations.path(location))].append(location)
         for where, image in strangers.items():
-            originals = [one for one in namesakes[image.path.name] if _is_copy(image.path, self._locations.path(one))]
+            alike = namesakes[_name_and_size(image.path)]
+            originals = [one for one in alike if _is_copy(image.path, self._locations.path(one))]
             if len(originals) == 1:
                 self._ids[where] = self._ids[originals[0]]
-                namesakes[image.path.name].remove(originals[0])
+                alike.remove(originals[0])
 
     def add_classes(self, names: Sequence[str]) -> None:
         """Keeps the file's order, but does not bring back a class that was since renamed or merged."""
@@ -193,19 +195,24 @@ def _pair(annotations: Sequence[Annotation], labels: Sequence[str], boxes: Seque
     """For each annotation that is among these labelled boxes, which one. Each box is used once, the latest first."""
     if not annotations or not boxes:
         return {}
-    overlap = overlaps([annotation.box for annotation in annotations], boxes)
-    overlap[np.array([annotation.label for annotation in annotations])[:, None] != np.array(labels)] = 0
-    pairs = {}
-    for index, row in enumerate(overlap):
-        best = len(row) - 1 - int(row[::-1].argmax())
-        if row[best] >= _SAME_BOX:
+    neighbours, pairs, taken = Neighbours(boxes), {}, set()
+    for index, annotation in enumerate(annotations):
+        near = [one for one in neighbours.of(annotation.box) if labels[one] == annotation.label and one not in taken]
+        fits = zip(overlaps(annotation.box, neighbours.boxes[near])[0].tolist(), near, strict=True)
+        overlap, best = max(fits, default=(0, 0))
+        if overlap >= _SAME_BOX:
             pairs[index] = best
-            overlap[:, best] = 0
+            taken.add(best)
     return pairs
 
 
 def _is_marked(image: AnnotatedImage) -> bool:
     return bool(image.annotations) or image.finished
+
+
+def _name_and_size(path: Path) -> tuple[str, int | None]:
+    """What a copy shares with its original. Frames of many videos share their names alone."""
+    return path.name, path.stat().st_size if path.is_file() else None
 
 
 def _is_copy(path: Path, original: Path) -> bool:

@@ -9,7 +9,8 @@ import numpy as np
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
 from shapestudio.project.classes import class_named
-from shapestudio.project.records import Sketch, StoredModel, annotation_of, pack_curves, shape_columns, unpack_curves
+from shapestudio.project.curves import pack_curves, unpack_curves
+from shapestudio.project.records import Sketch, StoredModel, annotation_of, shape_columns
 from shapestudio.project.store import Row, Store, Transaction
 
 _MODELS = (
@@ -85,9 +86,6 @@ class Models:
             return None
         rows = self._store.rows(f"SELECT * FROM detections {run} ORDER BY score DESC", model.id, image_id)
         return [annotation_of(row, model.label) for row in rows]
-
-    def searched_images(self, model_id: int) -> set[int]:
-        return {row[0] for row in self._store.rows("SELECT image_id FROM runs WHERE model_id = ?", model_id)}
 
 
 class Sketches:

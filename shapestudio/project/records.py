@@ -1,7 +1,7 @@
 """What a project hands out, and how shapes are kept in its columns."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
+from shapestudio.project.curves import pack_curves, unpack_curves
 from shapestudio.project.store import Row
 
 
@@ -70,22 +71,6 @@ class Sketch:
     class_id: int
     name: str
     strokes: tuple[np.ndarray, ...]
-
-
-def pack_curves(curves: Sequence[np.ndarray]) -> bytes | None:
-    """Little-endian doubles: the number of curves, the length of each, then all points."""
-    if not curves:
-        return None
-    lengths = [len(curves), *map(len, curves)]
-    return np.concatenate([lengths, *(np.ravel(curve) for curve in curves)]).astype("<f8").tobytes()
-
-
-def unpack_curves(data: bytes | None) -> tuple[np.ndarray, ...]:
-    if data is None:
-        return ()
-    numbers = np.frombuffer(data, "<f8")
-    start = int(numbers[0]) + 1
-    return tuple(np.split(numbers[start:].reshape(-1, 2).copy(), np.cumsum(numbers[1 : start - 1]).astype(int)))
 
 
 def box_columns(box: Box) -> dict[str, object]:

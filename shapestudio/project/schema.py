@@ -44,7 +44,7 @@ CREATE INDEX proposals_by_image ON proposals (image_id);
 CREATE INDEX detections_by_run ON detections (model_id, image_id);
 """
 
-_CURVES = "({0} IS NULL OR (typeof({0}) = 'blob' AND length({0}) >= 16 AND length({0}) % 8 = 0))"
+_CURVES = "({0} IS NULL OR are_curves({0}))"
 _SOUND_SHAPE = (
     f"max(x1, y1, x2, y2) < 1e9 AND min(x1, y1, x2, y2) > -1e9 AND typeof(score) IN ('null', 'real')"
     f" AND {_CURVES.format('polygons')} AND {_CURVES.format('strokes')}"
@@ -52,7 +52,8 @@ _SOUND_SHAPE = (
 )
 SOUND_ROWS = {
     "images": "typeof(location) = 'text' AND typeof(name) = 'text' AND (source_id IS NULL OR json_valid(source_id))"
-    " AND typeof(width) IN ('null', 'integer') AND typeof(height) = typeof(width)",
+    " AND typeof(width) IN ('null', 'integer') AND typeof(height) = typeof(width)"
+    " AND typeof(embedded) IN ('null', 'blob')",
     "classes": "typeof(name) = 'text' AND typeof(colour) = 'text'",
     "sketches": f"typeof(name) = 'text' AND {_CURVES.format('strokes')}",
     "models": "typeof(name) = 'text' AND typeof(data) = 'blob'",

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shapestudio.errors import InputError
+from shapestudio.project.curves import are_curves
 from shapestudio.project.schema import APPLICATION_ID, SCHEMA_VERSION, SOUND_ROWS
 
 Row = sqlite3.Row
@@ -268,6 +269,7 @@ class Store:
         database = sqlite3.connect(self.path, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         on_failure.callback(database.close)
         database.row_factory = Row
+        database.create_function("are_curves", 1, are_curves)
         for setting in ("trusted_schema = OFF", "foreign_keys = ON", "synchronous = FULL", "cache_spill = OFF"):
             database.execute(f"PRAGMA {setting}")
         return database

@@ -5,9 +5,11 @@ from shapestudio.annotations import Annotation
 from shapestudio.evaluation.learning_curve import LearningCurve, LearningPoint
 from shapestudio.evaluation.matching import Criterion, Verdict
 from shapestudio.evaluation.measures import measure
+from shapestudio.evaluation.neighbours import Neighbours
 from shapestudio.evaluation.outlines import outline_accuracy
-from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.boxes import Box, intersections
 from tests.evaluation.samples import LABEL, image, square
+from tests.project.support import peak_memory
 
 
 @pytest.fixture
@@ -111,3 +113,18 @@ def test_the_learning_curves_advice(gains, helps, words):
     curve = LearningCurve("AP", (LearningPoint(5, 0.5, (0.5,) * 3), LearningPoint(10, folds.mean(), tuple(folds))))
     assert curve.more_boxes_help is helps
     assert words in curve.advice
+
+
+def test_a_crowded_image_is_judged_without_a_table_of_all_pairs():
+    crowd = [square(200 * place) for place in range(500)]
+    with peak_memory() as peak:
+        assert measure([(image(*crowd), crowd)], LABEL).at(0.5).found == len(crowd)
+        assert peak() < 4000 * len(crowd)
+
+
+def test_neighbours_are_the_boxes_that_share_some_area():
+    corners = np.random.default_rng(0).integers(0, 30, (200, 2))
+    boxes = np.hstack([corners, corners + np.random.default_rng(1).geometric(0.2, (200, 2))])
+    neighbours = Neighbours(boxes)
+    for box, shared in zip(boxes, intersections(boxes, boxes), strict=True):
+        assert neighbours.of(Box(*box)) == np.flatnonzero(shared).tolist()

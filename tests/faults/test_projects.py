@@ -43,6 +43,14 @@ def test_a_project_converts_and_stays_as_it_is(project, tmp_path, to):
     assert project.read_bytes() == content
 
 
+def test_an_image_that_is_gone_and_was_never_measured_costs_only_itself(project, tmp_path):
+    execute(project, "UPDATE images SET width = NULL, height = NULL")
+    (tmp_path / "a.jpg").unlink()
+    result = convert(project, "coco", tmp_path / "out.json")
+    assert (result.exit_code, result.stderr.splitlines()[-1]) == (1, f"Skipped {tmp_path / 'a.jpg'}: no such file")
+    assert len(read_annotations(tmp_path / "out.json").images) == 2
+
+
 def test_a_project_that_is_cut_short_anywhere_is_refused(project):
     content = project.read_bytes()
     for length in range(0, len(content), 4096):
@@ -75,12 +83,15 @@ def test_a_project_without_one_of_its_tables_is_refused(project):
         "objects SET x2 = 1e999",
         "objects SET polygons = x'0102'",
         "objects SET polygons = x''",
+        "objects SET polygons = zeroblob(16)",
+        "objects SET polygons = substr(polygons, 1, length(polygons) - 16)",
         "objects SET strokes = 'text'",
         "objects SET details = '{'",
         "objects SET details = '3'",
         "objects SET score = 'high'",
         "images SET width = 'wide'",
         "images SET height = NULL",
+        "images SET embedded = 'text'",
         "images SET source_id = '{'",
         "images SET name = x'00'",
         "images SET location = CAST(location AS BLOB)",

@@ -1,4 +1,5 @@
 import sqlite3
+import tracemalloc
 from contextlib import closing, contextmanager
 
 import pytest
@@ -42,3 +43,13 @@ def full_disk(room=0):
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@contextmanager
+def peak_memory():
+    """Yields a function that gives the most bytes that the block has held so far."""
+    tracemalloc.start()
+    try:
+        yield lambda: tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()

@@ -9,7 +9,8 @@ from shapestudio.annotations import AnnotatedImage, DataSet
 from shapestudio.errors import Cancelled
 from shapestudio.project import Project, import_data, read_project
 from shapestudio.project.importing import missing_images, relink, unmarked
-from tests.project.support import contents, data_set, summary, thing
+from shapestudio.project.opening import read_folder
+from tests.project.support import contents, data_set, peak_memory, summary, thing
 
 THREE = [thing(), thing(box=(60, 20, 90, 60)), thing("dog", (100, 20, 150, 60))]
 
@@ -32,6 +33,23 @@ def test_an_import_is_one_step_and_a_second_changes_nothing(project):
     assert contents(project.path) == after
     project.store.undo()
     assert contents(project.path) == before
+
+
+def test_a_folder_whose_only_annotation_file_is_damaged_says_so(tmp_path):
+    touch(tmp_path, "a.jpg")
+    (tmp_path / "boxes.json").write_text('{"images": [')
+    data = read_folder(tmp_path, annotations=True)
+    assert [one.name for one in data.images] == ["a.jpg"]
+    assert ["boxes.json: is not valid JSON" in line for line in data.skipped] == [True]
+
+
+def test_a_crowded_image_is_imported_again_without_a_table_of_all_pairs(project):
+    crowd = [thing(box=(x, y, x + 1, y + 1)) for x in range(20) for y in range(25)]
+    data = data_set(project.path.parent, {"a.jpg": crowd})
+    import_data(project, data)
+    with peak_memory() as peak:
+        assert import_data(project, data).known_boxes == len(crowd)
+        assert peak() < 4000 * len(crowd)
 
 
 def test_importing_again_over_edits_keeps_the_edits(project):

@@ -57,7 +57,6 @@ def test_models_detections_and_sketches_are_kept(project):
         assert again.models.data(automatic.id) == b"new"
         assert [one.score for one in again.models.detections(first, 1)] == [0.9, 0.6]
         assert (again.models.detections(first, 2), again.models.detections(first, 3)) == ([], None)
-        assert again.models.searched_images(first.id) == {1, 2}
         assert again.sketches.all()[0].strokes[0].tolist() == [[1, 0], [0, 1]]
 
 
