@@ -1,21 +1,24 @@
-"""Work off the GUI thread. Each kind of job has one thread, on which the newest request wins."""
+"""Work off the GUI thread. Jobs of one kind run one at a time, and the newest request wins."""
 
+import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from shapestudio.compiled import watching_compilation
 from shapestudio.errors import Cancelled, InputError
+from shapestudio.gui.memory import release_freed_memory
 from shapestudio.progress import Progress, Step
 
 T = TypeVar("T")
 
 _REPORT_SECONDS = 0.05
+_REST_MILLISECONDS = 2000
+"""After this long without a job, the memory that jobs have freed goes back to the system."""
 
 
 @dataclass(eq=False)
@@ -40,9 +43,15 @@ class Jobs(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.running: dict[str, Job] = {}
-        self._threads: dict[str, ThreadPoolExecutor] = {}
+        self._threads: list[threading.Thread] = []
+        self._next: dict[str, Callable[[], None] | None] = {}
+        """For each kind that has a thread, what that thread runs next."""
+        self._next_lock = threading.Lock()
         self._shut = False
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        self._rest = QTimer(self, singleShot=True, interval=_REST_MILLISECONDS)
+        self._rest.timeout.connect(release_freed_memory)
+        self.changed.connect(self._time_the_rest)
         self._watching = ExitStack()
         self._watching.enter_context(
             watching_compilation(lambda busy: self._posted.emit(lambda: self.compiling.emit(busy)))
@@ -93,9 +102,7 @@ class Jobs(QObject):
             except Exception as error:
                 self._post(job, self._end, job, _raise, error)
 
-        if kind not in self._threads:
-            self._threads[kind] = ThreadPoolExecutor(1, f"shapestudio-{kind}")
-        self._threads[kind].submit(run)
+        self._submit(kind, run)
         self.changed.emit()
 
     def cancel(self, *kinds: str) -> None:
@@ -108,10 +115,32 @@ class Jobs(QObject):
         """Cancel everything, and wait until the threads have ended."""
         self._shut = True
         self.cancel(*self.running)
-        for thread in self._threads.values():
-            thread.shutdown()
-        self._threads.clear()
+        for thread in self._threads:
+            thread.join()
         self._watching.close()
+
+    def _submit(self, kind: str, run: Callable[[], None]) -> None:
+        with self._next_lock:
+            has_thread, self._next[kind] = kind in self._next, run
+        if not has_thread:
+            thread = threading.Thread(target=self._serve, args=(kind,), name=f"shapestudio-{kind}")
+            self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+            thread.start()
+
+    def _serve(self, kind: str) -> None:
+        """An idle thread ends, since the allocator keeps the memory that a thread has freed for that thread."""
+        while True:
+            with self._next_lock:
+                if (run := self._next.pop(kind)) is None:
+                    return
+                self._next[kind] = None
+            run()
+
+    def _time_the_rest(self) -> None:
+        if self.running:
+            self._rest.stop()
+        else:
+            self._rest.start()
 
     def _post(self, job: Job, function: Callable[..., object], *arguments: object) -> None:
         self._posted.emit(lambda: job.cancelled or function(*arguments))
