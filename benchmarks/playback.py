@@ -120,7 +120,7 @@ def run(window: Window) -> None:
 
     detect = window.show_page("detect")
     settle(window)
-    time_slider("Slider: least score", detect.inspector.threshold)
+    time_slider("Slider: least score", detect.inspector.threshold.slider)
     detect.show_tab("maps")
     settle(window)
     time_slider("Slider: size of the proposals", detect.insight.size)

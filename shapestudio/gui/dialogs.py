@@ -91,7 +91,7 @@ def show_keys(parent: QWidget) -> None:
         for menu, commands in MENUS.items()
     }
     tables = [_key_table(title, keys) for title, keys in {"On the picture": list(GESTURES), **groups}.items() if keys]
-    halves = ("".join(tables[:3]), "".join(tables[3:]))
+    halves = ("".join(tables[:4]), "".join(tables[4:]))
     browser = QTextBrowser()
     browser.setHtml(f"<table width=100%><tr>{''.join(f'<td width=50%>{half}</td>' for half in halves)}</tr></table>")
     browser.setMinimumSize(800, 600)
@@ -106,7 +106,7 @@ def show_about(parent: QWidget) -> None:
 
 def _key_table(title: str, keys: Sequence[tuple[str, str]]) -> str:
     rows = "".join(
-        f"<tr><td width=190 style='color:{theme().accent_text}'>{escape(key)}</td><td>{escape(meaning)}</td></tr>"
+        f"<tr><td width=180 style='color:{theme().accent_text}'>{escape(key)}</td><td>{escape(meaning)}</td></tr>"
         for key, meaning in keys
     )
     return f"<h4>{title}</h4><table cellpadding=1>{rows}</table>"

@@ -13,6 +13,7 @@ from shapestudio.errors import InputError
 from shapestudio.gui import dialogs
 from shapestudio.gui.actions import Actions
 from shapestudio.gui.catalogue import NO_FILE, Catalogue
+from shapestudio.gui.exporting import export_file
 from shapestudio.gui.session import EXCLUSIVE_JOB, Notice, Session
 from shapestudio.gui.widgets import counted, literal_caption
 from shapestudio.io.formats import EXPORT_FORMATS, read_annotations, write_annotations
@@ -32,6 +33,7 @@ class Files(QObject):
     def __init__(self, window: QWidget, session: Session, actions: Actions) -> None:
         super().__init__(window)
         self._window, self._session = window, session
+        self._outline_all = actions["outline_all"].trigger
         self._recent_menu, export_menu = QMenu(window), QMenu(window)
         self._recent_menu.aboutToShow.connect(self._list_recent)
         for name, chosen in EXPORT_FORMATS.items():
@@ -98,30 +100,22 @@ class Files(QObject):
         self._bring_in([partial(_read_any, folder)], "Add folder")
 
     def export(self, to: str) -> None:
-        chosen, project = EXPORT_FORMATS[to], self._session.project
-        # Beside the project's folder, where copies of the images are not mistaken for new ones.
-        folder = project.path.parent.parent if chosen.is_folder else project.path.parent
-        suggested = folder / f"{project.path.stem}-{to}{chosen.suffix or ''}"
-        target = dialogs.ask_target(self._window, f"Export {chosen.title}", suggested, chosen.suffix)
-        if target is None:
-            return
+        project = self._session.project
 
-        def work(progress: Progress) -> DataSet:
+        def write(target: Path, progress: Progress) -> Notice:
             data = project.data_set()
             if not data.images:
                 raise InputError("There is nothing to export yet: no image has a box or is marked finished.")
             renumbered = tuple(replace(image, source_id=None) for image in data.images)
             write_annotations(replace(data, images=renumbered), to, target, progress=progress)
-            return data
-
-        def done(data: DataSet) -> None:
             boxes = [one for image in data.images for one in image.annotations]
             text = f"Exported {counted(len(boxes), 'box')} on {counted(len(data.images), 'image')} to {target}."
             if plain := to in ("yolo-polygons", "masks") and sum(not silhouette(one) for one in boxes):
-                text += f" {plain:,} had no outline and became rectangles; O finds an image's outlines."
-            self._tell(Notice("warning" if plain else "info", text))
+                text += f" {plain:,} had no outline and became rectangles."
+                return Notice("warning", text, remedies={"Find All Outlines": self._outline_all})
+            return Notice("info", text)
 
-        self._session.jobs.start(f"export {target}", work, done, title="Exporting")
+        export_file(self._window, self._session, "annotations", EXPORT_FORMATS[to].suffix, write, name=to)
 
     def save(self) -> None:
         if self._session.save():

@@ -4,17 +4,22 @@ from PySide6.QtCore import QEvent, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QAction, QBrush, QColor, QImage, QKeyEvent, QPainter, QPainterPath, QShowEvent, QTransform
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QProgressBar
 
+from shapestudio.errors import InputError
 from shapestudio.gui.actions import Actions
 from shapestudio.gui.catalogue import FILTERS, is_missing
 from shapestudio.gui.icons import pixmap, set_icon, swatch
+from shapestudio.gui.photos import as_qimage
 from shapestudio.gui.rows import LEFT, Rows
 from shapestudio.gui.session import Session
 from shapestudio.gui.theme import theme
 from shapestudio.gui.thumbnails import Thumbnails
-from shapestudio.gui.widgets import bar, chooser, column, counted, label, row, tool
-from shapestudio.project import Change
+from shapestudio.gui.widgets import Chooser, bar, column, counted, label, row, tool
+from shapestudio.io.images import read_thumbnail
+from shapestudio.project import Change, ImageEntry
 
 _THUMBNAIL = QSize(54, 42)
+_DECODED_SIDE = 112
+_MOST_THUMBNAILS = 600
 _LEAVING_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape, Qt.Key.Key_Down)
 
 
@@ -24,8 +29,7 @@ class ImageRows(Rows):
     def __init__(self, session: Session) -> None:
         super().__init__(_THUMBNAIL.height() + 12)
         self._session = session
-        self._thumbnails = Thumbnails(session, self)
-        self._thumbnails.arrived.connect(self.viewport().update)
+        self._thumbnails = Thumbnails[QImage](session, "thumbnail", _MOST_THUMBNAILS, self.viewport())
 
     def row_text(self, row: int) -> str:
         catalogue = self._session.catalogue
@@ -46,7 +50,7 @@ class ImageRows(Rows):
         catalogue = self._session.catalogue
         entry = catalogue.entries[catalogue.shown[row]]
         place = QRectF(area.left() + 5, area.top() + 5, _THUMBNAIL.width(), _THUMBNAIL.height())
-        _paint_thumbnail(painter, place, self._thumbnails.get(entry.id), entry.id in catalogue.problems)
+        _paint_thumbnail(painter, place, self._thumbnail(entry), entry.id in catalogue.problems)
         upper = area.adjusted(_THUMBNAIL.width() + 14, 7, -6, -area.height() // 2)
         lower = upper.translated(0, upper.height())
         elided = painter.fontMetrics().elidedText
@@ -66,6 +70,20 @@ class ImageRows(Rows):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.reveal()
+
+    def _thumbnail(self, entry: ImageEntry) -> QImage | None:
+        if not self._session.is_open or entry.id in self._session.catalogue.problems:
+            return None
+        project = self._session.project
+        return self._thumbnails.get(
+            entry.location,  # So that a relinked image gets a new one.
+            lambda: as_qimage(read_thumbnail(project.source(entry.id), _DECODED_SIDE)),
+            lambda error: self._note_problem(entry, error),
+        )
+
+    def _note_problem(self, entry: ImageEntry, error: InputError) -> None:
+        if entry.id in self._session.catalogue.entries:
+            self._session.note_problem(entry.id, str(error))
 
 
 class SearchField(QLineEdit):
@@ -91,7 +109,7 @@ class ImageList(QFrame):
         magnifier = QAction(self.search)
         set_icon(magnifier, "search")
         self.search.addAction(magnifier, QLineEdit.ActionPosition.LeadingPosition)
-        self.filter = chooser()
+        self.filter = Chooser()
         self.rows = ImageRows(session)
         self.none_shown = label("No image matches.", "muted")
         self.none_shown.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from shapestudio.gui import dialogs, work
 from shapestudio.gui.actions import Actions
-from shapestudio.gui.session import Notice, Session
+from shapestudio.gui.exporting import export_file
+from shapestudio.gui.session import Session
 from shapestudio.io.atomic import write_atomically
-from shapestudio.progress import Progress
 from shapestudio.project import StoredModel
 
 MODEL_SUFFIX = ".shapemodel"
@@ -25,25 +25,6 @@ MODEL_EXPORTS = {
     "shape-json": ("Shape and Modes as JSON…", ".json"),
     "shape-npz": ("Shape and Modes as NumPy Arrays…", ".npz"),
 }
-
-
-def export_file(
-    parent: QWidget, session: Session, what: str, suffix: str | None, write: Callable[[Path, Progress], object]
-) -> None:
-    """Ask for a file's name, or with no suffix a new folder's, and write it in the background."""
-    # Beside the project's folder, where pictures are not mistaken for new images.
-    project, path = session.project, session.project.path
-
-    def run(target: Path, progress: Progress) -> None:
-        work.check_target(project, target)
-        write(target, progress)
-
-    suggested = path.parent.parent / f"{path.stem}-{what}{suffix or ''}"
-    if target := dialogs.ask_target(parent, f"Export {what.capitalize()}", suggested, suffix):
-        done = Notice("info", f"Exported the {what} to {target}.")
-        session.jobs.start(
-            f"export {target}", partial(run, target), lambda _: session.notified.emit(done), title="Exporting"
-        )
 
 
 class ModelFiles(QObject):

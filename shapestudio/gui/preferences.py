@@ -29,4 +29,7 @@ class Preferences(QSettings):
         )
 
     def _places(self) -> dict[str, list[int]]:
-        return dict(json.loads(str(self.value("places", "{}"))))
+        try:
+            return dict(json.loads(str(self.value("places", "{}"))))
+        except ValueError:  # A damaged file of preferences must not keep the window from opening.
+            return {}

@@ -87,6 +87,7 @@ class Rows(QTableView):
             self._model.count = count
             self._model.endResetModel()
             self.updateGeometry()
+            self.updateGeometries()  # The scroll bar's range, which `reveal` needs at once.
         self.viewport().update()
 
     def highlight(self, rows: Iterable[int]) -> None:

@@ -1,6 +1,6 @@
 """What all parts of the window share: the open project, the current image and class, and the one way to edit."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -11,7 +11,8 @@ from shapestudio.gui.catalogue import Catalogue
 from shapestudio.gui.jobs import Jobs
 from shapestudio.gui.photos import Photos
 from shapestudio.gui.preferences import Preferences
-from shapestudio.project import Change, ObjectClass, Project, SaveError, StoredModel
+from shapestudio.gui.widgets import counted
+from shapestudio.project import Change, ImageEntry, ObjectClass, Project, SaveError, StoredModel
 from shapestudio.project.classes import CLASS_COLOURS
 from shapestudio.project.store import HistoryStep
 
@@ -19,6 +20,8 @@ T = TypeVar("T")
 
 EXCLUSIVE_JOB = "project"
 """The kind of job that replaces or rewrites the project, during which the window takes no edits."""
+FIRST_CLASS = "object"
+"""The class of what is drawn before any class exists."""
 
 _POLL_MILLISECONDS = 500
 _MOST_ROWS_AT_ONCE = 2000
@@ -96,6 +99,21 @@ class Session(QObject):
     def current_class(self) -> ObjectClass | None:
         return self.classes.get(self.class_id or 0)
 
+    @property
+    def label(self) -> str:
+        """The class of whatever is drawn now."""
+        return self.current_class.name if self.current_class else FIRST_CLASS
+
+    @property
+    def box_count(self) -> int:
+        """Of the current class."""
+        return self.catalogue.box_counts[self.class_id or 0]
+
+    @property
+    def entry(self) -> ImageEntry | None:
+        """Of the current image."""
+        return self.catalogue.entries.get(self.image_id or 0)
+
     def class_colour(self, class_id: int | None) -> str:
         """Before there is any class, the colour that the first will get."""
         return self.classes[class_id].colour if class_id in self.classes else CLASS_COLOURS[0]
@@ -172,7 +190,8 @@ class Session(QObject):
         if image_id != self.image_id and image_id in self.catalogue.entries:
             self.image_id = image_id
             if self.catalogue.is_narrowed:
-                self._sift()
+                self.catalogue.sift(image_id)
+                self.list_changed.emit()
             self._show_image(direction)
 
     def step(self, direction: int) -> None:
@@ -196,10 +215,16 @@ class Session(QObject):
             self.class_id = class_id
             self.class_changed.emit()
 
+    def pick_class_named(self, name: str) -> None:
+        self.pick_class(next((one.id for one in self.classes.values() if one.name == name), None))
+
+    def class_models(self) -> list[StoredModel]:
+        """Of the current class, the newest first."""
+        return [model for model in self.project.models.all() if model.class_id == self.class_id]
+
     def current_model(self) -> StoredModel | None:
         """Of the current class: the one that was picked, or else the newest that the user asked for, or any."""
-        models = [model for model in self.project.models.all() if model.class_id == self.class_id]
-        return min(models, key=lambda model: (model.id != self._model_id, model.automatic), default=None)
+        return min(self.class_models(), key=lambda model: (model.id != self._model_id, model.automatic), default=None)
 
     def pick_model(self, model_id: int) -> None:
         self._model_id = model_id
@@ -207,6 +232,12 @@ class Session(QObject):
 
     def warn(self, error: InputError) -> None:
         self.notified.emit(Notice("warning", str(error)))
+
+    def warn_of_skipped(self, activity: str, skipped: Sequence[str]) -> None:
+        """`skipped` has a line for each image, and may be empty."""
+        if skipped:
+            text = f"{activity} skipped {counted(len(skipped), 'image')}: {skipped[0]}"
+            self.notified.emit(Notice("warning", text, "\n".join(skipped)))
 
     def note_problem(self, image_id: int, problem: str) -> None:
         self.catalogue.problems[image_id] = problem
@@ -275,12 +306,7 @@ class Session(QObject):
             self.class_changed.emit()
 
     def _location(self) -> str | None:
-        entry = self.catalogue.entries.get(self.image_id or 0)
-        return entry.location if entry else None
-
-    def _sift(self) -> None:
-        self.catalogue.sift(self.image_id)
-        self.list_changed.emit()
+        return self.entry.location if self.entry else None
 
     def _read_classes(self) -> None:
         self.classes = {one.id: one for one in self.project.classes.all()}

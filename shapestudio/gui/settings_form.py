@@ -5,12 +5,16 @@ from dataclasses import Field, fields, replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFrame, QWidget
 
-from shapestudio.gui.widgets import chooser, column, frame, icon_button, label, row, section
+from shapestudio.gui.widgets import Chooser, IgnoresWheel, check_box, column, frame, icon_button, label, row, section
 
 _EDITOR_WIDTH = 108
+
+
+class _NumberField(IgnoresWheel, QDoubleSpinBox):
+    pass
 
 
 class SettingsForm(QFrame):
@@ -31,11 +35,8 @@ class SettingsForm(QFrame):
     def show_settings(self, settings: Any) -> None:
         self.settings = settings
         for setting in self._fields:
-            editor, value, methods = (
-                self.editors[setting.name],
-                getattr(settings, setting.name),
-                setting.metadata["methods"],
-            )
+            editor, value = self.editors[setting.name], getattr(settings, setting.name)
+            methods = setting.metadata["methods"]
             editor.blockSignals(True)
             if isinstance(editor, QComboBox):
                 editor.setCurrentText(value)
@@ -46,13 +47,6 @@ class SettingsForm(QFrame):
             editor.blockSignals(False)
             self._rows[setting.name].setHidden(bool(methods) and settings.method not in methods)
         self.reset.defaultAction().setEnabled(settings != self._defaults)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """The wheel scrolls the inspector, and must not change whatever passes under it."""
-        if event.type() == QEvent.Type.Wheel:
-            event.ignore()
-            return True
-        return False
 
     def _change(self, settings: Any) -> None:
         self.show_settings(settings)
@@ -69,15 +63,16 @@ class SettingsForm(QFrame):
 
         editor: QComboBox | QCheckBox | QDoubleSpinBox
         if setting.metadata["choices"]:
-            editor = chooser()
+            editor = Chooser()
             editor.addItems(setting.metadata["choices"])
             editor.currentTextChanged.connect(take)
             editor.setFixedWidth(_EDITOR_WIDTH)
         elif setting.type is bool:
-            editor = QCheckBox()
+            editor = check_box()
             editor.toggled.connect(take)
         else:
-            editor = QDoubleSpinBox()
+            editor = _NumberField()
+            editor.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             editor.setKeyboardTracking(False)
             editor.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
             editor.setDecimals(0 if setting.type is int else 2)
@@ -86,8 +81,4 @@ class SettingsForm(QFrame):
             editor.valueChanged.connect(take)
             editor.setFixedWidth(_EDITOR_WIDTH)
         editor.setAccessibleName(setting.name)
-        editor.setFocusPolicy(
-            Qt.FocusPolicy.StrongFocus if isinstance(editor, QDoubleSpinBox) else Qt.FocusPolicy.TabFocus
-        )
-        editor.installEventFilter(self)
         return editor

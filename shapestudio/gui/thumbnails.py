@@ -1,76 +1,71 @@
-"""Small pictures for lists, decoded only for the rows that are painted."""
+"""Small pictures for lists, decoded one at a time and only for the rows that are painted."""
 
+from collections.abc import Callable, Hashable
 from functools import partial
+from typing import Generic, TypeVar
 
-from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
 
 from shapestudio.errors import InputError
-from shapestudio.gui.photos import as_qimage
 from shapestudio.gui.session import Session
-from shapestudio.io.images import read_thumbnail
 
-_SIDE = 112
-_MOST_KEPT = 600
-_MOST_WAITING = 40
+T = TypeVar("T")
+
+_MOST_WAITING = 60
 _PAUSE_MILLISECONDS = 30
 
 
-class Thumbnails(QObject):
-    arrived = Signal()
-
-    def __init__(self, session: Session, parent: QObject) -> None:
-        super().__init__(parent)
-        self._session = session
-        self._kept: dict[str, QImage] = {}
-        """By location, so that a relinked image gets a new one."""
-        self._waiting: list[int] = []
-        self._timer = QTimer(self, singleShot=True)
+class Thumbnails(Generic[T]):
+    def __init__(self, session: Session, job: str, most_kept: int, view: QWidget) -> None:
+        """`view` is repainted whenever a picture has arrived."""
+        self._jobs, self._job, self._most_kept, self._view = session.jobs, job, most_kept, view
+        self._kept: dict[Hashable, T | None] = {}
+        self._waiting: dict[Hashable, tuple[Callable[[], T], Callable[[InputError], object] | None]] = {}
+        self._timer = QTimer(view, singleShot=True)
         self._timer.timeout.connect(self._decode_next)
-        session.opened.connect(self._forget)
+        session.opened.connect(self.forget)
 
-    def get(self, image_id: int) -> QImage | None:
-        """The thumbnail if it is ready. If not, `arrived` follows."""
-        catalogue = self._session.catalogue
-        thumbnail = self._kept.get(catalogue.entries[image_id].location)
-        if thumbnail is None and image_id not in self._waiting and image_id not in catalogue.problems:
-            # Rows that were scrolled past long ago drop out.
-            self._waiting = [*self._waiting[-_MOST_WAITING:], image_id]
+    def get(
+        self, key: Hashable, read: Callable[[], T], failed: Callable[[InputError], object] | None = None
+    ) -> T | None:
+        """None until `read` has run on a job's thread, or if it failed. With `failed`, a later call tries again."""
+        if key not in self._kept:
+            self._waiting[key] = read, failed
+            if len(self._waiting) > _MOST_WAITING:
+                del self._waiting[next(iter(self._waiting))]  # It was scrolled past long ago.
             self._timer.start(0)
-        return thumbnail
+        return self._kept.get(key)
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
         self._kept.clear()
         self._waiting.clear()
 
     def _decode_next(self) -> None:
-        session = self._session
-        self._waiting = [image_id for image_id in self._waiting if image_id in session.catalogue.entries]
-        if not session.is_open or not self._waiting or "thumbnail" in session.jobs.running:
+        if not self._waiting or self._job in self._jobs.running:
             return
-        if "photo" in session.jobs.running:
+        if "photo" in self._jobs.running:
             # The photograph that the user waits for gets the processor first.
             self._timer.start(_PAUSE_MILLISECONDS)
             return
-        project, entry = session.project, session.catalogue.entries[self._waiting[0]]
-        session.jobs.start(
-            "thumbnail",
-            lambda progress: as_qimage(read_thumbnail(project.source(entry.id), _SIDE)),
-            partial(self._keep, entry.id, entry.location),
-            failed=partial(self._on_failure, entry.id),
-        )
+        key, (read, failed) = next(iter(self._waiting.items()))
 
-    def _keep(self, image_id: int, location: str, thumbnail: QImage) -> None:
-        self._kept[location] = thumbnail
-        if len(self._kept) > _MOST_KEPT:
+        def fail(error: InputError) -> None:
+            if failed:
+                failed(error)
+                self._move_on(key)
+            else:
+                self._keep(key, None)
+
+        self._jobs.start(self._job, lambda progress: read(), partial(self._keep, key), failed=fail)
+
+    def _keep(self, key: Hashable, picture: T | None) -> None:
+        self._kept[key] = picture
+        if len(self._kept) > self._most_kept:
             del self._kept[next(iter(self._kept))]
-        self._move_on(image_id)
+        self._move_on(key)
 
-    def _on_failure(self, image_id: int, error: InputError) -> None:
-        self._session.note_problem(image_id, str(error))
-        self._move_on(image_id)
-
-    def _move_on(self, image_id: int) -> None:
-        self._waiting = [other for other in self._waiting if other != image_id]
-        self.arrived.emit()
+    def _move_on(self, key: Hashable) -> None:
+        self._waiting.pop(key, None)
+        self._view.update()
         self._decode_next()

@@ -4,15 +4,18 @@ import html
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QAction, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
+    QAbstractScrollArea,
     QBoxLayout,
+    QCheckBox,
     QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QPushButton,
     QSizePolicy,
     QSlider,
@@ -127,6 +130,11 @@ def icon_button(icon: str, tip: str, handler: Callable[[], object], role: str = 
     return widget
 
 
+def menu_button(icon: str, tip: str, menu: QMenu, role: str = "small") -> QToolButton:
+    opener = icon_button(icon, tip, lambda: menu.popup(opener.mapToGlobal(opener.rect().bottomLeft())), role)
+    return opener
+
+
 def button(text: str, does: QAction | Callable[[], object], role: str = "", icon: str = "") -> QPushButton:
     widget = with_role(QPushButton(literal_caption(f" {text}" if icon else text)), role)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -142,21 +150,57 @@ def button(text: str, does: QAction | Callable[[], object], role: str = "", icon
     return widget
 
 
-def chooser() -> QComboBox:
+def check_box(text: str = "", *, checked: bool = False) -> QCheckBox:
+    widget = QCheckBox(literal_caption(text))
+    widget.setChecked(checked)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return widget
+
+
+def set_quietly(widget: QSlider, value: int, *, maximum: int | None = None) -> None:
+    with QSignalBlocker(widget):
+        if maximum is not None:
+            widget.setMaximum(maximum)
+        widget.setValue(value)
+
+
+def reserve_scroll_bar(area: QAbstractScrollArea) -> None:
+    """For a grid that fills the width, which would flicker if the bar came and went. An idle bar is blank."""
+    area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+    scroll_bar = area.verticalScrollBar()
+    scroll_bar.setEnabled(False)
+    scroll_bar.rangeChanged.connect(lambda low, high: scroll_bar.setEnabled(high > low))
+
+
+class IgnoresWheel:
+    """For a control: the wheel scrolls its panel, and must not change whatever passes under the cursor."""
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Chooser(IgnoresWheel, QComboBox):
     """A drop-down list whose longest item does not widen its panel."""
-    widget = QComboBox()
-    widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    return widget
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
 
-def slider(low: int, high: int, value: int) -> QSlider:
-    widget = QSlider(Qt.Orientation.Horizontal)
-    widget.setRange(low, high)
-    widget.setValue(value)
-    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    return widget
+class Slider(IgnoresWheel, QSlider):
+    def __init__(self, low: int, high: int, value: int) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setRange(low, high)
+        self.setValue(value)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """The handle jumps to the click, which Qt's style does only for the middle button."""
+        middle = Qt.MouseButton.MiddleButton
+        press = QMouseEvent(event.type(), event.position(), event.globalPosition(), middle, middle, event.modifiers())
+        super().mousePressEvent(press if event.button() == Qt.MouseButton.LeftButton else event)
 
 
 class ElidedLabel(QLabel):

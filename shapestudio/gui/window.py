@@ -102,7 +102,7 @@ class Window(QMainWindow):
         paths = _dropped_paths(event)
         if self.session.is_open and [path.suffix.lower() for path in paths] == [".svg"]:
             self.show_page("sketch")  # It can only be a drawing.
-        if self.session.is_open and {path.suffix for path in paths} == {MODEL_SUFFIX}:
+        if self.session.is_open and {path.suffix.lower() for path in paths} == {MODEL_SUFFIX}:
             for path in paths:
                 self.model_files.import_model(path)
         elif not (self.session.is_open and self.page.take_drop(paths)):

@@ -3,22 +3,26 @@
 The core compiles on first use and is slow to import, so it is imported here, inside the functions, on a job's thread.
 """
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shapestudio.annotations import Annotation
-from shapestudio.geometry.boxes import Box
+import numpy as np
+
+from shapestudio.annotations import AnnotatedImage, Annotation
+from shapestudio.errors import InputError
 from shapestudio.io.images import read_image
 from shapestudio.progress import Progress, Step
-from shapestudio.project import ObjectClass, Project, StoredModel
+from shapestudio.project import Mark, ObjectClass, Project, StoredModel, reshaping
 from shapestudio.settings import DetectSettings, LearnSettings
 
 if TYPE_CHECKING:
+    from shapestudio.detection.hough import Parts
     from shapestudio.detection.model import Model
-    from shapestudio.features.contours import Contours
+    from shapestudio.features.contours import Contours, Picture
     from shapestudio.workflows.learning import Learned
 
 
@@ -49,11 +53,12 @@ def replay(project: Project, stored: StoredModel, progress: Progress) -> tuple["
 
     model, images = load(project, stored), project.data_set(for_learning=True).images
     learned = learn_class(images, stored.label, settings=model.origin.settings or LearnSettings(), progress=progress)
-    return learned, model_to_bytes(replace(learned.model, label=model.label)) == model_to_bytes(model)
+    return learned, model_to_bytes(learned.model) == model_to_bytes(model)
 
 
 def load(project: Project, stored: StoredModel) -> "Model":
-    return _parsed(project.models.data(stored.id))
+    """Under the name that its class has now."""
+    return _parsed(project.models.data(stored.id), stored.label)
 
 
 def import_model(project: Project, path: Path) -> StoredModel:
@@ -73,8 +78,7 @@ def check_target(project: Project, target: Path) -> None:
 def export_model(project: Project, stored: StoredModel, to: str, target: Path) -> None:
     from shapestudio.workflows.exporting import write_model
 
-    # The class may have been renamed since.
-    write_model(replace(load(project, stored), label=stored.label), to, target)
+    write_model(load(project, stored), to, target)
 
 
 def detect(
@@ -84,9 +88,51 @@ def detect(
     return [detection.annotation(stored.label) for detection in found]
 
 
-def trace(project: Project, stored: StoredModel, image_id: int, boxes: Sequence[Box]) -> list[Annotation]:
-    traced = load(project, stored).trace(read_image(project.source(image_id)), boxes)
-    return [detection.annotation(stored.label) for detection in traced]
+def outline(project: Project, marks: Sequence[Mark], progress: Progress) -> tuple[dict[int, Annotation], list[str]]:
+    """The outlines that are found, by object id, and a line for each class or image that had to be skipped."""
+    from shapestudio.batch.images import Trace, run_batch
+
+    tasks, skipped, done = {}, [], itertools.count()
+    for one in project.classes.all():
+        if any(mark.class_id == one.id for mark in marks):
+            try:
+                tasks[one.name] = Trace(_outlining_model(project, one, progress), one.name, DetectSettings())
+            except InputError as error:
+                skipped.append(str(error))
+    by_image: dict[int, list[Mark]] = {}
+    for mark in marks:
+        if mark.annotation.label in tasks:
+            by_image.setdefault(mark.image_id, []).append(mark)
+
+    def trace(image: AnnotatedImage, picture: "Picture") -> AnnotatedImage:
+        """Box by box, so that a crowded image can be cancelled too."""
+        traced: list[Annotation] = []
+        for one in image.annotations:
+            progress(Step("Outlining", next(done), len(marks)))
+            traced += tasks[one.label](replace(image, annotations=(one,)), picture).annotations
+        return replace(image, annotations=tuple(traced))
+
+    images = [
+        replace(
+            project.source(image_id),
+            annotations=tuple(replace(mark.annotation, polygons=(), strokes=()) for mark in own),
+        )
+        for image_id, own in by_image.items()
+    ]
+    found: dict[int, Annotation] = {}
+    for result, own in zip(run_batch(trace, images), by_image.values(), strict=True):
+        if isinstance(result, str):
+            skipped.append(result)
+        else:
+            found |= {mark.id: one for mark, one in zip(own, result.annotations, strict=True) if reshaping.outline(one)}
+    return found, skipped
+
+
+def part_segments(parts: "Parts") -> np.ndarray:
+    """(n, 2, 2, 2): the end points of each part's two segments, where they lie in the model."""
+    from shapestudio.features.kas import descriptor_segments
+
+    return descriptor_segments(parts.descriptors) * parts.scales[:, None, None, None] + parts.locations[:, None, None]
 
 
 def contours(project: Project, image_id: int) -> "Contours":
@@ -95,8 +141,18 @@ def contours(project: Project, image_id: int) -> "Contours":
     return find_contours(read_image(project.source(image_id)))
 
 
+def _outlining_model(project: Project, of_class: ObjectClass, progress: Progress) -> "Model":
+    """The class's newest that has a shape. One is learned if there is none, or only an outdated automatic one."""
+    for stored in project.models.all():
+        if stored.class_id == of_class.id and (model := load(project, stored)).templates:
+            if not (stored.automatic and project.is_stale(stored)):
+                return model
+            break
+    return learn(project, of_class, progress, automatic=True)[1].model
+
+
 @lru_cache(maxsize=8)
-def _parsed(data: bytes) -> "Model":
+def _parsed(data: bytes, label: str) -> "Model":
     from shapestudio.io.model_file import model_from_bytes
 
-    return model_from_bytes(data)
+    return replace(model_from_bytes(data), label=label)

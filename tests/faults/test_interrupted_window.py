@@ -1,4 +1,4 @@
-"""Closing the window, and a full disk, during each kind of job."""
+"""Cancelling, closing the window, and a full disk, during each kind of job."""
 
 import threading
 import time
@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from shapestudio.io.formats import write_annotations
 from shapestudio.workflows.scenes import LABEL, fish_outline
-from tests.gui.driver import wait_until
+from tests.gui.driver import job_threads, wait_until, write_pictures
 from tests.project.support import contents, full_disk
 
 ONE_MORE_BOX = (20, 20, 90, 80)
@@ -38,18 +38,30 @@ JOBS = {
     "learn": (command("learn"), "learn"),
     "propose": (lambda user: user.page.inspector.propose.click(), "propose"),
     "outline": (command("outline"), "outline"),
+    "outline all": (command("outline_all"), "outline all"),
     "overlay": (command("pas"), "contours"),
     "detect": (command("detect"), "detect"),
     "detect all": (command("page_detect", "detect_all"), "detect all"),
     "evaluate": (command("evaluate"), "evaluate"),
     "cross-validate": (command("page_evaluate", "cross_validate"), "evaluate"),
     "sketch": (sketch, "sketch search"),
+    "keep sketch": (command("keep_sketch"), "keep sketch"),
     "import": (command("import_file"), "project"),
     "save as": (command("save_as"), "project"),
     "export annotations": (export("export"), "export"),
     "export model": (export("export_model"), "export"),
     "export detections": (export("export_detections", "detect"), "export"),
+    "export view": (export("export_view"), "export"),
+    "export figures": (export("export_report", "evaluate"), "export"),
+    "export sketch": (command("export_sketch"), "export"),
 }
+FOLLOWS = {"keep sketch": "sketch", "export sketch": "sketch", "export figures": "evaluate"}
+
+
+def prepare(user, job):
+    if job in FOLLOWS:
+        JOBS[FOLLOWS[job]][0](user)
+        user.settle()
 
 
 @pytest.fixture
@@ -63,8 +75,8 @@ def user(start, fish, tmp_path, choose, request):
     return user
 
 
-def hold(jobs, wanted, monkeypatch):
-    """Keep a job of this kind at its first report, or else at its end, until it is cancelled."""
+def hold(jobs, wanted, monkeypatch, stage=""):
+    """Keep a job of this kind at its first report of the stage, or else at its end, until it is cancelled."""
     held, start = threading.Event(), jobs.start
 
     def wait(job):
@@ -76,7 +88,7 @@ def hold(jobs, wanted, monkeypatch):
         def held_work(progress):
             listed.wait()
             try:
-                return work(lambda step: wait(job) or progress(step))
+                return work(lambda step: (step.stage.startswith(stage) and wait(job)) or progress(step))
             finally:
                 wait(job)
 
@@ -92,20 +104,78 @@ def hold(jobs, wanted, monkeypatch):
 @pytest.mark.parametrize("job", JOBS)
 def test_closing_the_window_leaves_the_edits_and_no_thread_or_draft(user, tmp_path, monkeypatch, job):
     begin, kind = JOBS[job]
+    prepare(user, job)
     path, held = user.session.project.path, hold(user.session.jobs, kind, monkeypatch)
     before = contents(path)["objects"]
     begin(user)
     wait_until(held.is_set, 300)
     assert user.window.close()
     QApplication.processEvents()
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("shapestudio")]
+    assert not job_threads()
     assert contents(path)["objects"] == before
     assert [*tmp_path.rglob("*.part"), *tmp_path.rglob("*-journal"), *tmp_path.glob("out/result/*")] == []
 
 
-@pytest.mark.parametrize("job", ["learn", "outline", "import", "save as", "export annotations", "export model"])
+@pytest.mark.parametrize("ending", ["cancel", "close"])
+@pytest.mark.parametrize("is_new", [True, False], ids=["new project", "known project"])
+def test_a_folder_that_is_half_opened_is_left_as_it_was(start, tmp_path, monkeypatch, is_new, ending):
+    folder = write_pictures(tmp_path / "other", "a.png", "b.png")
+    user = start() if is_new else start(folder)
+    user.open(write_pictures(tmp_path / "first", "c.png"))
+    user.draw(ONE_MORE_BOX)
+    write_pictures(folder, "added.png")
+    first, before = user.session.project.path, {path: path.read_bytes() for path in folder.iterdir()}
+    held = hold(user.session.jobs, "project", monkeypatch, stage="Importing")
+    user.window.files.open(folder)
+    wait_until(held.is_set)
+    assert (folder / "other.shapestudio").exists()
+    if ending == "close":
+        assert user.window.close()
+    else:
+        user.window.status.cancel.click()
+        user.draw((200, 150, 300, 250))
+        wait_until(lambda: not job_threads())
+    assert not job_threads()
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+    assert len(contents(first)["objects"]) == (1 if ending == "close" else 2)
+
+
+@pytest.mark.parametrize(
+    ("job", "shown"),
+    [
+        ("detect", lambda page: page.layer.figures),
+        ("detect all", lambda page: page.inspector.images.lines),
+        ("evaluate", lambda page: page.figures.table.rows),
+    ],
+    ids=["detect", "detect all", "evaluate"],
+)
+def test_a_full_disk_does_not_keep_results_from_being_shown(user, job, shown):
+    path = user.session.project.path
+    before = path.read_bytes()
+    with full_disk():
+        JOBS[job][0](user)
+        user.settle()
+    assert shown(user.page)
+    assert (user.notice, path.read_bytes()) == (None, before)
+
+
+@pytest.mark.parametrize("job", ["sketch"])
+def test_a_sketch_drawn_on_a_full_disk_is_searched_with_and_saved_later(user, job):
+    with full_disk():
+        JOBS[job][0](user)
+        user.settle()
+    assert user.page.results.found
+    assert (user.window.save_banner.isVisible(), user.session.project.sketches.all()) == (True, [])
+    user.press("Ctrl+S")
+    assert [len(one.strokes) for one in user.session.project.sketches.all()] == [1]
+
+
+@pytest.mark.parametrize(
+    "job", ["learn", "outline", "keep sketch", "import", "save as", *(job for job in JOBS if job.startswith("export"))]
+)
 def test_a_full_disk_is_announced_and_work_goes_on(user, tmp_path, job):
     path = user.session.project.path
+    prepare(user, job)
     before = contents(path)
     with full_disk():
         JOBS[job][0](user)

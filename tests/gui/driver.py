@@ -1,5 +1,6 @@
 """Works the real window as a user would: with the mouse, the keys and its dialogs."""
 
+import threading
 import time
 
 import numpy as np
@@ -29,6 +30,10 @@ def wait_until(condition, seconds=10):
     while QApplication.processEvents() or not condition():
         assert time.monotonic() < deadline, "the window did not get there in time"
         time.sleep(0.002)
+
+
+def job_threads():
+    return [thread for thread in threading.enumerate() if thread.name.startswith("shapestudio")]
 
 
 class User:
@@ -119,9 +124,12 @@ class User:
         self.mouse(QEvent.Type.MouseButtonRelease, self.at(point), held=NO_BUTTON)
 
     def wheel(self, point, notches):
-        position, phase = self.at(point), Qt.ScrollPhase.NoScrollPhase
+        self.turn_wheel(self.canvas, self.at(point), notches)
+
+    def turn_wheel(self, widget, position, notches):
+        phase = Qt.ScrollPhase.NoScrollPhase
         event = QWheelEvent(position, position, QPoint(), QPoint(0, 120 * notches), NO_BUTTON, PLAIN, phase, False)
-        QApplication.sendEvent(self.canvas, event)
+        QApplication.sendEvent(widget, event)
         self.settle()
 
     def click_row(self, rows, row, modifiers=PLAIN):

@@ -2,7 +2,7 @@ import shutil
 
 from PySide6.QtTest import QTest
 
-from shapestudio.gui import thumbnails
+from shapestudio.gui import image_list
 from tests.gui.driver import wait_until, write_pictures
 
 BOX = (50, 40, 150, 120)
@@ -73,8 +73,8 @@ def test_of_ten_thousand_images_only_those_in_sight_are_read(start, folder, monk
         source = write_pictures(folder / str(part), "0.png", size=(8, 8)) / "0.png"
         for number in range(1, 1000):
             source.with_stem(str(number)).hardlink_to(source)
-    read, real = [], thumbnails.read_thumbnail
-    monkeypatch.setattr(thumbnails, "read_thumbnail", lambda image, side: read.append(image.name) or real(image, side))
+    read, real = [], image_list.read_thumbnail
+    monkeypatch.setattr(image_list, "read_thumbnail", lambda image, side: read.append(image.name) or real(image, side))
     user = start(folder)
     user.window.image_list.rows.scrollToBottom()
     wait_until(lambda: "9/999.png" in read)
@@ -129,3 +129,13 @@ def test_a_folder_without_images_says_so_and_gets_no_project(start, tmp_path, ch
     choose(empty)
     user.press("Ctrl+U")
     assert (user.notice.text, list(empty.iterdir())) == (f"{empty}: holds no images", [])
+
+
+def test_the_current_image_stays_in_sight_when_a_search_is_cleared(start, tmp_path):
+    user = start(write_pictures(tmp_path / "many", *(f"{number}.png" for number in range(30)), "z.png", size=(8, 8)))
+    user.window.image_list.search.setText("z")
+    user.settle()
+    user.press("/", "Esc")
+    rows = user.window.image_list.rows
+    assert user.image_name == "z.png"
+    assert rows.viewport().rect().contains(rows.visualRect(rows.model().index(30)))

@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
+from shapestudio.gui import dialogs
 from shapestudio.io.model_file import model_to_bytes
 from shapestudio.project import create_project
 from shapestudio.settings import LearnSettings
@@ -128,3 +129,38 @@ def test_too_little_to_evaluate_says_what_to_do(user, boxes):
     assert not user.page.inspector.evaluate.isEnabled()
     if boxes:
         assert "at least two" in user.notice.text
+
+
+def test_a_tick_outlasts_a_new_name_and_a_new_automatic_model(start, fish, tmp_path):
+    user = start(fish.project(tmp_path, "shape"))
+    models, data = user.session.project.models, model_to_bytes(fish.model("shape"))
+    models.add(LABEL, data, automatic=True)
+    user.press("Alt+4")
+    for tick in user.page.inspector.ticks.values():
+        tick.click()
+    models.add(LABEL, data, automatic=True)
+    models.rename(user.session.current_model().id, "renamed")
+    assert [one.name for one in user.page.inspector.chosen] == ["Automatic"]
+
+
+def test_a_mistake_of_a_deleted_model_says_that_another_is_shown(start, tmp_path):
+    data = scenes(tmp_path / "scenes", 1)
+    data = replace(data, images=(replace(data.images[0], annotations=(NOTHING_THERE,)),))
+    user = start(project_file(tmp_path / "fish.shapestudio", data, first=drawn_fish(0), second=drawn_fish(1)))
+    user.press("Ctrl+T")
+    show_tab(user, 1)
+    user.session.project.models.delete(user.page.inspector.chosen[0].id)
+    user.page.gallery.clicked.emit(user.page.gallery.model().index(0))
+    assert "not the model that was measured" in user.window.status.message.text()
+
+
+def test_plots_are_not_saved_among_or_over_the_photographs(start, tmp_path, monkeypatch):
+    data, suggested = scenes(tmp_path / "scenes", 1), []
+    photograph = data.images[0].path
+    before = photograph.read_bytes()
+    user = start(project_file(photograph.with_name("fish.shapestudio"), data, fish=drawn_fish(0)))
+    user.press("Ctrl+T")
+    monkeypatch.setattr(dialogs, "ask_target", lambda parent, title, path, suffix: suggested.append(path) or photograph)
+    user.pick_from_menu("export_report", "PNG")
+    assert suggested == [tmp_path / "fish-plots.png"]
+    assert ("would be overwritten" in user.notice.text, photograph.read_bytes()) == (True, before)

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PIL import Image
+from PySide6.QtCore import QPointF
 
 import shapestudio
 from shapestudio.geometry.boxes import Box, overlaps
@@ -20,7 +21,7 @@ from tests.gui.driver import wait_until
 @pytest.fixture
 def user(start, fish, tmp_path):
     user = start(fish.project(tmp_path, "shape"), page="detect")
-    user.page.inspector.threshold.setValue(5)
+    user.page.inspector.threshold.slider.setValue(5)
     return user
 
 
@@ -101,13 +102,13 @@ def test_all_images_are_searched_and_exported_above_the_threshold(user, choose, 
     user.click_row(inspector.images, 1)
     assert user.image_name == inspector.images.lines[1].text != "0.png"
     scores = sorted(one.score for image in user.page.searcher.all.values() for one in image.annotations)
-    inspector.threshold.setValue(int(100 * scores[-3]))
+    inspector.threshold.slider.setValue(int(100 * scores[-3]))
     assert user.session.jobs.running == {}
     choose(tmp_path / "found.json")
     user.pick_from_menu("export_detections", "COCO")
     written = json.loads((tmp_path / "found.json").read_text())
     assert len(written["images"]) == 7
-    assert len(written["annotations"]) == sum(score >= inspector.least for score in scores) < len(scores)
+    assert len(written["annotations"]) == sum(score >= inspector.threshold.value for score in scores) < len(scores)
 
 
 def test_views_are_saved_as_pictures_and_the_annealing_as_a_gif(user, choose, tmp_path):
@@ -142,3 +143,24 @@ def test_a_drawing_is_shown_and_annealed_like_a_learned_shape(start, fish, tmp_p
     assert [name for name, tab in user.page.guide.tabs.items() if tab.isVisible()] == ["modes", "compare"]
     assert not user.page.views["modes"].spectrum.isVisible()
     assert "modes" not in user.page.guide.sentence.text()
+
+
+def test_a_cancelled_search_says_so_and_can_be_run_again(user):
+    user.commands["next"].trigger()
+    assert user.page.inspector.summary.text() == "Searching…"
+    user.window.status.cancel.click()
+    assert user.page.inspector.summary.text().startswith("Not searched")
+    user.press("Ctrl+R")
+    assert user.page.layer.figures
+
+
+def test_a_slider_jumps_to_a_click_and_the_wheel_changes_no_control(user):
+    inspector = user.page.inspector
+    slider, settings = inspector.threshold.slider, inspector.form.settings
+    user.click_on(slider, slider.rect().center())
+    assert slider.value() == pytest.approx(52, abs=2)
+    before = slider.value()
+    for control in (slider, inspector.form.editors["constraint"], inspector.form.editors["rotation"]):
+        for notches in (-1, 2):
+            user.turn_wheel(control, QPointF(5, 5), notches)
+            assert (slider.value(), inspector.form.settings) == (before, settings)

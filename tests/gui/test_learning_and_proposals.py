@@ -42,7 +42,7 @@ def test_from_a_folder_to_outlines(start, scenes):
     user.page.detect_button.click()
     user.settle()
     assert is_on_the_fish(user.page.layer.figures[0].annotation, scenes.images[DRAWN])
-    user.page.inspector.threshold.setValue(100)
+    user.page.inspector.threshold.slider.setValue(100)
     assert (user.page.layer.figures, user.session.jobs.running) == ([], {})
     assert not user.page.inspector.chooser.stale.isVisible()
     user.press("Ctrl+Z")

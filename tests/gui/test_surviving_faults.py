@@ -1,13 +1,19 @@
+import mmap
+import platform
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
+from shapestudio.gui import jobs
 from shapestudio.gui.faults import reporting_faults
+from shapestudio.gui.memory import release_freed_memory
+from shapestudio.gui.preferences import Preferences
 from shapestudio.progress import Step
 from shapestudio.project import read_project
-from tests.gui.driver import wait_until
+from tests.gui.driver import job_threads, wait_until
 from tests.project.support import full_disk, summary
 
 BOX, OTHER = (50, 40, 150, 120), (200, 150, 300, 250)
@@ -132,4 +138,33 @@ def test_the_newest_request_wins_and_a_job_can_be_cancelled(user):
 def test_closing_during_a_job_leaves_no_thread(user):
     start_endless_job(user.session)
     assert user.window.close()
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("shapestudio")]
+    assert not job_threads()
+
+
+def test_an_idle_window_keeps_no_thread_and_releases_memory(start, folder, monkeypatch):
+    released = []
+    monkeypatch.setattr(jobs, "_REST_MILLISECONDS", 1)
+    monkeypatch.setattr(jobs, "release_freed_memory", lambda: released.append(list(user.session.jobs.running)))
+    user = start()
+    user.open(folder)
+    wait_until(lambda: released and not job_threads())
+    assert not any(released)
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc needs asking")
+def test_released_memory_leaves_the_resident_size():
+    def resident_megabytes():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 1e6
+
+    # Pieces too small to be mapped singly, with survivors between them.
+    pieces = [b"x" * size for size in (100_000, 100_000, 100_000, 600) * 200]
+    del pieces[::4], pieces[::3], pieces[::2]
+    before = resident_megabytes()
+    release_freed_memory()
+    assert resident_megabytes() < before - 30
+
+
+def test_damaged_preferences_do_not_keep_the_window_from_opening(start, folder):
+    Preferences().setValue("places", '{"cut off')
+    user = start(folder)
+    assert user.window.files.recent() == [user.session.project.path]

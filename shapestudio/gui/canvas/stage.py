@@ -13,15 +13,15 @@ from shapestudio.gui.widgets import (
     ElidedLabel,
     EmptyState,
     Item,
+    Slider,
     bar,
     button,
     column,
     divider,
     frame,
-    icon_button,
     label,
+    menu_button,
     row,
-    slider,
     tool,
 )
 
@@ -42,7 +42,7 @@ class Stage(QFrame):
         self._stack = QStackedWidget()
         self._stack.addWidget(self.canvas)
         self._stack.addWidget(self.empty)
-        self.brightness, self.contrast = slider(-100, 100, 0), slider(-100, 100, 0)
+        self.brightness, self.contrast = Slider(-100, 100, 0), Slider(-100, 100, 0)
         top = bar(
             tool(actions["previous"]),
             tool(actions["next"]),
@@ -84,20 +84,14 @@ class Stage(QFrame):
         menu.addAction(holder)
         for one in (self.brightness, self.contrast):
             one.valueChanged.connect(self._set_tones)
-        opener = icon_button(
-            "contrast",
-            "Brightness and contrast",
-            lambda: menu.popup(opener.mapToGlobal(opener.rect().bottomLeft())),
-            "",
-        )
-        return opener
+        return menu_button("contrast", "Brightness and contrast", menu, role="")
 
     def _set_tones(self) -> None:
         self.canvas.set_tones(self.brightness.value() / 100, self.contrast.value() / 100)
 
     def _show_name(self) -> None:
         catalogue, image_id = self._session.catalogue, self._session.image_id or 0
-        self.name.setText(catalogue.entries[image_id].name if image_id in catalogue.entries else "")
+        self.name.setText(self._session.entry.name if self._session.entry else "")
         listed = image_id in catalogue.rows
         self._place.setText(f"{catalogue.rows[image_id] + 1:,} of {len(catalogue.shown):,}" if listed else "")
 

@@ -9,11 +9,11 @@ PAGES = ("annotate", "learn", "detect", "evaluate", "sketch")
 def load_page(name: str) -> type[Page]:
     match name:
         case "learn":
-            from shapestudio.gui.pages.learn import LearnPage
+            from shapestudio.gui.pages.learn.page import LearnPage
 
             return LearnPage
         case "detect":
-            from shapestudio.gui.pages.detect import DetectPage
+            from shapestudio.gui.pages.detect.page import DetectPage
 
             return DetectPage
         case "evaluate":

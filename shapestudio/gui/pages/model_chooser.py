@@ -1,46 +1,55 @@
-"""The class and the model that the Learn and Detect pages work on."""
+"""Choosing the class and the model that a page works on."""
 
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton
 
 from shapestudio.gui.actions import Actions
 from shapestudio.gui.icons import swatch
 from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import chooser, column, icon_button, label
+from shapestudio.gui.widgets import Chooser, column, label, menu_button
 from shapestudio.project import StoredModel
 
 
 def model_menu(actions: Actions) -> QToolButton:
     """The commands on the current model, behind a small button."""
-    opener = icon_button("more", "More", lambda: menu.popup(opener.mapToGlobal(opener.rect().bottomLeft())))
-    menu = actions.fill(QMenu(opener), ["export_model", "import_model"], ["rename_model", "delete_model"])
+    menu = actions.fill(QMenu(), ["export_model", "import_model"], ["rename_model", "delete_model"])
+    opener = menu_button("more", "More", menu)
+    menu.setParent(opener, menu.windowFlags())
     return opener
+
+
+class ClassChooser(Chooser):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.setPlaceholderText("No classes")
+        self.activated.connect(lambda: session.pick_class(self.currentData()))
+
+    def refresh(self) -> None:
+        self.clear()
+        for one in self._session.classes.values():
+            self.addItem(swatch(one.colour), one.name, one.id)
+        self.setCurrentIndex(self.findData(self._session.class_id))
+        self.setEnabled(self.count() > 0)
 
 
 class ModelChooser(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.classes, self.models = chooser(), chooser()
-        self.classes.setPlaceholderText("No classes")
+        self.classes, self.models = ClassChooser(session), Chooser()
         self.models.setPlaceholderText("No model yet")
         self.stale = label("The boxes have changed since this model was learned.", "caution", wrap=True)
         self.setLayout(column(self.classes, self.models, self.stale, spacing=6))
-        self.classes.activated.connect(lambda: session.pick_class(self.classes.currentData()))
         self.models.activated.connect(lambda: session.pick_model(self.models.currentData()))
 
     def refresh(self) -> StoredModel | None:
         """Show the session's choice, and return its model."""
         session, current = self._session, self._session.current_model()
-        self.classes.clear()
-        for one in session.classes.values():
-            self.classes.addItem(swatch(one.colour), one.name, one.id)
-        self.classes.setCurrentIndex(self.classes.findData(session.class_id))
+        self.classes.refresh()
         self.models.clear()
-        for model in session.project.models.all():
-            if model.class_id == session.class_id:
-                self.models.addItem(model.name, model.id)
+        for model in session.class_models():
+            self.models.addItem(model.name, model.id)
         self.models.setCurrentIndex(self.models.findData(current.id) if current else -1)
-        for box in (self.classes, self.models):
-            box.setEnabled(box.count() > 0)
+        self.models.setEnabled(current is not None)
         self.stale.setVisible(bool(current and session.project.is_stale(current)))
         return current

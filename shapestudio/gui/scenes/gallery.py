@@ -13,7 +13,7 @@ from shapestudio.gui.canvas.view import View
 from shapestudio.gui.rows import LEFT, RIGHT
 from shapestudio.gui.scenes.painting import CORNER, paint_card
 from shapestudio.gui.theme import theme
-from shapestudio.gui.widgets import literal_tip
+from shapestudio.gui.widgets import literal_tip, reserve_scroll_bar
 from shapestudio.render.marks import Scene
 
 _GAP = 8
@@ -44,7 +44,7 @@ class Gallery(QAbstractScrollArea):
         self._look: object = None
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        reserve_scroll_bar(self)
         self.setMinimumWidth(card_width + 12)
 
     @property

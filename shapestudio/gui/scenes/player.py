@@ -6,17 +6,17 @@ from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QKeySequence, QResizeEvent, QShortcut
-from PySide6.QtWidgets import QBoxLayout, QCheckBox, QFrame, QToolButton, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QToolButton, QWidget
 
 from shapestudio.detection.template import Template
 from shapestudio.features.contours import Contours
 from shapestudio.geometry.boxes import Box
+from shapestudio.gui.exporting import export_file
 from shapestudio.gui.icons import set_icon, swatch
-from shapestudio.gui.model_files import export_file
 from shapestudio.gui.scenes.plot import Plot
 from shapestudio.gui.scenes.sheet import Sheet
 from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import column, icon_button, label, row, slider, with_role
+from shapestudio.gui.widgets import Slider, check_box, column, icon_button, label, row, set_quietly, with_role
 from shapestudio.io.atomic import write_atomically
 from shapestudio.matching.rpm import Match
 from shapestudio.progress import Progress
@@ -51,10 +51,9 @@ class Player(QFrame):
         self.toggles = {name: self._toggle(name) for name in LAYERS}
         self.plots = Plot("Temperature, as √T"), Plot("Energy × 10⁴"), Plot("Matched points")
         self.play_button = icon_button("run", "Play or pause  (Space)", self.toggle_playing, "")
-        self.scrubber, self._place = slider(0, 0, 0), label(role="muted")
+        self.scrubber, self._place = Slider(0, 0, 0), label(role="muted")
         self._place.setMinimumWidth(self.fontMetrics().horizontalAdvance("Iteration 00 of 00"))
-        self.side_by_side = QCheckBox("Compare constraints")
-        self.side_by_side.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.side_by_side = check_box("Compare constraints")
         self.side_by_side.setToolTip("The same start with no shape constraint, a hard one and a soft one")
         self.gif_button = icon_button("export", "Export as an animated GIF…", self._export, "")
         transport = row(
@@ -139,9 +138,7 @@ class Player(QFrame):
             film = self.films[name]
             title = f"{CONSTRAINTS[name]} ({_LINE_NAMES[name]}): {film.matched(index)} matched" if shown[1:] else ""
             self.sheets[name].show_live(film.frame(self.position, layers), title)
-        self.scrubber.blockSignals(True)
-        self.scrubber.setValue(index)
-        self.scrubber.blockSignals(False)
+        set_quietly(self.scrubber, index)
         self._place.setText(f"Iteration {index + 1} of {len(self.film)}")
         radius, energy, matched = (series[index] for series in _series(self.film))
         values = f"{radius:.1f} px", f"{energy:.1f}", f"{matched} of {len(self.film.match.points)}"

@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMenu
 
 from shapestudio.gui import dialogs
 from shapestudio.gui.icons import swatch
-from shapestudio.gui.pages.annotate.marks import FIRST_CLASS
 from shapestudio.gui.rows import Line, Lines
-from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import column, counted, icon_button, label, literal_caption, section
+from shapestudio.gui.session import FIRST_CLASS, Session
+from shapestudio.gui.widgets import column, counted, icon_button, label, literal_caption, menu_button, section
 from shapestudio.project import ObjectClass
 
 DIGITS = range(1, 10)
@@ -25,7 +24,7 @@ class ClassList(QFrame):
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self._fill_menu)
         self.add_button = icon_button("add", "New class", self._add)
-        self._more = icon_button("more", "Rename, merge or delete", self._open_menu)
+        self._more = menu_button("more", "Rename, merge or delete", self.menu)
         self._empty = label(f"Add a class, or just draw: the first box makes “{FIRST_CLASS}”.", "muted", wrap=True)
         self.setLayout(column(section("Classes", self.lines, self._empty, tools=(self.add_button, self._more))))
         self.lines.picked.connect(self.pick)
@@ -54,9 +53,6 @@ class ClassList(QFrame):
         self._empty.setVisible(not session.classes)
         self._more.setVisible(bool(session.classes))
 
-    def _open_menu(self) -> None:
-        self.menu.popup(self._more.mapToGlobal(QPoint(0, self._more.height())))
-
     def _fill_menu(self) -> None:
         self.menu.clear()
         for old in self.menu.findChildren(QMenu):
@@ -84,7 +80,7 @@ class ClassList(QFrame):
         prompt = "New name. Another class's name merges the two."
         if name := dialogs.ask_name(self, "Rename Class", prompt, current.name):
             self._session.edit(lambda project: project.classes.rename(current.id, name))
-            self._session.pick_class(next((one.id for one in self._session.classes.values() if one.name == name), None))
+            self._session.pick_class_named(name)
 
     def _recolour(self, current: ObjectClass) -> None:
         if colour := dialogs.ask_colour(self, current.colour):

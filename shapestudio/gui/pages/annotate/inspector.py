@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QCheckBox, QFrame
+from PySide6.QtWidgets import QFrame
 
 from shapestudio.gui.actions import Actions
 from shapestudio.gui.icons import set_icon
@@ -11,7 +11,7 @@ from shapestudio.gui.pages.annotate.marks import Marks
 from shapestudio.gui.pages.annotate.proposer import Proposer
 from shapestudio.gui.rows import Line, Lines
 from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import button, column, frame, label, row, section, tool
+from shapestudio.gui.widgets import button, check_box, column, frame, label, row, section, tool
 from shapestudio.project import Mark
 
 
@@ -22,9 +22,7 @@ class Inspector(QFrame):
         self.classes = ClassList(session)
         self.objects = Lines(most_visible=6)
         self._no_objects = label(role="muted", wrap=True)
-        self.propose = QCheckBox("Propose boxes as I work")
-        self.propose.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.propose.setChecked(proposer.enabled)
+        self.propose = check_box("Propose boxes as I work", checked=proposer.enabled)
         self.proposer_status = label(role="muted", wrap=True)
         accept = button("Accept", actions["accept"], "primary", "check")
         self._verdicts = frame(row(accept, button("Reject", actions["reject"], icon="close"), margins=(0, 4, 0, 0)))
@@ -49,7 +47,7 @@ class Inspector(QFrame):
 
     def refresh(self) -> None:
         self.classes.refresh()
-        entry = self._session.catalogue.entries.get(self._session.image_id or 0)
+        entry = self._session.entry
         finished = bool(entry and entry.finished)
         self.finished.setChecked(finished)
         self.finished.setText(" Finished" if finished else " Mark Finished")

@@ -13,9 +13,6 @@ from shapestudio.gui.widgets import counted
 from shapestudio.project import Mark, Project
 from shapestudio.project.reshaping import Size, adopted, moved, outline, placed_within, shift_within
 
-FIRST_CLASS = "object"
-"""The class of a box that is drawn before any class exists."""
-
 _DUPLICATE_SHIFT = 0.02
 """Of the image's longer side."""
 
@@ -80,8 +77,7 @@ class Marks(QObject):
         self._select(self._selected ^ {key_of(mark)})
 
     def draw(self, box: Box) -> None:
-        current = self._session.current_class
-        self._add([Annotation(current.name if current else FIRST_CLASS, box)], "Draw box")
+        self._add([Annotation(self._session.label, box)], "Draw box")
 
     def reshape(self, marks: Sequence[Mark], shapes: Sequence[Annotation], title: str) -> None:
         """To correct a proposal is to accept it."""

@@ -1,59 +1,78 @@
 """Giving drawn boxes their outlines, in the background."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import QObject
 
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
 from shapestudio.gui import work
-from shapestudio.gui.session import Session
-from shapestudio.progress import Progress
-from shapestudio.project import Mark, ObjectClass
+from shapestudio.gui.session import Notice, Session
+from shapestudio.gui.widgets import counted
+from shapestudio.progress import Progress, reported
+from shapestudio.project import Mark
 from shapestudio.project.reshaping import outline
 
-_JOB = "outline"
+_JOB, _ALL_JOB = "outline", "outline all"
+
+Outcome = tuple[dict[int, Annotation], list[str]]
 
 
 class Outliner(QObject):
-    """Requests queue up rather than replace each other, so the user can ask and move on to the next image."""
+    """Each request is one step of undo."""
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self._session = session
-        self._waiting: list[tuple[ObjectClass, list[Mark]]] = []
+        self._waiting: list[Sequence[Mark]] = []
 
     def request(self, marks: Sequence[Mark]) -> None:
-        """For objects of one image."""
-        idle = _JOB not in self._session.jobs.running
-        if idle:
-            self._waiting.clear()  # What is left was cancelled.
-        for class_id in dict.fromkeys(mark.class_id for mark in marks):
-            self._waiting.append((self._session.classes[class_id], [one for one in marks if one.class_id == class_id]))
-        if idle:
+        """Requests queue up rather than replace each other, so the user can ask and move on to the next image."""
+        if _JOB in self._session.jobs.running:
+            self._waiting.append(marks)
+        else:
+            self._waiting = [marks]  # Any others were cancelled.
             self._start_next()
 
-    def _start_next(self) -> None:
-        if not self._waiting:
-            return
+    def request_all(self) -> None:
+        """For every box of the project that has no outline."""
         session, project = self._session, self._session.project
-        of_class, marks = self._waiting.pop(0)
+        boxed = [image_id for image_id in session.catalogue.entries if session.catalogue.tally(image_id).boxes]
 
-        def find(progress: Progress) -> list[Annotation]:
-            model = project.models.newest(of_class.id)
-            if model is None or (model.automatic and project.is_stale(model)):
-                model = work.learn(project, of_class, progress, automatic=True)[0]
-            return work.trace(project, model, marks[0].image_id, [mark.annotation.box for mark in marks])
+        def find(progress: Progress) -> tuple[int, Outcome]:
+            images = reported(boxed, "Reading", len(boxed), progress)
+            marks = [mark for image in images for mark in project.objects(image) if not outline(mark.annotation)]
+            return len(marks), work.outline(project, marks, progress)
 
-        def keep(traced: list[Annotation]) -> None:
-            found = {mark.id: shape for mark, shape in zip(marks, traced, strict=True) if outline(shape)}
-            if not found:
+        def done(result: tuple[int, Outcome]) -> None:
+            asked, (found, skipped) = result
+            self._keep(found)
+            text = f"Outlined {len(found):,} of {counted(asked, 'box')}." if asked else "No box lacks an outline."
+            level = "info" if len(found) == asked else "warning"
+            session.notified.emit(Notice(level, " ".join([text, *skipped[:1]]), "\n".join(skipped)))
+
+        session.jobs.start(_ALL_JOB, find, done, title="Outlining")
+
+    def _start_next(self) -> None:
+        session = self._session
+
+        def done(outcome: Outcome) -> None:
+            found, skipped = outcome
+            self._keep(found)
+            if skipped:
+                session.notified.emit(Notice("warning", skipped[0]))
+            elif not found:
                 session.remarked.emit("No outline was found")
-            session.edit(lambda project: project.give_outlines(found))
             self._start_next()
 
         def fail(error: InputError) -> None:
-            session.warn(error)
-            self._start_next()
+            done(({}, [str(error)]))
 
-        session.jobs.start(_JOB, find, keep, title="Finding the outline", failed=fail)
+        if self._waiting:
+            find = partial(work.outline, session.project, self._waiting.pop(0))
+            session.jobs.start(_JOB, find, done, title="Outlining", failed=fail)
+
+    def _keep(self, found: dict[int, Annotation]) -> None:
+        if found:
+            self._session.edit(lambda project: project.give_outlines(found))

@@ -65,6 +65,7 @@ class AnnotatePage(Page):
             select_all=lambda: marks.select(marks.all),
             relabel=self._ask_label,
             outline=lambda: self._outliner.request(self._to_outline()),
+            outline_all=self._outliner.request_all,
             remove_outline=marks.remove_outlines,
             leave_out=lambda: marks.leave_out(actions["leave_out"].isChecked()),
             accept=lambda: marks.accept(marks.in_question),
@@ -82,7 +83,7 @@ class AnnotatePage(Page):
         self.proposer.set_active(active)
 
     def refresh(self, change: Change | None = None) -> None:
-        entry = self.session.catalogue.entries.get(self.session.image_id or 0)
+        entry = self.session.entry
         self.actions["finished"].setChecked(bool(entry and entry.finished))
         self.actions.allow(finished=entry, box=entry)
         if change is None or not change.images or self.marks.image_id in change.images or change.touches("classes"):
@@ -123,8 +124,8 @@ class AnnotatePage(Page):
         self._offer_commands()
 
     def _toggle_finished(self) -> None:
-        entry = self.session.catalogue.entries[self.session.image_id or 0]
-        self.session.edit(lambda project: project.set_finished([entry.id], not entry.finished))
+        if entry := self.session.entry:
+            self.session.edit(lambda project: project.set_finished([entry.id], not entry.finished))
         self.refresh()
 
     def _ask_label(self) -> None:
@@ -132,10 +133,9 @@ class AnnotatePage(Page):
         prompt, now = "Choose a class, or type a new name", self.marks.selected[0].annotation.label
         if label := dialogs.ask_name(self.view, "Change Class", prompt, now, names):
             self.marks.relabel(label)
-            session = self.session
-            if not session.catalogue.box_counts[session.class_id or 0]:
+            if not self.session.box_count:
                 # The first box was given its real name, which the next ones should have too.
-                session.pick_class(next((one.id for one in session.classes.values() if one.name == label), None))
+                self.session.pick_class_named(label)
 
     def _relabel_as(self, row: int) -> None:
         if chosen := self.inspector.classes.at(row):

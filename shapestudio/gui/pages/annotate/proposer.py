@@ -41,7 +41,7 @@ class Proposer(QObject):
         """The training digest that could not be used, and why."""
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
         self._timer.timeout.connect(self._advance)
-        session.opened.connect(self._searched.clear)
+        session.opened.connect(self._forget)
         session.changed.connect(self._on_change)
         session.image_changed.connect(self._schedule)
         session.class_changed.connect(self._advance)
@@ -62,6 +62,10 @@ class Proposer(QObject):
             self._session.jobs.cancel(_JOB)
         self._advance()
 
+    def _forget(self) -> None:
+        self._searched.clear()
+        self._failure = None
+
     def _on_change(self, change: Change) -> None:
         if change.touches("objects", "images", "classes"):
             self._schedule()
@@ -80,7 +84,7 @@ class Proposer(QObject):
         session, current = self._session, self._session.current_class
         if not self.enabled:
             return "Learns from your boxes and suggests the rest."
-        count = session.catalogue.box_counts[current.id] if current else 0
+        count = session.box_count
         model = session.project.models.newest(current.id) if current else None
         if current is None or (count < LEAST_BOXES and model is None):
             more = counted(LEAST_BOXES - count, "more box" if count else "box")
@@ -106,7 +110,7 @@ class Proposer(QObject):
         """The current image comes first, unless it shows proposals, which must not change under the user's hand."""
         catalogue, current = self._session.catalogue, self._session.image_id
         ahead = [other for other in islice(catalogue.unfinished_after(current), _LOOK_AHEAD) if other != current]
-        entry = catalogue.entries.get(current or 0)
+        entry = self._session.entry
         if entry and not (entry.finished or entry.id in catalogue.problems or catalogue.tally(entry.id).proposals):
             return [entry.id, *ahead]
         return ahead

@@ -3,8 +3,7 @@
 import math
 
 import numpy as np
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtCore import QObject, Signal
 
 from shapestudio.detection.maps import ScoreMap
 from shapestudio.detection.model import Model
@@ -16,7 +15,7 @@ from shapestudio.gui.pages.detect.placer import Placer
 from shapestudio.gui.scenes.painting import MarkLayer
 from shapestudio.gui.scenes.player import Player
 from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import bar, chooser, label, row, slider
+from shapestudio.gui.widgets import Chooser, Slider, bar, check_box, label, row, set_quietly
 from shapestudio.render import marks
 from shapestudio.render.marks import Curves, Dots, Mark, Raster
 from shapestudio.workflows.exporting import search_of
@@ -43,15 +42,14 @@ class Insight(QObject):
         self.layer, self.placer = MarkLayer(), Placer()
         canvas.add_layer(self.layer)
         canvas.add_layer(self.placer)
-        self.pose, self.size, self._size_text = chooser(), slider(0, 0, 0), label(role="muted")
+        self.pose, self.size, self._size_text = Chooser(), Slider(0, 0, 0), label(role="muted")
         self._size_text.setMinimumWidth(64)
         self.map_bar = bar(
             row(self.pose, label("Object size"), self.size, self._size_text, spacing=12, margins=(8, 0, 8, 0))
         )
-        self.view, self.mirror, self.angle = chooser(), QCheckBox("Mirrored"), slider(-180, 180, 0)
+        self.view, self.mirror, self.angle = Chooser(), check_box("Mirrored"), Slider(-180, 180, 0)
         self._angle_text = label("0°", "muted")
         self._angle_text.setMinimumWidth(40)
-        self.mirror.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         controls = self.view, self.mirror, label("Angle"), self.angle, self._angle_text
         self.start_bar = bar(row(*controls, spacing=12, margins=(8, 0, 8, 0)))
         self.pose.activated.connect(lambda: self._show_series(self.map.size))
@@ -119,10 +117,8 @@ class Insight(QObject):
 
     def _show_series(self, size: float) -> None:
         maps = self._series[self.pose.currentIndex()]
-        self.size.blockSignals(True)
-        self.size.setMaximum(len(maps) - 1)
-        self.size.setValue(int(np.argmin([abs(math.log(one.size / size)) for one in maps])))
-        self.size.blockSignals(False)
+        nearest = np.argmin([abs(math.log(one.size / size)) for one in maps])
+        set_quietly(self.size, int(nearest), maximum=len(maps) - 1)
         self._show_map()
 
     def _show_map(self) -> None:

@@ -12,10 +12,11 @@ from shapestudio.gui.actions import Actions
 from shapestudio.gui.pages.detect.searcher import USUAL, above
 from shapestudio.gui.pages.detect.terms import TermBars
 from shapestudio.gui.pages.model_chooser import ModelChooser, model_menu
+from shapestudio.gui.pages.search_options import Threshold
 from shapestudio.gui.rows import Line, Lines
 from shapestudio.gui.session import Session
 from shapestudio.gui.settings_form import SettingsForm
-from shapestudio.gui.widgets import button, column, counted, label, section, slider, tool
+from shapestudio.gui.widgets import button, column, counted, label, section, tool
 from shapestudio.settings import DetectSettings
 
 if TYPE_CHECKING:
@@ -29,8 +30,8 @@ class Inspector(QFrame):
         self._session = session
         self._listed: Sequence[int] = ()
         self.chooser = ModelChooser(session)
-        self.threshold = slider(round(100 * USUAL.min_score), 100, round(100 * DetectSettings().min_score))
-        self.threshold_text, self.summary = label(), label(role="muted", wrap=True)
+        self.threshold = Threshold()
+        self.summary = label(role="muted", wrap=True)
         self.results, self.images = Lines(most_visible=4), Lines(most_visible=5)
         self.terms, self._score, self.pose = TermBars(), label(), label(role="muted", wrap=True)
         self.all_summary = label(role="muted", wrap=True)
@@ -41,8 +42,7 @@ class Inspector(QFrame):
         self.setLayout(
             column(
                 section("Model", self.chooser, tools=(model_menu(actions),)),
-                section("Least score", self.threshold, tools=(self.threshold_text,)),
-                section("On this image", self.results, self.summary),
+                section("On this image", self.threshold, self.results, self.summary),
                 self._why,
                 section("All images", self.all_summary, self.images, search_all, tools=(export,)),
                 self.form,
@@ -52,14 +52,10 @@ class Inspector(QFrame):
         )
         self.images.picked.connect(lambda row: session.go_to(self._listed[row]))
 
-    @property
-    def least(self) -> float:
-        return self.threshold.value() / 100
-
     def show_settings(self, settings: DetectSettings) -> None:
         """The least score goes to the slider, which filters what a search with a lower one has found."""
         self.form.show_settings(replace(settings, min_score=self.form.settings.min_score))
-        self.threshold.setValue(math.floor(100 * settings.min_score + 1e-6))
+        self.threshold.slider.setValue(math.floor(100 * settings.min_score + 1e-6))
 
     def show_score(self, model: "Model | None", chosen: "Detection | None") -> None:
         self._why.setVisible(bool(model and chosen))
@@ -69,16 +65,18 @@ class Inspector(QFrame):
         parts = {**model.scorer.contributions(chosen.terms), "bias": model.scorer.bias} if weighed else chosen.terms
         self.terms.show_terms(parts, chosen.terms if weighed else {})
         self._score.setText(f"{chosen.score:.2f}")
-        details, pose = chosen.details, ""
+        details, pose = chosen.details, []
         if details:
-            view = f"View {details['view'] + 1}, " if len(model.templates) > 1 else ""
-            mirrored = "mirrored, " * bool(details["mirrored"])
-            pose = f"{view}{mirrored}turned {round(details['angle'])}°. ".capitalize()
-        self.pose.setText(pose + ("A sum of 0 scores 0.5." if weighed else "No shape was matched."))
+            pose += [f"view {details['view'] + 1}"] * (len(model.templates) > 1) + ["mirrored"] * bool(
+                details["mirrored"]
+            )
+            pose += [f"turned {round(details['angle'])}°" if round(details["angle"]) else "upright"]
+        meaning = "A total above 0 scores over 0.5." if weighed else "No shape was matched."
+        self.pose.setText(f"{', '.join(pose).capitalize()}. {meaning}" if pose else meaning)
 
     def show_all(self, found: Mapping[int, AnnotatedImage] | None, colour: str) -> None:
         self.all_summary.setVisible(found is not None)
-        counts = {key: len(above(image.annotations, self.least)) for key, image in (found or {}).items()}
+        counts = {key: len(above(image.annotations, self.threshold.value)) for key, image in (found or {}).items()}
         self._listed = [key for key, count in counts.items() if count]
         self.images.show_lines([Line(colour, found[key].name, str(counts[key])) for key in self._listed if found])
         self.images.highlight(row for row, key in enumerate(self._listed) if key == self._session.image_id)

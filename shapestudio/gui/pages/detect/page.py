@@ -1,26 +1,22 @@
 """The Detect page: wires the search, its stages and the inspector together."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
 from shapestudio.gui.actions import Actions
-from shapestudio.gui.canvas.drawing import Figure, draw_figures, draw_handles
-from shapestudio.gui.canvas.layer import Layer, Pointer
+from shapestudio.gui.canvas.drawing import Figure
 from shapestudio.gui.canvas.stage import Stage
-from shapestudio.gui.canvas.view import View
+from shapestudio.gui.exporting import export_file
 from shapestudio.gui.guide import Guide, turn_to
-from shapestudio.gui.model_files import export_file
+from shapestudio.gui.pages.detect.figure_layer import FigureLayer
 from shapestudio.gui.pages.detect.inspector import Inspector
-from shapestudio.gui.pages.detect.searcher import JOB, Run, Searcher, above
-from shapestudio.gui.pages.hints import hidden_score
+from shapestudio.gui.pages.detect.searcher import Run, Searcher, above
 from shapestudio.gui.pages.page import Page
+from shapestudio.gui.pages.search_options import hidden_score
 from shapestudio.gui.rows import Line
 from shapestudio.gui.session import Session
 from shapestudio.gui.widgets import EmptyState, button, column, counted, frame
@@ -62,32 +58,6 @@ TABS = {
 }
 
 
-class FigureLayer(Layer):
-    clicked = Signal(object)
-    opened = Signal()
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.figures: Sequence[Figure] = ()
-        self._chosen = -1
-
-    def show(self, figures: Sequence[Figure], chosen: int = -1) -> None:
-        if (figures, chosen) != (self.figures, self._chosen):
-            self.figures, self._chosen = figures, chosen
-            self.changed.emit()
-
-    def paint(self, painter: QPainter, view: View) -> None:
-        draw_figures(painter, view, self.figures)
-        if len(self.figures) > max(self._chosen, 1) and self._chosen >= 0:
-            draw_handles(painter, view.to_widget(self.figures[self._chosen].annotation.box.corners), square=False)
-
-    def press(self, pointer: Pointer) -> None:
-        self.clicked.emit(pointer.point)
-
-    def double_click(self, pointer: Pointer) -> None:
-        self.opened.emit()
-
-
 class DetectPage(Page):
     stage: Stage
     inspector: Inspector
@@ -117,7 +87,7 @@ class DetectPage(Page):
         self.set_hint("A and D change image  ·  H hides the overlays  ·  Double-click a detection to see it anneal")
 
     def run(self) -> None:
-        if self.searcher.inspection is None and JOB not in self.session.jobs.running:
+        if self.searcher.inspection is None and not self.searcher.is_searching:
             self.searcher.aim(self.searcher.run, self.session.image_id, again=True)
 
     def refresh(self, change: Change | None = None) -> None:
@@ -143,7 +113,7 @@ class DetectPage(Page):
 
     def export(self, to: str) -> None:
         """All images, searched now if they have not been, with what reaches the threshold."""
-        run, found, least = self.searcher.run, self.searcher.all, self.inspector.least
+        run, found, least = self.searcher.run, self.searcher.all, self.inspector.threshold.value
         if run is None:
             return
         if (
@@ -176,7 +146,7 @@ class DetectPage(Page):
         self.searcher.changed.connect(self._show)
         self.layer.clicked.connect(self._pick_at)
         self.layer.opened.connect(lambda: self.show_tab("annealing"))
-        self.inspector.threshold.valueChanged.connect(self._show_results)
+        self.inspector.threshold.changed.connect(self._show_results)
         self.inspector.form.changed.connect(self.refresh)
         self.inspector.results.picked.connect(self._pick_row)
 
@@ -221,12 +191,11 @@ class DetectPage(Page):
         return self.stage
 
     def _show_results(self) -> None:
-        inspector, searcher, least = self.inspector, self.searcher, self.inspector.least
+        inspector, searcher, least = self.inspector, self.searcher, self.inspector.threshold.value
         colour, found = self.session.class_colour(self.session.class_id), searcher.found or []
         shown, listed = above(found, least), self._listed()
         row = next((row for row, one in enumerate(listed) if self.chosen and one.peak is self.chosen.peak), -1)
         figures = [Figure(one, colour, f"{one.label} {one.score:.2f}", True) for one in shown]
-        inspector.threshold_text.setText(f"{least:.2f}")
         if self.guide.current == "outlines":
             self.layer.show(figures, row)
             lines = [Line(colour, one.label, f"{one.score:.2f}") for one in shown]
@@ -242,7 +211,7 @@ class DetectPage(Page):
         inspector.results.show_lines(lines)
         inspector.results.highlight([row] if row >= 0 else [])
         if searcher.found is None:
-            waiting = "Searching…" if JOB in self.session.jobs.running else "Not searched yet."
+            waiting = "Searching…" if searcher.is_searching else "Not searched yet. Ctrl+R searches."
             inspector.summary.setText(searcher.problem or waiting)
         elif len(shown) < len(found):
             inspector.summary.setText(hidden_score(found[len(shown)]))
@@ -256,7 +225,7 @@ class DetectPage(Page):
 
     def _listed(self) -> list["Detection"]:
         if self._inspection and self.guide.current == "outlines":
-            return [one for one in self._inspection.detections if one.score >= self.inspector.least]
+            return [one for one in self._inspection.detections if one.score >= self.inspector.threshold.value]
         return self._candidates()
 
     def _pick_row(self, row: int) -> None:

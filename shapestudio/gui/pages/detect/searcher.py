@@ -12,8 +12,8 @@ from PySide6.QtCore import QObject, Signal
 from shapestudio.annotations import AnnotatedImage, Annotation, DataSet
 from shapestudio.errors import InputError
 from shapestudio.gui import work
-from shapestudio.gui.session import Notice, Session
-from shapestudio.gui.widgets import counted
+from shapestudio.gui.pages.search_options import LEAST_SCORE
+from shapestudio.gui.session import Session
 from shapestudio.io.images import read_image
 from shapestudio.progress import Progress, Step
 from shapestudio.project import Project, SaveError, StoredModel
@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from shapestudio.detection.results import Inspection
     from shapestudio.features.contours import Picture
 
-JOB, ALL_JOB = "detect", "detect all"
-USUAL = DetectSettings(min_score=0.05)
-"""Weak detections are kept too, so that the threshold needs no new run."""
+USUAL = DetectSettings(min_score=LEAST_SCORE)
+
+_JOB, _ALL_JOB = "detect", "detect all"
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,6 @@ class Run:
         with suppress(SaveError):
             if self.settings == USUAL and self.known(image_id) is None:
                 self.project.models.keep_detections(self.stored.id, image_id, found)
-
-    def load(self) -> "Model":
-        return replace(work.load(self.project, self.stored), label=self.stored.label)
 
     def inspect(self, model: "Model", picture: "np.ndarray | Picture", progress: Progress) -> "Inspection":
         def outlined(_: object) -> bool:
@@ -71,7 +68,7 @@ class Run:
                 waiting[entry.id] = image
             else:
                 found[entry.id] = replace(image, annotations=tuple(known))
-        model, known_before = self.load(), len(found)
+        model, known_before = work.load(self.project, self.stored), len(found)
 
         def report(_: Step) -> None:
             progress(Step("Detecting", len(found) + len(skipped) - known_before, len(waiting)))
@@ -115,15 +112,18 @@ class Searcher(QObject):
         self.problem = ""
         self._session = session
         self._image_id: int | None = None
+        self.is_searching = False
+        session.jobs.changed.connect(self._on_jobs)
 
     def aim(self, run: Run | None, image_id: int | None, *, again: bool = False) -> None:
         if (run, image_id) == (self.run, self._image_id) and not again:
             return
         if run != self.run:
             self.all = None
-            self._session.jobs.cancel(ALL_JOB)
+            self._session.jobs.cancel(_ALL_JOB)
         self.run, self._image_id, self.found, self.inspection, self.problem = run, image_id, None, None, ""
-        self._session.jobs.cancel(JOB)
+        self.is_searching = False
+        self._session.jobs.cancel(_JOB)
         if run and image_id:
             self.found = run.known(image_id)
             self._inspect(run, image_id)
@@ -132,20 +132,18 @@ class Searcher(QObject):
     def search_all(self, then: Callable[[], object] = lambda: None) -> None:
         def done(outcome: tuple[dict[int, AnnotatedImage], list[str]]) -> None:
             self.all, skipped = outcome
-            if skipped:
-                text = f"Detection skipped {counted(len(skipped), 'image')}: {skipped[0]}"
-                self._session.notified.emit(Notice("warning", text, "\n".join(skipped)))
+            self._session.warn_of_skipped("Detection", skipped)
             self.changed.emit()
             then()
 
         if self.run:
-            self._session.jobs.start(ALL_JOB, self.run.everywhere, done, title="Detecting")
+            self._session.jobs.start(_ALL_JOB, self.run.everywhere, done, title="Detecting")
 
     def _inspect(self, run: Run, image_id: int) -> None:
         def inspect(progress: Progress) -> tuple["Model", "Inspection", list[Annotation]]:
             # What draws the stages needs the core and pyqtgraph, whose import would freeze the window for a second.
             import_module("shapestudio.gui.pages.detect.insight")
-            model, image = run.load(), read_image(run.project.source(image_id))
+            model, image = work.load(run.project, run.stored), read_image(run.project.source(image_id))
             inspection = run.inspect(model, image, progress)
             found = [one.annotation(model.label) for one in inspection.detections]
             run.keep(image_id, found)
@@ -153,10 +151,15 @@ class Searcher(QObject):
 
         def done(outcome: tuple["Model", "Inspection", list[Annotation]]) -> None:
             self.model, self.inspection, self.found = outcome
-            self.changed.emit()
 
         def fail(error: InputError) -> None:
             self.problem = str(error)
-            self.changed.emit()
 
-        self._session.jobs.start(JOB, inspect, done, title="Searching", failed=fail)
+        self._session.jobs.start(_JOB, inspect, done, title="Searching", failed=fail)
+        self.is_searching = True
+
+    def _on_jobs(self) -> None:
+        """However the search ends, which may be by Cancel."""
+        if self.is_searching and _JOB not in self._session.jobs.running:
+            self.is_searching = False
+            self.changed.emit()

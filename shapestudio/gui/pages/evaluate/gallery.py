@@ -4,29 +4,28 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QAbstractListModel, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QAbstractListModel, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui.canvas.drawing import draw_boxes, draw_outline
 from shapestudio.gui.canvas.view import View
-from shapestudio.gui.jobs import Jobs
 from shapestudio.gui.pages.evaluate.work import Mistake
 from shapestudio.gui.photos import as_qimage
 from shapestudio.gui.rows import LEFT, Index
+from shapestudio.gui.session import Session
 from shapestudio.gui.theme import theme
-from shapestudio.gui.widgets import literal_tip, with_role
+from shapestudio.gui.thumbnails import Thumbnails
+from shapestudio.gui.widgets import literal_tip, reserve_scroll_bar, with_role
 from shapestudio.io.images import read_image
-from shapestudio.progress import Progress
 
 TRUE_COLOUR, FOUND_COLOUR = "#56b4e9", "#ffb000"
 
-_JOB = "close-up"
 _LEAST_WIDTH, _ASPECT, _CAPTION_HEIGHT, _GAP = 190, 4 / 3, 46, 6
 _CONTEXT = 1.5
 """How many times larger than the mistake a close-up is."""
-_SIDE, _MOST_KEPT, _MOST_WAITING = 400, 300, 60
+_SIDE, _MOST_KEPT = 400, 300
 
 
 class _CloseUp(NamedTuple):
@@ -49,7 +48,7 @@ class _Model(QAbstractListModel):
 
 
 class _Delegate(QStyledItemDelegate):
-    def __init__(self, gallery: "Gallery") -> None:
+    def __init__(self, gallery: "MistakeGallery") -> None:
         super().__init__(gallery)
         self._gallery = gallery
 
@@ -82,19 +81,15 @@ class _Delegate(QStyledItemDelegate):
         painter.restore()
 
 
-class Gallery(QListView):
+class MistakeGallery(QListView):
     opened = Signal(object)
     """The Mistake that was clicked."""
 
-    def __init__(self, jobs: Jobs) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         with_role(self, "stage")
-        self._jobs = jobs
         self._model = _Model(self)
-        self._kept: dict[Mistake, _CloseUp | None] = {}
-        self._waiting: list[Mistake] = []
-        self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self._decode_next)
+        self._close_ups = Thumbnails[_CloseUp | None](session, "close-up", _MOST_KEPT, self.viewport())
         self.setModel(self._model)
         self.setItemDelegate(_Delegate(self))
         self.setFrameShape(QListView.Shape.NoFrame)
@@ -104,7 +99,7 @@ class Gallery(QListView):
         self.setMouseTracking(True)
         self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        reserve_scroll_bar(self)
         self.setViewportMargins(_GAP, _GAP, 0, 0)
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.clicked.connect(lambda index: self.opened.emit(self.mistakes[index.row()]))
@@ -116,16 +111,12 @@ class Gallery(QListView):
     def show_mistakes(self, mistakes: Sequence[Mistake]) -> None:
         if mistakes != self.mistakes:
             self._model.beginResetModel()
-            self._model.mistakes, self._waiting = mistakes, []
+            self._model.mistakes = mistakes
             self._model.endResetModel()
 
     def close_up(self, mistake: Mistake) -> _CloseUp | None:
         """None until it has been decoded, or if the image cannot be read."""
-        if mistake not in self._kept:
-            if mistake not in self._waiting:
-                self._waiting = [*self._waiting[-_MOST_WAITING:], mistake]
-            self._timer.start(0)
-        return self._kept.get(mistake)
+        return self._close_ups.get(mistake, partial(_read_close_up, mistake))
 
     def updateGeometries(self) -> None:
         room = self.viewport().width() - 2
@@ -141,20 +132,6 @@ class Gallery(QListView):
         else:
             super().keyPressEvent(event)
 
-    def _decode_next(self) -> None:
-        if self._waiting and _JOB not in self._jobs.running:
-            mistake = self._waiting[0]
-            keep = partial(self._keep, mistake)
-            self._jobs.start(_JOB, partial(_read_close_up, mistake), keep, failed=lambda error: keep(None))
-
-    def _keep(self, mistake: Mistake, close_up: _CloseUp | None) -> None:
-        self._kept[mistake] = close_up
-        if len(self._kept) > _MOST_KEPT:
-            del self._kept[next(iter(self._kept))]
-        self._waiting = [other for other in self._waiting if other != mistake]
-        self.viewport().update()
-        self._decode_next()
-
 
 def _surroundings(box: Box) -> Box:
     height = _CONTEXT * max(box.height, box.width / _ASPECT, 16)
@@ -162,7 +139,7 @@ def _surroundings(box: Box) -> Box:
     return Box.centred(x, y, height * _ASPECT, height)
 
 
-def _read_close_up(mistake: Mistake, progress: Progress) -> _CloseUp | None:
+def _read_close_up(mistake: Mistake) -> _CloseUp | None:
     rgb = read_image(mistake.image)
     left, top, right, bottom = map(round, _surroundings(mistake.shape.box).clipped(rgb.shape[1], rgb.shape[0]))
     if right <= left or bottom <= top:

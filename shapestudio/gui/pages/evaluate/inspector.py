@@ -5,10 +5,19 @@ from PySide6.QtWidgets import QCheckBox, QFrame
 
 from shapestudio.evaluation.matching import Criterion
 from shapestudio.gui.actions import Actions
-from shapestudio.gui.icons import swatch
-from shapestudio.gui.pages.sketch.options import PoseOptions, Threshold
+from shapestudio.gui.pages.model_chooser import ClassChooser
+from shapestudio.gui.pages.search_options import PoseOptions, Threshold
 from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import button, chooser, column, label, literal_caption, literal_tip, row, section
+from shapestudio.gui.widgets import (
+    Chooser,
+    button,
+    check_box,
+    column,
+    label,
+    literal_tip,
+    row,
+    section,
+)
 from shapestudio.project import StoredModel
 
 _FOLDS = (2, 3, 5, 10)
@@ -22,9 +31,8 @@ class Inspector(QFrame):
         super().__init__()
         self._session = session
         self.ticks: dict[StoredModel, QCheckBox] = {}
-        self._choices: dict[StoredModel, bool] = {}
-        self.classes, self.criteria, self.folds = chooser(), chooser(), chooser()
-        self.classes.setPlaceholderText("No classes")
+        self._choices: dict[object, bool] = {}
+        self.classes, self.criteria, self.folds = ClassChooser(session), Chooser(), Chooser()
         for criterion in Criterion:
             self.criteria.addItem(criterion.caption, criterion.value)
         for count in _FOLDS:
@@ -46,7 +54,6 @@ class Inspector(QFrame):
                 spacing=0,
             )
         )
-        self.classes.activated.connect(lambda: session.pick_class(self.classes.currentData()))
 
     @property
     def criterion(self) -> Criterion:
@@ -57,13 +64,8 @@ class Inspector(QFrame):
         return [model for model, tick in self.ticks.items() if tick.isChecked()]
 
     def refresh(self) -> None:
-        session = self._session
-        self.classes.clear()
-        for one in session.classes.values():
-            self.classes.addItem(swatch(one.colour), one.name, one.id)
-        self.classes.setCurrentIndex(self.classes.findData(session.class_id))
-        self.classes.setEnabled(bool(session.classes))
-        models = [model for model in reversed(session.project.models.all()) if model.class_id == session.class_id]
+        self.classes.refresh()
+        models = self._session.class_models()[::-1]
         self._no_models.setVisible(not models)
         if models != list(self.ticks):
             for tick in self.ticks.values():
@@ -72,14 +74,16 @@ class Inspector(QFrame):
             self.ticks = {model: self._tick(model, not model.automatic or len(models) == 1) for model in models}
 
     def _tick(self, model: StoredModel, at_first: bool) -> QCheckBox:
+        # A class's automatic model is replaced as the boxes change, but is the same one to the user.
+        key = self._session.project.path, model.class_id, None if model.automatic else model.id
+
         def remember(checked: bool) -> None:
-            self._choices[model] = checked
+            self._choices[key] = checked
             self.ticked.emit()
 
-        tick = QCheckBox(literal_caption(self.fontMetrics().elidedText(model.name, Qt.TextElideMode.ElideMiddle, 200)))
+        name = self.fontMetrics().elidedText(model.name, Qt.TextElideMode.ElideMiddle, 200)
+        tick = check_box(name, checked=self._choices.get(key, at_first))
         tick.setToolTip(literal_tip(model.name))
-        tick.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        tick.setChecked(self._choices.get(model, at_first))
         tick.toggled.connect(remember)
         self._models.addWidget(tick)
         return tick

@@ -3,36 +3,42 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget, QToolButton
 
-from shapestudio.gui import dialogs
 from shapestudio.gui.actions import Actions
+from shapestudio.gui.exporting import export_file
 from shapestudio.gui.pages.evaluate import work
 from shapestudio.gui.pages.evaluate.figures import Figures
-from shapestudio.gui.pages.evaluate.gallery import Gallery
+from shapestudio.gui.pages.evaluate.gallery import MistakeGallery
 from shapestudio.gui.pages.evaluate.inspector import Inspector
 from shapestudio.gui.pages.evaluate.work import Mistake, Reading, Run
 from shapestudio.gui.pages.handover import open_in_detect
 from shapestudio.gui.pages.page import Page
-from shapestudio.gui.session import Notice, Session
-from shapestudio.gui.widgets import EmptyState, bar, button, chooser, column, counted, frame, label, row, tool
+from shapestudio.gui.session import Session
+from shapestudio.gui.widgets import Chooser, EmptyState, bar, button, column, counted, frame, label, row, tool
 from shapestudio.progress import Progress
 from shapestudio.project import Change
 
 _JOB, _READING_JOB = "evaluate", "evaluation figures"
 _MODELS, _FOLDS = "Models", "Cross-validation"
 _TABS = ("Curves", "Misses", "False Alarms")
-_EXPORTS = (
-    ("Figures as CSV", "figures", ".csv", 0),
-    ("Mistakes as CSV", "mistakes", ".csv", -1),
-    ("All Tables as Markdown", "evaluation", ".md", 0),
-    ("Plots as SVG", "plots", ".svg", 0),
-    ("Plots as PNG", "plots", ".png", 0),
-    ("Everything as JSON", "evaluation", ".json", 0),
-)
-"""A title, the end of the file's name, its suffix, and the first table that goes into it."""
+_EXPORTS = {
+    "Figures as CSV": ("figures", ".csv"),
+    "Mistakes as CSV": ("mistakes", ".csv"),
+    "All Tables as Markdown": ("evaluation", ".md"),
+    "Plots as SVG": ("plots", ".svg"),
+    "Plots as PNG": ("plots", ".png"),
+    "Everything as JSON": ("evaluation", ".json"),
+}
+
+
+class _Measured(NamedTuple):
+    run: Run
+    edits: int
+    """How many edits the project had seen when the run began."""
 
 
 class EvaluatePage(Page):
@@ -41,13 +47,13 @@ class EvaluatePage(Page):
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__(session, actions)
         self.reading: Reading | None = None
-        self._runs: dict[tuple[int | None, str], Run] = {}
+        self._runs: dict[tuple[int | None, str], _Measured] = {}
         """By class and kind."""
-        self._edits, self._edits_before = 0, dict[tuple[int | None, str], int]()
+        self._edits = 0
         self._kind, self._running = _MODELS, False
         self._asked: object = None
         self.inspector = Inspector(session, actions)
-        self.figures, self.gallery = Figures(), Gallery(session.jobs)
+        self.figures, self.gallery = Figures(), MistakeGallery(session)
         self._annotate = button("Annotate", actions["page_annotate"], icon="annotate")
         self._evaluate = button("Evaluate", actions["evaluate"], "primary", "evaluate")
         self._validate = button("Cross-Validate", actions["cross_validate"], icon="folds")
@@ -62,7 +68,7 @@ class EvaluatePage(Page):
             tab.setChecked(not number)
             tab.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             self.tabs.addButton(tab, number)
-        self.kinds, self.whose = chooser(), chooser()
+        self.kinds, self.whose = Chooser(), Chooser()
         for box in (self.kinds, self.whose):
             box.setFixedWidth(150)
         self.caveat = label(wrap=True)
@@ -75,7 +81,7 @@ class EvaluatePage(Page):
 
     def run(self) -> None:
         models, settings = self.inspector.chosen, self.inspector.pose.settings()
-        if not self._box_count():
+        if not self.session.box_count:
             self.session.remarked.emit("There are no boxes to compare with")
         elif not models:
             self.session.remarked.emit("Tick a model to evaluate" if self.inspector.ticks else "There is no model yet")
@@ -84,41 +90,41 @@ class EvaluatePage(Page):
 
     def refresh(self, change: Change | None = None) -> None:
         self.inspector.refresh()
-        self.actions.allow(cross_validate=self._box_count())
-        self.inspector.evaluate.setEnabled(bool(self._box_count() and self.inspector.chosen))
+        self.actions.allow(cross_validate=self.session.box_count)
+        self.inspector.evaluate.setEnabled(bool(self.session.box_count and self.inspector.chosen))
         kinds = [kind for kind in (_MODELS, _FOLDS) if (self.session.class_id, kind) in self._runs]
         self.kinds.clear()
         self.kinds.addItems(kinds)
         self.kinds.setCurrentText(self._kind)
         self.kinds.setVisible(len(kinds) > 1)
-        key = self.session.class_id, self.kinds.currentText()
-        run, criterion, threshold = asked = (
-            self._runs.get(key),
-            self.inspector.criterion,
-            self.inspector.threshold.value,
-        )
-        if run and self._edits_before[key] != self._edits:
-            self.caveat.setText("The boxes or the images have changed since these figures were measured.")
-        elif run and criterion not in run.evaluations:
-            self.caveat.setText(f"Cross-validate again to count under the {criterion.caption}.")
-        else:
-            self.caveat.clear()
+        measured = self._runs.get((self.session.class_id, self.kinds.currentText()))
+        self.caveat.setText(self._caveat(measured) if measured else "")
         self.stale.setVisible(bool(self.caveat.text()))
-        if asked != self._asked:
-            self._asked = asked
-            self.session.jobs.cancel(_READING_JOB)
-            if run is None:
-                self.reading = None
-            else:
-                self.session.jobs.start(
-                    _READING_JOB, lambda progress: work.read(run, criterion, threshold), self._on_read
-                )
+        self._read(measured.run if measured else None)
         self._show()
+
+    def _caveat(self, measured: _Measured) -> str:
+        if measured.edits != self._edits:
+            return "The boxes or the images have changed since these figures were measured."
+        if (criterion := self.inspector.criterion) not in measured.run.evaluations:
+            return f"Cross-validate again to count under the {criterion.caption}."
+        return ""
+
+    def _read(self, run: Run | None) -> None:
+        criterion, threshold = self.inspector.criterion, self.inspector.threshold.value
+        if (run, criterion, threshold) == self._asked:
+            return
+        self._asked = run, criterion, threshold
+        if run is None:
+            self.session.jobs.cancel(_READING_JOB)
+            self.reading = None
+        else:
+            self.session.jobs.start(_READING_JOB, lambda progress: work.read(run, criterion, threshold), self._on_read)
 
     def _connect(self) -> None:
         session, menu = self.session, QMenu(self.view)
-        for title, name, suffix, first_table in _EXPORTS:
-            menu.addAction(f"{title}…", partial(self._export, title, name, suffix, first_table))
+        for title, export in _EXPORTS.items():
+            menu.addAction(f"{title}…", partial(self._export, *export))
         self.actions["export_report"].setMenu(menu)
         self.actions.bind(cross_validate=self._cross_validate)
         for signal in (
@@ -135,9 +141,6 @@ class EvaluatePage(Page):
         session.changed.connect(self._count_edit)
         session.jobs.changed.connect(self._on_jobs)
 
-    def _box_count(self) -> int:
-        return self.session.catalogue.box_counts[self.session.class_id or 0]
-
     def _cross_validate(self) -> None:
         session, inspector = self.session, self.inspector
         if current := session.current_class:
@@ -148,11 +151,9 @@ class EvaluatePage(Page):
         key, edits = (self.session.class_id, kind), self._edits
 
         def done(run: Run) -> None:
-            self._runs[key], self._edits_before[key] = run, edits
+            self._runs[key] = _Measured(run, edits)
             self._choose_kind(kind)
-            if run.skipped:
-                text = f"The figures leave out {counted(len(run.skipped), 'image')}: {run.skipped[0]}"
-                self.session.notified.emit(Notice("warning", text, "\n".join(run.skipped)))
+            self.session.warn_of_skipped("Evaluation", run.skipped)
 
         self.session.jobs.start(_JOB, measure, done, title=title)
 
@@ -187,15 +188,13 @@ class EvaluatePage(Page):
             self.set_hint("DR@0.4 is the share of objects found at 0.4 false positives per image" if reading else "")
 
     def _advise(self) -> None:
-        boxes, idle = (
-            self._box_count(),
-            not (self.reading or self._running or _READING_JOB in self.session.jobs.running),
-        )
+        boxes = self.session.box_count
+        idle = not (self.reading or self._running or _READING_JOB in self.session.jobs.running)
         self._annotate.setVisible(idle and not boxes)
         self._evaluate.setVisible(idle and bool(boxes and self.inspector.chosen))
         self._validate.setVisible(idle and bool(boxes))
         if self.reading:
-            unknown = self.tabs.checkedId() == 2 and not self.reading.report.plots[0].series
+            unknown = _TABS[self.tabs.checkedId()] == "False Alarms" and not self.reading.report.plots[0].series
             advice = "They are counted only on finished images." if unknown else "None at this least score."
             self.empty.say(f"No {_TABS[self.tabs.checkedId()].lower()}", advice)
         elif not idle:
@@ -215,31 +214,27 @@ class EvaluatePage(Page):
         if image_id is None:
             session.remarked.emit("That image is no longer in the project")
             return
-        if run.models:
-            session.pick_model(run.models[self.whose.currentIndex()].id)
+        measured = run.models[self.whose.currentIndex()] if run.models else None
+        if measured:
+            session.pick_model(measured.id)
         session.go_to(image_id)
-        open_in_detect(self, replace(run.settings, min_score=min(least, mistake.score or least)))
-        if not run.models:
-            session.remarked.emit("This is the class's own model, not the fold's, so its result may differ")
+        least = least if mistake.score is None else min(least, mistake.score)
+        open_in_detect(self, replace(run.settings, min_score=least))
+        if (shown := session.current_model()) and not (measured and measured.id == shown.id):
+            session.remarked.emit("This is not the model that was measured, so its result may differ")
 
-    def _export(self, title: str, name: str, suffix: str, first_table: int) -> None:
-        session, reading, path = self.session, self.reading, self.session.project.path
-        if reading and (
-            target := dialogs.ask_target(self.view, title, path.with_name(f"{path.stem}-{name}{suffix}"), suffix)
-        ):
-            session.jobs.start(
-                f"export {target}",
-                lambda progress: work.export(reading.report, first_table, target),
-                lambda _: session.notified.emit(Notice("info", f"Exported to {target}.")),
-                title="Exporting",
-            )
+    def _export(self, what: str, suffix: str) -> None:
+        if self.reading:
+            write = partial(work.export, self.reading.report, only_mistakes=what == "mistakes")
+            export_file(self.view, self.session, what, suffix, lambda target, _: write(target))
 
     def _forget(self) -> None:
         self._runs.clear()
+        self.reading = None
         self._refresh_if_active()
 
     def _count_edit(self, change: Change) -> None:
-        if change.touches("objects") or change.touches("images"):
+        if change.touches("objects", "images"):
             self._edits += 1
             self._refresh_if_active()
 

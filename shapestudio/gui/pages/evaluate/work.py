@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from shapestudio.annotations import AnnotatedImage, Annotation
-from shapestudio.evaluation.matching import Criterion, Verdict
+from shapestudio.evaluation.matching import Criterion, Finding, Verdict
 from shapestudio.gui.work import load
 from shapestudio.progress import Progress
 from shapestudio.project import Project, StoredModel
@@ -14,7 +14,7 @@ from shapestudio.settings import DetectSettings, LearnSettings
 
 if TYPE_CHECKING:
     from shapestudio.evaluation.learning_curve import CrossValidation
-    from shapestudio.evaluation.measures import Evaluation
+    from shapestudio.evaluation.measures import Evaluation, Miss
     from shapestudio.evaluation.reports import Report
 
 _CAUSES = {Verdict.DUPLICATE: "Duplicate", Verdict.MISPLACED: "Poor box", Verdict.BACKGROUND: "Background"}
@@ -82,31 +82,23 @@ def read(run: Run, criterion: Criterion, threshold: float) -> Reading:
         evaluations = run.evaluations[criterion]
         report = evaluation_report(evaluations, threshold)
         report = replace(report, plots=(*map(detection_rate_plot, run.evaluations.values()), *report.plots[1:]))
-    misses = [
-        [
-            Mistake(
-                miss.image,
-                miss.true,
-                "Never found" if miss.score is None else f"Scores {miss.score:.2f}",
-                miss.score,
-                True,
-            )
-            for miss in one.misses(threshold)
-        ]
-        for one in evaluations
-    ]
-    false_alarms = [
-        [
-            Mistake(alarm.image, alarm.detection, f"{_CAUSES[alarm.verdict]}, {alarm.score:.2f}", alarm.score, False)
-            for alarm in one.false_alarms(threshold)
-        ]
-        for one in evaluations
-    ]
+    misses = [[_miss(miss) for miss in one.misses(threshold)] for one in evaluations]
+    false_alarms = [[_false_alarm(alarm) for alarm in one.false_alarms(threshold)] for one in evaluations]
     return Reading(run, report, misses, false_alarms)
 
 
-def export(report: "Report", first_table: int, target: Path) -> None:
-    """A CSV file holds only the first table."""
+def export(report: "Report", target: Path, *, only_mistakes: bool) -> None:
+    """A CSV file holds only the first table, and the mistakes are the last."""
     from shapestudio.render.reports import write_report
 
-    write_report(replace(report, tables=report.tables[first_table:]), target)
+    write_report(replace(report, tables=report.tables[-1:]) if only_mistakes else report, target)
+
+
+def _miss(miss: "Miss") -> Mistake:
+    caption = "Never found" if miss.score is None else f"Scores {miss.score:.2f}"
+    return Mistake(miss.image, miss.true, caption, miss.score, is_miss=True)
+
+
+def _false_alarm(alarm: Finding) -> Mistake:
+    caption = f"{_CAUSES[alarm.verdict]}, {alarm.score:.2f}"
+    return Mistake(alarm.image, alarm.detection, caption, alarm.score, is_miss=False)

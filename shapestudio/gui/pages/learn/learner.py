@@ -10,8 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from shapestudio.errors import InputError
 from shapestudio.gui import work
 from shapestudio.gui.pages.learn.lesson import Lesson
-from shapestudio.gui.session import Notice, Session
-from shapestudio.gui.widgets import counted
+from shapestudio.gui.session import Session
 from shapestudio.progress import Progress, Step
 from shapestudio.project import ObjectClass, StoredModel
 from shapestudio.settings import LearnSettings
@@ -86,9 +85,7 @@ class Learner(QObject):
             self._remember(self.stored, learned)
             self._keep(learned.model)
             self._session.pick_model(self.stored.id)
-            if learned.skipped:
-                text = f"Learning skipped {counted(len(learned.skipped), 'image')}: {learned.skipped[0]}"
-                self._session.notified.emit(Notice("warning", text, "\n".join(learned.skipped)))
+            self._session.warn_of_skipped("Learning", learned.skipped)
 
         self._start(Lesson(settings.method), lambda told: work.learn(project, of_class, told, settings=settings), done)
 

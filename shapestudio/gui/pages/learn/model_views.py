@@ -65,7 +65,7 @@ class CompareView(StageView):
 
     def draw(self) -> None:
         project, current = self.session.project, self.session.current_model()
-        stored = [one for one in reversed(project.models.all()) if one.class_id == self.session.class_id]
+        stored = self.session.class_models()[::-1]
 
         def show(cards: list[Card]) -> None:
             self._stored = stored

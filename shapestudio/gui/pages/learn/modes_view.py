@@ -14,7 +14,7 @@ from shapestudio.gui.icons import set_icon
 from shapestudio.gui.pages.learn.stage_view import StageView
 from shapestudio.gui.scenes.plot import Plot
 from shapestudio.gui.scenes.sheet import Sheet
-from shapestudio.gui.widgets import chooser, column, counted, frame, icon_button, label, row, slider
+from shapestudio.gui.widgets import Chooser, Slider, column, counted, frame, icon_button, label, row, set_quietly
 from shapestudio.matching.shape import MOST_MODES, VALID_DEVIATIONS, Shape
 from shapestudio.render.marks import Curves, Dots, Mark, Scene
 
@@ -32,7 +32,7 @@ class ModesView(StageView):
         self._examples = np.empty((0, 0))
         self._started = 0.0
         reach = round(VALID_DEVIATIONS * _TICKS)
-        self.sliders = [slider(-reach, reach, 0) for _ in range(MOST_MODES)]
+        self.sliders = [Slider(-reach, reach, 0) for _ in range(MOST_MODES)]
         self._shares = [label(role="muted") for _ in self.sliders]
         self._rows = [self._row(mode) for mode in range(MOST_MODES)]
         scroller = QScrollArea(widgetResizable=True)
@@ -42,14 +42,13 @@ class ModesView(StageView):
         self.play_button = icon_button("run", "Swing each mode in turn  (Space)", self.toggle_playing)
         self.reset = icon_button("undo", "Back to the mean", partial(self.set_weights, np.empty(0)))
         heading = row(label("Modes, within ±3√λ", "muted"), None, self.play_button, self.reset, margins=(4, 0, 0, 0))
-        controls = frame(column(heading, scroller, spacing=4, margins=(6, 5, 6, 6)), "card")
+        self._controls = frame(column(heading, scroller, spacing=4, margins=(6, 5, 6, 6)), "card")
         self.spectrum, self.plane = Plot("Variance of each mode, %"), Plot("The examples, in √λ")
-        self.axes = chooser(), chooser()
+        self.axes = Chooser(), Chooser()
         self._plane = frame(column(self.plane, row(*self.axes), spacing=4))
         self._charts = frame(row(self.spectrum, self._plane, spacing=8))
-        self._controls = controls
-        controls.setFixedWidth(230)
-        layout = column(row(self.sheet, controls, spacing=8), self._charts, margins=(12, 12, 12, 12))
+        self._controls.setFixedWidth(230)
+        layout = column(row(self.sheet, self._controls, spacing=8), self._charts, margins=(12, 12, 12, 12))
         layout.setStretch(0, 5)
         layout.setStretch(1, 3)
         self.setLayout(layout)
@@ -94,9 +93,7 @@ class ModesView(StageView):
 
     def set_weights(self, weights: np.ndarray, title: str = "") -> None:
         for mode, one in enumerate(self.sliders):
-            one.blockSignals(True)
-            one.setValue(round(weights[mode] * _TICKS) if mode < len(weights) else 0)
-            one.blockSignals(False)
+            set_quietly(one, round(weights[mode] * _TICKS) if mode < len(weights) else 0)
         self._show_instance(title)
 
     def toggle_playing(self) -> None:

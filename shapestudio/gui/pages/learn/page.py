@@ -21,10 +21,10 @@ from shapestudio.gui.pages.page import Page
 from shapestudio.gui.session import Session
 from shapestudio.gui.settings_form import SettingsForm
 from shapestudio.gui.widgets import (
+    Chooser,
     ElidedLabel,
     EmptyState,
     button,
-    chooser,
     column,
     counted,
     frame,
@@ -70,7 +70,7 @@ class LearnPage(Page):
 
     def run(self) -> None:
         current = self.session.current_class
-        if current is None or not self.session.catalogue.box_counts[current.id]:
+        if current is None or not self.session.box_count:
             self.session.remarked.emit("There are no boxes to learn from")
             return
         self._wanted = ""
@@ -92,7 +92,7 @@ class LearnPage(Page):
         self._show()
 
     def _make_inspector(self) -> QWidget:
-        self.chooser, self.view_chooser = ModelChooser(self.session), chooser()
+        self.chooser, self.view_chooser = ModelChooser(self.session), Chooser()
         self.facts, self.caution = label(role="muted", wrap=True), label(role="caution", wrap=True)
         self.form = SettingsForm(LearnSettings())
         self.learn_button = button("Learn", self.actions["learn"], "primary", "learn")
@@ -140,7 +140,7 @@ class LearnPage(Page):
         return stale_stages(lesson.model.origin.settings, self.form.settings)
 
     def _show_empty(self) -> None:
-        learner, count = self.learner, self.session.catalogue.box_counts[self.session.class_id or 0]
+        learner, count = self.learner, self.session.box_count
         reading = learner.stored is not None and learner.lesson is None and not learner.problem
         if learner.live:
             title = "Replaying how this model was learned…" if learner.is_replaying else "Learning…"

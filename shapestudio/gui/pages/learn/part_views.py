@@ -5,9 +5,10 @@ import numpy as np
 from shapestudio.detection.window_model import WindowModel
 from shapestudio.geometry.strokes import distances
 from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, window_scene
-from shapestudio.gui.pages.learn.type_views import model_scene, part_segments
+from shapestudio.gui.pages.learn.type_views import model_scene
 from shapestudio.gui.scenes.sheet import Sheet
 from shapestudio.gui.widgets import column, counted
+from shapestudio.gui.work import part_segments
 from shapestudio.project.classes import CLASS_COLOURS
 from shapestudio.render import marks
 from shapestudio.render.marks import NIGHT, Curves, Mark, Scene
@@ -26,7 +27,7 @@ class PartsView(StageView):
 
     def draw(self) -> None:
         parts = self.lesson.stages.voting.parts
-        self.ends = part_segments(parts.descriptors, parts.locations, parts.scales)
+        self.ends = part_segments(parts)
         drawn = marks.shaded(self.ends.reshape(-1, 2, 2), parts.confidences.repeat(2) ** 1.5, "text", 1.6, levels=12)
         self.sheet.show_scene(model_scene(self.lesson.box, drawn))
         self._show_part(0)

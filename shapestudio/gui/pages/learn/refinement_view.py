@@ -5,7 +5,7 @@ import numpy as np
 from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, window_scene
 from shapestudio.gui.pages.learn.type_views import model_scene
 from shapestudio.gui.scenes.sheet import Sheet
-from shapestudio.gui.widgets import button, column, counted, frame, label, row, slider
+from shapestudio.gui.widgets import Slider, button, column, counted, frame, label, row, set_quietly
 from shapestudio.learning.examples import spread
 from shapestudio.learning.refinement import Refinement
 from shapestudio.render import marks
@@ -17,7 +17,7 @@ _MOST_OVERLAID = 30
 
 class RefinementView(StageView):
     def build(self) -> None:
-        self.sheet, self.slider, self._place = Sheet(), slider(0, 0, 0), label(role="muted")
+        self.sheet, self.slider, self._place = Sheet(), Slider(0, 0, 0), label(role="muted")
         self.watch = button("Watch", self._watch, icon="run")
         self.watch.setToolTip("Play the annealing of this back-match")
         self.boxes = TrainingBoxes(self, self.watch)
@@ -32,10 +32,8 @@ class RefinementView(StageView):
         return self.lesson.stages.refinements[self.slider.value()]
 
     def draw(self) -> None:
-        self.slider.blockSignals(True)
-        self.slider.setMaximum(len(self.lesson.stages.refinements) - 1)
-        self.slider.setValue(self.slider.maximum())
-        self.slider.blockSignals(False)
+        last = len(self.lesson.stages.refinements) - 1
+        set_quietly(self.slider, last, maximum=last)
         self._followed: int | None = None
         self._show_iteration()
 

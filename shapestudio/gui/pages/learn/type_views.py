@@ -10,6 +10,7 @@ from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, tit
 from shapestudio.gui.scenes.gallery import Card, Gallery
 from shapestudio.gui.scenes.sheet import Sheet
 from shapestudio.gui.widgets import ElidedLabel, counted, label
+from shapestudio.gui.work import part_segments
 from shapestudio.learning.examples import spread
 from shapestudio.learning.parts import SCALES
 from shapestudio.learning.windows import Window
@@ -18,11 +19,6 @@ from shapestudio.render.marks import Curves, Dots, Mark, Raster, Scene
 
 _MOST_OVERLAID = 60
 _MOST_OCCURRENCES = 6
-
-
-def part_segments(descriptors: np.ndarray, locations: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    """(n, 2, 2, 2): the end points of parts where they lie, in model units."""
-    return descriptor_segments(descriptors) * scales[:, None, None, None] + locations[:, None, None]
 
 
 def model_scene(box: Box, drawn: list[Mark]) -> Scene:
@@ -87,7 +83,7 @@ class CodebookView(StageView):
 
 class VotesView(StageView):
     def build(self) -> None:
-        self.types, self.maps, self._heading = _type_gallery(), Gallery(card_width=170), ElidedLabel("strong")
+        self.types, self.maps, self._heading = _type_gallery(), Gallery(card_width=140), ElidedLabel("strong")
         self.split(titled(label("Types", "strong"), self.types), titled(self._heading, self.maps), (1, 3))
         self.types.picked.connect(self._show_type)
 
@@ -100,7 +96,7 @@ class VotesView(StageView):
     def _show_type(self, index: int) -> None:
         voting, box = self.lesson.stages.voting, self.lesson.box
         parts, space, own = voting.parts, voting.spaces[index], voting.part_types == index
-        ends = part_segments(parts.descriptors, parts.locations, parts.scales)
+        ends = part_segments(parts)
 
         def card(level: int) -> Card:
             here = own & (voting.part_levels == level)

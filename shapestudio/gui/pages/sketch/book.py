@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Signal
 
-from shapestudio.gui.pages.annotate.marks import FIRST_CLASS
 from shapestudio.gui.pages.sketch.strokes import Strokes, same
 from shapestudio.gui.session import Session
 from shapestudio.project import Project
@@ -36,11 +35,6 @@ class Book(QObject):
     @property
     def current(self) -> Sketch | None:
         return self.sketches.get(self._leaf.id or 0)
-
-    @property
-    def label(self) -> str:
-        current = self._session.current_class
-        return current.name if current else FIRST_CLASS
 
     @property
     def strokes(self) -> Strokes:
@@ -82,7 +76,7 @@ class Book(QObject):
 
     def redraw(self, change: Redrawing, title: str) -> None:
         """The first stroke on an empty pad makes the sketch."""
-        self._edit(self.label, "", change, title)
+        self._edit(self._session.label, "", change, title)
 
     def _edit(self, label: str, name: str, change: Redrawing, title: str) -> None:
         leaf = self._leaf

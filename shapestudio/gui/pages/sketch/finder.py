@@ -6,8 +6,8 @@ from PySide6.QtCore import QObject, Signal
 
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
+from shapestudio.gui.pages.search_options import LEAST_SCORE
 from shapestudio.gui.pages.sketch import work
-from shapestudio.gui.pages.sketch.options import LEAST_SCORE
 from shapestudio.gui.pages.sketch.strokes import Strokes, same
 from shapestudio.gui.session import Session
 from shapestudio.settings import DetectSettings
@@ -41,7 +41,7 @@ class Finder(QObject):
 
     def follow(self, strokes: Strokes, label: str, settings: DetectSettings) -> None:
         session, self._settings = self._session, replace(settings, min_score=LEAST_SCORE)
-        entry = session.catalogue.entries.get(session.image_id or 0)
+        entry = session.entry
         place = entry and (session.project, entry.id, entry.location)
         if place != self._place:
             self._place, self.found, self.problem = place, None, ""

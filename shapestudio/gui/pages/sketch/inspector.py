@@ -3,14 +3,13 @@
 from PySide6.QtWidgets import QFrame, QMenu
 
 from shapestudio.gui.actions import Actions
-from shapestudio.gui.pages.hints import hidden_score
+from shapestudio.gui.pages.search_options import NamedSlider, PoseOptions, Threshold, hidden_score
 from shapestudio.gui.pages.sketch.book import Book
 from shapestudio.gui.pages.sketch.finder import Finder
-from shapestudio.gui.pages.sketch.options import NamedSlider, PoseOptions, Threshold
 from shapestudio.gui.pages.sketch.results import Results
 from shapestudio.gui.rows import Line, Lines
 from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import button, column, icon_button, label, section, tool
+from shapestudio.gui.widgets import button, column, label, menu_button, section, tool
 
 
 class Inspector(QFrame):
@@ -25,9 +24,7 @@ class Inspector(QFrame):
         self.accept = button("Accept as Box", actions["accept_found"], icon="check")
         self.keep = button("Use as Model", actions["keep_sketch"], "primary", "detect")
         menu = actions.fill(QMenu(self), ["rename_sketch", "export_sketch"], ["clear_sketch", "delete_sketch"])
-        more = icon_button(
-            "more", "More for this sketch", lambda: menu.popup(more.mapToGlobal(more.rect().bottomLeft()))
-        )
+        more = menu_button("more", "More for this sketch", menu)
         tools = tool(actions["new_sketch"], role="small"), tool(actions["open_drawing"], role="small"), more
         self.setLayout(
             column(

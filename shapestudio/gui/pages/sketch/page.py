@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QSplitter
 from shapestudio.gui import dialogs
 from shapestudio.gui.actions import Actions
 from shapestudio.gui.canvas.stage import Stage
+from shapestudio.gui.exporting import export_file
 from shapestudio.gui.pages.handover import open_in_detect
 from shapestudio.gui.pages.page import Page
 from shapestudio.gui.pages.sketch import work
@@ -23,7 +24,7 @@ from shapestudio.gui.pages.sketch.pad import TOOLS, Pad
 from shapestudio.gui.pages.sketch.preview import Preview
 from shapestudio.gui.pages.sketch.results import Results
 from shapestudio.gui.pages.sketch.strokes import Strokes, smoothed
-from shapestudio.gui.session import Notice, Session
+from shapestudio.gui.session import Session
 from shapestudio.gui.widgets import bar, column, divider, frame, icon_button, row, tool
 from shapestudio.io.drawings import DRAWING_SUFFIXES
 from shapestudio.io.images import IMAGE_SUFFIXES
@@ -131,7 +132,7 @@ class SketchPage(Page):
                 **dict.fromkeys(("rename_sketch", "delete_sketch"), current),
             )
             self._offer_tracing()
-            self.finder.follow(strokes, self.book.label, self.inspector.pose.settings())
+            self.finder.follow(strokes, self.session.label, self.inspector.pose.settings())
 
     def _show_results(self) -> None:
         session, finder, least = self.session, self.finder, self.inspector.threshold.value
@@ -184,7 +185,7 @@ class SketchPage(Page):
 
     def _add(self, name: str = "", strokes: Strokes = ()) -> None:
         names = [one.name for one in self.session.classes.values()]
-        usual = self.book.label if names or not name else name
+        usual = self.session.label if names or not name else name
         if label := dialogs.ask_name(
             self.view, "New Sketch", "Choose the class it shows, or type a new name", usual, names
         ):
@@ -201,17 +202,9 @@ class SketchPage(Page):
             self.session.edit(lambda project: project.sketches.delete(sketch.id))
 
     def _export(self) -> None:
-        session, sketch = self.session, self.book.current
-        name = re.sub(r"[^\w -]", "_", sketch.name if sketch else "sketch")
-        if target := dialogs.ask_target(
-            self.view, "Export Sketch", session.project.path.with_name(f"{name}.svg"), ".svg"
-        ):
-            session.jobs.start(
-                f"export {target}",
-                partial(work.export_svg, self.book.strokes, target),
-                lambda _: session.notified.emit(Notice("info", f"Exported the sketch to {target}.")),
-                title="Exporting",
-            )
+        sketch = self.book.current
+        name = re.sub(r"[^\w -]", "_", sketch.name) if sketch else ""
+        export_file(self.view, self.session, "sketch", ".svg", partial(work.export_svg, self.book.strokes), name=name)
 
     def _accept(self) -> None:
         session, chosen = self.session, self.results.chosen
@@ -225,5 +218,5 @@ class SketchPage(Page):
             open_in_detect(self, replace(self.inspector.pose.settings(), min_score=self.inspector.threshold.value))
 
         if sketch := self.book.current:
-            store = partial(work.keep, self.session.project, self.book.strokes, self.book.label, sketch.name)
+            store = partial(work.keep, self.session.project, self.book.strokes, self.session.label, sketch.name)
             self.session.jobs.start("keep sketch", store, show, title="Making the model")

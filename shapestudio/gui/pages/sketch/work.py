@@ -12,6 +12,7 @@ from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
 from shapestudio.gui.pages.sketch.book import unused_name
 from shapestudio.gui.pages.sketch.strokes import Strokes, on_sheet
+from shapestudio.gui.work import part_segments
 from shapestudio.io.atomic import write_atomically
 from shapestudio.io.images import read_image
 from shapestudio.progress import Progress
@@ -35,13 +36,10 @@ class Understood:
 
 
 def understand(strokes: Strokes, label: str) -> Understood:
-    from shapestudio.features.kas import descriptor_segments
     from shapestudio.workflows.sketching import sketch_model
 
     model = sketch_model(list(strokes), label)
-    parts = model.parts
-    pas = descriptor_segments(parts.descriptors) * parts.scales[:, None, None, None] + parts.locations[:, None, None]
-    return Understood(model, model.drawing(), pas)
+    return Understood(model, model.drawing(), part_segments(model.parts))
 
 
 class Scene:

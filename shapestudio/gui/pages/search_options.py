@@ -1,13 +1,14 @@
-"""The controls of a search that the Sketch and Evaluate pages share."""
+"""The controls of a search, which the Detect, Evaluate and Sketch pages share."""
 
 from dataclasses import fields
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QFrame
+from PySide6.QtWidgets import QFrame
 
+from shapestudio.annotations import Annotation
 from shapestudio.gui.preferences import Preferences
-from shapestudio.gui.widgets import column, label, row, slider
+from shapestudio.gui.widgets import Slider, check_box, column, label, row
 from shapestudio.settings import DetectSettings
 
 LEAST_SCORE = 0.05
@@ -17,6 +18,10 @@ _SETTINGS = {one.name: one.metadata for one in fields(DetectSettings)}
 _DEGREES_A_STEP = 5
 
 
+def hidden_score(best: Annotation) -> str:
+    return f"The best that is hidden scores {best.score:.2f}. Lower the least score to see it."
+
+
 class NamedSlider(QFrame):
     """A slider under its name and its value in words."""
 
@@ -24,7 +29,7 @@ class NamedSlider(QFrame):
 
     def __init__(self, name: str, low: int, high: int, value: int) -> None:
         super().__init__()
-        self.slider, self.words = slider(low, high, value), label(role="muted")
+        self.slider, self.words = Slider(low, high, value), label(role="muted")
         self.slider.setAccessibleName(name)
         self.setLayout(column(row(label(name), None, self.words), self.slider, spacing=2, margins=(0, 2, 0, 0)))
         self.slider.valueChanged.connect(self._describe)
@@ -63,8 +68,7 @@ class PoseOptions(QFrame):
     def __init__(self, preferences: Preferences) -> None:
         super().__init__()
         self._preferences = preferences
-        self.mirror = QCheckBox("Also the mirror image")
-        self.mirror.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.mirror = check_box("Also the mirror image")
         self.rotation = _Rotation("Rotation", 0, int(_SETTINGS["rotation"]["high"]) // _DEGREES_A_STEP, 0)
         for name, widget in (("mirror", self.mirror), ("rotation", self.rotation)):
             widget.setToolTip(_SETTINGS[name]["meaning"])
