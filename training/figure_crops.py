@@ -68,21 +68,19 @@ def _invented(photographs: list[np.ndarray], rng: np.random.Generator) -> Figure
     mask = np.zeros((256, 256), np.uint8)
     for _ in range(rng.integers(1, 4)):
         part = (tuple(rng.uniform(95, 160, 2)), tuple(rng.uniform(25, 150, 2)), rng.choice([0, rng.uniform(0, 180)]))
-        cv2.ellipse(mask, part, 1, -1) if rng.random() < 0.5 else cv2.fillPoly(
-            mask, [cv2.boxPoints(part).astype(int)], 1
-        )
+        if rng.random() < 0.5:
+            cv2.ellipse(mask, part, 1, -1)
+        else:
+            cv2.fillPoly(mask, [cv2.boxPoints(part).astype(int)], 1)
     for _ in range(rng.integers(0, 4)):
         if rng.random() < 0.5:
-            cv2.ellipse(
-                mask, (tuple(rng.uniform(70, 186, 2)), tuple(rng.uniform(45, 110, 2)), 0), 1, int(rng.integers(5, 16))
-            )
+            loop = (tuple(rng.uniform(70, 186, 2)), tuple(rng.uniform(45, 110, 2)), 0)
+            cv2.ellipse(mask, loop, 1, int(rng.integers(5, 16)))
         else:
-            cv2.line(
-                mask, rng.integers(100, 156, 2).tolist(), rng.integers(15, 240, 2).tolist(), 1, int(rng.integers(4, 24))
-            )
-    mask = (cv2.GaussianBlur(_bent(mask.astype(np.float32), rng.uniform(0, 8), rng), (0, 0), 1.5) > 0.5).astype(
-        np.uint8
-    )
+            joint, tip = rng.integers(100, 156, 2).tolist(), rng.integers(15, 240, 2).tolist()
+            cv2.line(mask, joint, tip, 1, int(rng.integers(4, 24)))
+    bent = _bent(mask.astype(np.float32), rng.uniform(0, 8), rng)
+    mask = (cv2.GaussianBlur(bent, (0, 0), 1.5) > 0.5).astype(np.uint8)
     rgb = _surface(mask.shape, photographs, rng, 0.55)
     for _ in range(rng.integers(0, 3)):
         (x, y), (across, down) = rng.integers(90, 166, 2), rng.integers(10, [90, 45])

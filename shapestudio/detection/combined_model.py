@@ -1,7 +1,7 @@
 """The default model: windows propose, the shape is matched to the promising few, and a verifier scores the match."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from shapestudio.detection.evidence import whole_chains
 from shapestudio.detection.maps import MOST_PEAKS, Peak, ScoreMap, find_peaks
 from shapestudio.detection.model import Model
-from shapestudio.detection.results import Detection, Outline, Search
+from shapestudio.detection.results import Detection, Search
 from shapestudio.detection.scanning import describe
 from shapestudio.detection.scoring import Scorer, shape_terms
 from shapestudio.detection.template import IN_A_BOX, Template
@@ -17,6 +17,7 @@ from shapestudio.detection.view import View, describe_close_up
 from shapestudio.errors import require
 from shapestudio.features.cells import Cells
 from shapestudio.features.contours import Contours, Picture, window_contours
+from shapestudio.features.frames import object_size
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Pose, search_poses
 from shapestudio.matching.rpm import Match
@@ -30,6 +31,8 @@ HOPELESS = -1.0
 PEAK_OVERLAP = 0.5
 FOLLOW_FROM = 0.05
 """Below this score an outline is left as matched, and not followed to the pixel."""
+SHORTFALL = 0.04
+"""A match may end short of its object, so an outline may lead this share of its size beyond the matched box."""
 CLOSE_UP_SURPRISE = 0.6
 """A close-up seldom scores more than this above its window."""
 STARTS_IN_A_BOX = 3
@@ -117,11 +120,15 @@ class CombinedModel(Model):
         judged = [self._judged(match, peak, contours)[0] for match, peak in zip(matches, best, strict=True)]
         return max(judged, key=lambda one: self.scorer.logit(one.terms))
 
-    def outline(self, candidate: Detection, picture: Picture, window: Contours | None) -> Outline:
-        if candidate.match is None or (window is None and candidate.score < FOLLOW_FROM):
+    def outline(self, candidate: Detection, picture: Picture, window: Contours | None) -> Detection:
+        match, box, silhouette = candidate.match, candidate.box, self.views[candidate.peak.view].silhouette
+        if match is None or (window is None and candidate.score < FOLLOW_FROM):
             return super().outline(candidate, picture, window)
-        window = window or window_contours(picture, candidate.box)
-        return self.views[candidate.peak.view].silhouette.outline(candidate.match, window, candidate.box)
+        if window is not None:
+            return replace(candidate, outline=silhouette.outline(match, window, box))
+        outline = silhouette.outline(match, window_contours(picture, box), box.grown(SHORTFALL * object_size(box)))
+        around = Box.around(np.concatenate([box.corners, *outline.polygons])).clipped(*picture.size)
+        return replace(candidate, box=around, outline=outline)
 
     def _judged(
         self, match: Match, peak: Peak, contours: Contours, *, always: bool = True

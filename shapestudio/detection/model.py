@@ -67,9 +67,9 @@ class Model(ABC):
         """The shape of each view."""
         return ()
 
-    def outline(self, candidate: Detection, picture: Picture, window: Contours | None) -> Outline:
-        """`window` is the analysis of the candidate's box, if that box was given."""
-        return Outline() if candidate.match is None else Outline.through(candidate.match, candidate.match.points)
+    def outline(self, candidate: Detection, picture: Picture, window: Contours | None) -> Detection:
+        """The candidate with its outline. `window` is the analysis of its box, if that box was given."""
+        return candidate if candidate.match is None else replace(candidate, outline=Outline.through(candidate.match))
 
     def frames(self, width: int, height: int, settings: DetectSettings) -> list[Frame]:
         return search_frames(width, height, settings.min_size or learned_min_size(self.origin.smallest, width, height))
@@ -125,8 +125,8 @@ class Model(ABC):
         return traced
 
     def _outlined(self, candidate: Detection, picture: Picture, window: Contours | None = None) -> Detection:
-        outline = self.outline(candidate, picture, window)
+        found = self.outline(candidate, picture, window)
         strokes, polygons = (
-            tuple(np.clip(one, 0, picture.size) for one in part) for part in (outline.strokes, outline.polygons)
+            tuple(np.clip(one, 0, picture.size) for one in part) for part in (found.strokes, found.polygons)
         )
-        return replace(candidate, outline=Outline(strokes, polygons))
+        return replace(found, outline=Outline(strokes, polygons))

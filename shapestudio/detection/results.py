@@ -21,9 +21,9 @@ class Outline:
     polygons: tuple[np.ndarray, ...] = ()
 
     @classmethod
-    def through(cls, match: Match, points: np.ndarray) -> "Outline":
-        """The matched shape's strokes through these places for its points, and their silhouette."""
-        strokes = match.shape.strokes(points)
+    def through(cls, match: Match) -> "Outline":
+        """The matched shape's strokes, and their silhouette."""
+        strokes = match.shape.strokes(match.points)
         return cls(tuple(strokes), tuple(silhouette(strokes, match.shape.closing_lines)))
 
 

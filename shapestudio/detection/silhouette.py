@@ -8,7 +8,7 @@ import numpy as np
 from shapestudio.detection.results import Outline
 from shapestudio.errors import require
 from shapestudio.features.contours import Contours
-from shapestudio.features.figure import Figure, find_figure
+from shapestudio.features.figure import find_figure
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.rings import join_rings
 from shapestudio.matching.rpm import Match
@@ -53,16 +53,12 @@ class Silhouette:
             cv2.INTER_LINEAR,
         )
 
-    def figure(self, match: Match, contours: Contours, box: Box) -> tuple[Figure, np.ndarray]:
-        """The object's pixels near the matched shape, and the silhouette that guided to them."""
-        guide = self.laid_on(match, contours)
-        return find_figure(contours, box, guide), guide
-
     def outline(self, match: Match, contours: Contours, box: Box) -> Outline:
-        figure, guide = self.figure(match, contours, box)
+        guide = self.laid_on(match, contours)
+        figure = find_figure(contours, box, guide)
         rings = figure.rings()
         if not rings or (guide * figure.mask).sum() < LEAST_SHARE * guide.sum():
-            return Outline.through(match, match.points)
+            return Outline.through(match)
         tolerance = SIMPLIFICATION * contours.frame.pixel
         polygons = [
             join_rings([_simplified(ring, tolerance)[:-1] for ring in (outer, *holes)]) for outer, holes in rings

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from shapestudio.detection.maps import Peak, ScoreMap, find_peaks, search_sizes
+from shapestudio.detection.maps import MOST_PEAKS, Peak, ScoreMap, find_peaks, search_sizes
 from shapestudio.detection.model import Model
 from shapestudio.detection.results import Detection, Search
 from shapestudio.detection.tiles import Bag, Tiling
@@ -22,6 +22,7 @@ from shapestudio.settings import DetectSettings
 TERM = "window"
 SIZE_STEP = 2**0.25
 CANDIDATES = 15
+"""Beyond these, only windows that count as objects are kept."""
 PEAK_OVERLAP = 0.5
 PEAK_RANGE = 0.6
 """Windows that score this much less than a frame's best, and are beyond the margin of the negatives, are passed by."""
@@ -72,8 +73,8 @@ class WindowModel(Model):
         best = max((float(one.values.max()) for one in maps), default=0.0)
         # An empty window scores the bias, and is no candidate however the SVM feels about it.
         floor = max(min(best - PEAK_RANGE, -1.0), self.bias + 1e-3)
-        peaks = find_peaks(maps, [self.tiling.box], most=CANDIDATES, overlap=PEAK_OVERLAP, above=floor)
-        return [self._scored(peak) for peak in peaks]
+        peaks = find_peaks(maps, [self.tiling.box], most=MOST_PEAKS, overlap=PEAK_OVERLAP, above=floor)
+        return [one for rank, one in enumerate(map(self._scored, peaks)) if rank < CANDIDATES or one.score >= 0.5]
 
     def fit_box(self, contours: Contours, box: Box, settings: DetectSettings) -> Detection:
         placement = Placement.fitting(self.tiling.box, box)

@@ -43,7 +43,7 @@ class Contours:
     texture: np.ndarray
     appearance: np.ndarray
     chains: Chains
-    _groups: dict[int, Kas] = field(default_factory=dict, repr=False)
+    _groups: dict[int, Kas] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def edgels(self) -> Edgels:

@@ -51,8 +51,11 @@ class Frame:
         part = image[top:bottom, left:right]
         if min(part.shape[:2]) < self.pixel:
             return np.zeros((1, 1, *image.shape[2:]), image.dtype)
-        interpolation = cv2.INTER_AREA if self.pixel > 1.2 else cv2.INTER_CUBIC
-        return cv2.resize(part, None, fx=1 / self.pixel, fy=1 / self.pixel, interpolation=interpolation)
+        pixel = self.pixel
+        while pixel > 4:  # Halving is several times as quick as any other reduction.
+            part, pixel = cv2.resize(part, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), pixel / 2
+        interpolation = cv2.INTER_AREA if pixel > 1.2 else cv2.INTER_CUBIC
+        return cv2.resize(part, None, fx=1 / pixel, fy=1 / pixel, interpolation=interpolation)
 
 
 def whole_frame(width: int, height: int) -> Frame:

@@ -13,7 +13,8 @@ from shapestudio.detection.view import View, stretches
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import search_poses
 from shapestudio.learning.examples import Example, all_windows, each
-from shapestudio.learning.poses import Member, find_views
+from shapestudio.learning.grouping import find_views
+from shapestudio.learning.members import Member
 from shapestudio.learning.refinement import back_match
 from shapestudio.learning.scanner import train_scanner
 from shapestudio.learning.shapes import ShapeRecord, learn_shape

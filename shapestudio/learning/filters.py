@@ -32,12 +32,8 @@ class Samples:
 
     @classmethod
     def joined(cls, parts: Sequence["Samples"]) -> "Samples":
-        return cls(
-            *(
-                np.concatenate([getattr(one, name) for one in parts])
-                for name in ("descriptions", "positive", "examples")
-            )
-        )
+        fields = zip(*((one.descriptions, one.positive, one.examples) for one in parts), strict=True)
+        return cls(*map(np.concatenate, fields))
 
 
 def train_filter(samples: Samples, box: Box, used: np.ndarray | None = None) -> CellFilter:

@@ -10,7 +10,7 @@ from shapestudio.detection.template import Template
 from shapestudio.features.contours import Contours
 from shapestudio.geometry.placement import Placement
 from shapestudio.learning.examples import Example, spread
-from shapestudio.learning.poses import Member
+from shapestudio.learning.members import Member
 
 WINDOW_SCORE = -0.2
 SHAPE_SHARE = 0.85

@@ -14,7 +14,7 @@ from shapestudio.geometry.placement import Placement, Pose
 from shapestudio.learning.examples import Example, each, spread
 from shapestudio.learning.filters import Samples, train_filter
 from shapestudio.learning.lookalikes import Lookalikes
-from shapestudio.learning.poses import Member
+from shapestudio.learning.members import Member
 from shapestudio.progress import Progress
 
 JITTERS = 4
@@ -76,10 +76,8 @@ def train_scanner(
         return Samples.joined([Samples.of(objects, True, index, grid), background(index, cells, tries)])
 
     def hard_samples(index: int) -> tuple[Samples, list[Box]]:
-        cells, most = (
-            examples[index].scene.cells,
-            min(HARD_NEGATIVES // len(mined), 60) + len(examples[index].boxes) + 3,
-        )
+        cells = examples[index].scene.cells
+        most = min(HARD_NEGATIVES // len(mined), 60) + len(examples[index].boxes) + 3
         peaks = find_peaks(scanner.scan(cells, poses), [box], most=most, overlap=0.5, above=-1)
         suspects = [peak.box for peak in lookalikes.among(peaks, examples[index])]
         return background(index, cells, [peak.placement for peak in peaks], suspects), suspects

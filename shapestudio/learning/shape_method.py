@@ -32,16 +32,14 @@ def learn_shape_model(
     def try_out(example: Example) -> tuple[np.ndarray, np.ndarray, float]:
         candidates = model.search(example.scene, DetectSettings()).candidates
         values = np.array([model.scorer.logit(one.terms) for one in candidates])
-        return *objects_and_clutter(candidates, values, example), max(
-            (one.peak.value for one in candidates), default=0.0
-        )
+        most_votes = max((one.peak.value for one in candidates), default=0.0)
+        return *objects_and_clutter(candidates, values, example), most_votes
 
     chosen = spread([example for example in examples if example.windows], CALIBRATION_IMAGES)
     objects, clutter, votes = zip(*each(try_out, chosen, "Calibrating", progress), strict=True)
     threshold = choose_threshold(np.concatenate(objects), clutter)
-    return replace(
-        model, scorer=model.scorer.centred(threshold, GAIN), usual_votes=float(np.median(votes)) + 1e-9
-    ), record
+    scorer = model.scorer.centred(threshold, GAIN)
+    return replace(model, scorer=scorer, usual_votes=float(np.median(votes)) + 1e-9), record
 
 
 def choose_threshold(objects: np.ndarray, clutter: Sequence[np.ndarray]) -> float:

@@ -15,7 +15,7 @@ from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.learning.calibration import objects_and_clutter
 from shapestudio.learning.examples import Example, each
 from shapestudio.learning.filters import Samples, train_filter
-from shapestudio.learning.poses import Member
+from shapestudio.learning.members import Member
 from shapestudio.learning.scanner import MISPLACED, jittered
 from shapestudio.progress import Progress
 from shapestudio.settings import DetectSettings

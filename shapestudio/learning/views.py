@@ -11,7 +11,7 @@ from shapestudio.features.frames import WINDOW_MARGIN, WINDOW_SIZE, object_size
 from shapestudio.features.upright import upright_contours
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Pose
-from shapestudio.learning.poses import Member
+from shapestudio.learning.members import Member
 from shapestudio.learning.windows import Window
 from shapestudio.matching.rpm import Match
 
@@ -35,13 +35,8 @@ def upright_window(member: Member) -> Window:
 def mean_silhouette(template: Template, windows: Sequence[Window], matches: Sequence[Match]) -> Silhouette:
     """The windows' figures, each carried back to the mean shape by its match."""
     rows, columns = (int((side + 0.3) / CELL / COARSE_STEP) + 1 for side in (template.box.height, template.box.width))
-    grid = (
-        (np.dstack(np.meshgrid(np.arange(columns) - (columns - 1) / 2, np.arange(rows) - (rows - 1) / 2))).reshape(
-            -1, 2
-        )
-        * CELL
-        * COARSE_STEP
-    )
+    xs, ys = ((np.arange(count) - (count - 1) / 2) * CELL * COARSE_STEP for count in (columns, rows))
+    grid = np.dstack(np.meshgrid(xs, ys)).reshape(-1, 2)
     basis = template.shape.basis.at(grid)
     total = np.zeros((rows * COARSE_STEP, columns * COARSE_STEP), np.float32)
     weights = np.array([match.masses.mean() for match in matches]) ** 2 + 1e-6

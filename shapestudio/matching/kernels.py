@@ -71,22 +71,16 @@ def correspond(
         x, y = points[a, 0], points[a, 1]
         norm = np.sqrt(tangents[a, 0] ** 2 + tangents[a, 1] ** 2) + 1e-12
         tx, ty = tangents[a, 0] / norm, tangents[a, 1] / norm
-        first, last = (
-            max(int((x - reach - grid[0]) / CELL), 0),
-            min(int((x + reach - grid[0]) / CELL), grid_columns - 1),
-        )
-        top, bottom = (
-            max(int((y - reach - grid[1]) / CELL), 0),
-            min(int((y + reach - grid[1]) / CELL), int(grid[3]) - 1),
-        )
+        first = max(int((x - reach - grid[0]) / CELL), 0)
+        last = min(int((x + reach - grid[0]) / CELL), grid_columns - 1)
+        top = max(int((y - reach - grid[1]) / CELL), 0)
+        bottom = min(int((y + reach - grid[1]) / CELL), int(grid[3]) - 1)
         for row in range(top, bottom + 1 if first <= last else top):
-            for i in range(
-                np.uint64(starts[row * grid_columns + first]), np.uint64(starts[row * grid_columns + last + 1])
-            ):
+            cell = row * grid_columns
+            for i in range(np.uint64(starts[cell + first]), np.uint64(starts[cell + last + 1])):
                 sine = edgels[i, 2] * ty - edgels[i, 3] * tx
-                exponent = (
-                    falloff * ((edgels[i, 0] - x) ** 2 + (edgels[i, 1] - y) ** 2) + ORIENTATION_SHARPNESS * sine**2
-                )
+                squared = (edgels[i, 0] - x) ** 2 + (edgels[i, 1] - y) ** 2
+                exponent = falloff * squared + ORIENTATION_SHARPNESS * sine**2
                 # Writing every pair and keeping some is quicker than a branch that cannot be predicted.
                 columns[np.uint64(filled)], values[np.uint64(filled)] = i, exponent
                 filled += exponent < REACH**2 / 2

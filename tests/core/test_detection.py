@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
 from shapestudio.errors import InputError
+from shapestudio.features.contours import Picture
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.settings import DetectSettings
 from shapestudio.workflows.scenes import draw_scene, fish_outline
@@ -108,3 +111,12 @@ def test_a_box_outside_the_image_is_refused(model):
 def test_a_hopeless_sketch_says_why(strokes, cause):
     with pytest.raises(InputError, match=cause):
         sketch_model(strokes, "thing")
+
+
+def test_an_outline_may_lead_beyond_a_box_that_ends_short(models):
+    scene, model = draw_scene(41), models["combined"]
+    (found,), true = model.detect(scene.rgb), scene.objects[0].box
+    short = replace(found, box=true._replace(right=true.right - 0.045 * true.size))
+    outlined = model.outline(short, Picture(scene.rgb), None)
+    assert outlined.box.right == pytest.approx(true.right, abs=2)
+    assert outlined.box.contains(np.concatenate(outlined.polygons)).all()

@@ -4,12 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shapestudio.detection.scanning import CellFilter, cell_grid, describe
-from shapestudio.features.cells import CHANNELS
+from shapestudio.features.cells import CHANNELS, Cells
 from shapestudio.features.chains import find_chains
 from shapestudio.features.codebook import build_codebook
 from shapestudio.features.contours import Picture, find_contours, window_contours
+from shapestudio.features.edgels import Edgels
 from shapestudio.features.figure import find_figure
-from shapestudio.features.frames import search_frames
+from shapestudio.features.frames import Frame, search_frames, whole_frame
 from shapestudio.features.kas import descriptor_segments, dissimilarities, find_kas
 from shapestudio.features.segments import find_segments
 from shapestudio.geometry.boxes import Box
@@ -152,3 +153,23 @@ def test_scanning_scores_what_describing_sees(pose):
             assert one.values[row, column] == pytest.approx(
                 scanner.score(describe(cells, scanner.grid, pose.at(x, y, one.size))), abs=0.05
             )
+
+
+@pytest.mark.parametrize("size", [(700, 500), (2501, 1803), (6001, 4003)])
+def test_a_working_copy_keeps_the_place_of_things(size):
+    image, (x, y) = np.zeros(size[::-1], np.uint8), np.multiply(size, 0.9).astype(int)
+    image[y - 40 : y + 40, x - 40 : x + 40] = 255
+    frame = whole_frame(*size)
+    copy = frame.cut(image)
+    centre = np.average(np.argwhere(copy)[:, ::-1] + 0.5, axis=0, weights=copy[copy > 0])
+    assert centre == pytest.approx(frame.to_working(np.array([x, y])), abs=0.05)
+
+
+@pytest.mark.parametrize("side", [2.5, 8, 20])
+def test_a_cell_on_a_line_holds_its_strength_in_its_orientation(side):
+    points = np.column_stack([np.full(200, 4.5 * side), np.arange(200) + 0.5])
+    edgels = Edgels(points, np.tile([0.0, 1.0], (200, 1)), np.full(200, 0.8))
+    edges = Cells(Frame(Box(0, 0, 200, 200), 1.0), (200, 200), edgels, np.zeros((64, 13, 13), np.float32)).edges(side)
+    assert edges[4, 4].argmax() == 4
+    assert edges[4, 4].sum() == pytest.approx(0.8, rel=0.12)
+    assert np.delete(edges, 4, axis=0).max() < 1e-6

@@ -185,3 +185,10 @@ def test_very_small_training_boxes_make_the_search_finer(tmp_path, method):
 def test_a_crowd_of_more_objects_than_the_usual_candidates_is_found(tmp_path, method, rows):
     model = learn_scenes(tmp_path, [crowd(seed, 1000 / rows, 2, 2) for seed in range(2)], method=method).model
     assert found_share(model, [crowd(9, 1000 / rows, rows, rows)]) > 0.95
+
+
+def test_the_window_detector_finds_all_of_a_crowd(tmp_path):
+    model = learn_scenes(tmp_path, [crowd(seed, 200, 2, 2) for seed in range(2)], method="window").model
+    scene = crowd(9, 200, 5, 5)
+    found = [one.box for one in model.detect(scene.rgb)]
+    assert overlaps([one.box for one in scene.objects], found).max(axis=1).min() > 0.5
