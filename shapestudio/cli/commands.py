@@ -1,5 +1,7 @@
 """The group of commands. Each imports its workflow when it runs, so that `--help` is instant."""
 
+import io
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,9 @@ class _Commands(click.Group):
         return super().parse_args(ctx, ["window", *args] if opens else args)
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # Redirected output on Windows has a code page, which few class names fit.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             with noting_compilation():
                 return super().invoke(ctx)

@@ -93,23 +93,20 @@ def cross_validate(annotations: Path, outputs: tuple[Path, ...], **options: Any)
 @scheduler_option
 def experiments(folders: tuple[Path, ...], outputs: tuple[Path, ...], **options: Any) -> None:
     """Repeat the papers' experiments on ETHZ Shape Classes or INRIA Horses, in their original layouts."""
-    from shapestudio.render.reports import check_report_path
     from shapestudio.workflows.experiments.running import run_experiments
 
-    for path in outputs:
-        check_report_path(path, (".md", ".json"))
-    _check(outputs, folders)
+    _check(outputs, folders, (".md", ".json"))
     with progress_bars() as progress:
         report, skipped = run_experiments(folders, progress=progress, **options)
     _deliver(report, report.tables, outputs, skipped)
 
 
-def _check(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
-    from shapestudio.render.reports import check_report_path
+def _check(outputs: Sequence[Path], inputs: Sequence[Path], suffixes: Sequence[str] = ()) -> None:
+    from shapestudio.render.reports import REPORT_SUFFIXES, check_report_path
     from shapestudio.workflows.finding import check_output
 
     for path in outputs:
-        check_report_path(path)
+        check_report_path(path, suffixes or REPORT_SUFFIXES)
         check_output(path, inputs)
 
 

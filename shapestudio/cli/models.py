@@ -1,5 +1,6 @@
 """The commands that make and describe models."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -48,13 +49,11 @@ def sketch(drawing: Path, label: str | None, output: Path) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def info(model: Path, as_json: bool) -> None:
     """Say what a model holds, and what it was learned from."""
-    import json
-
     from shapestudio.workflows import api
 
     facts = api.load(model).info()
     if as_json:
-        click.echo(json.dumps(facts, indent=2, ensure_ascii=False))
+        click.echo(json.dumps(facts, indent=2))
         return
     sources = facts["sources"]
     facts["sources"] = ", ".join(sources[:3]) + (f" and {len(sources) - 3} more" if len(sources) > 3 else "")

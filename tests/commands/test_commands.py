@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,13 @@ def test_learn_info_detect_and_trace():
             assert found["bbox"] == pytest.approx(true["bbox"], abs=12 if command == "detect" else 0.01)
             assert found["score"] > 0.5
             assert len(found["segmentation"][0]) > 20 < len(found["outline"][0])
+
+
+def test_a_name_that_the_terminal_cannot_show_is_spelled_out(learned_fish):
+    save_model(replace(learned_fish["shape"].model, label="é魚"), Path("m.shapemodel"))
+    runner = CliRunner("cp1252")
+    assert "é\\u9b5a" in runner.invoke(commands, ["info", "m.shapemodel"]).stdout
+    assert json.loads(runner.invoke(commands, ["info", "--json", "m.shapemodel"]).stdout)["class"] == "é魚"
 
 
 def test_the_number_of_workers_changes_nothing():
