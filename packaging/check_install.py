@@ -6,7 +6,6 @@ The dependencies are those of the Python that runs this. See docs/installing.md.
 import argparse
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -19,6 +18,8 @@ CIRCLE = '<svg xmlns="http://www.w3.org/2000/svg"><circle cx="60" cy="60" r="50"
 COINS = Path(skimage.data.data_dir) / "coins.png"
 LEAST_COINS = 12
 """Of the 24 in the photograph."""
+ISOLATION = ("unshare", "--net", "--map-user=nobody")
+"""Root could write to the read-only folder."""
 
 
 def requirement(source: str, scratch: Path) -> str:
@@ -29,22 +30,19 @@ def requirement(source: str, scratch: Path) -> str:
     return str(next((scratch / "dist").iterdir()))
 
 
-def check(source: str, scratch: Path, user: str | None) -> None:
+def check(source: str, scratch: Path, isolated: bool) -> None:
     site, results = scratch / "site", scratch / "results"
     install = ["install", "--quiet", "--no-deps", "--target", str(site), requirement(source, scratch)]
     subprocess.run([sys.executable, "-m", "pip", *install], check=True)
     for path in (site, *site.rglob("*")):
         path.chmod(0o555)
-    scratch.chmod(0o755)
     results.mkdir()
-    if user:
-        shutil.chown(results, user)
     # With its home read-only too, numba has nowhere to keep what it compiles.
     environment = os.environ | dict.fromkeys(("PYTHONPATH", "HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(site))
 
     def run(*command: object) -> str:
-        words = [str(word) for word in command]
-        return subprocess.check_output(words, cwd=site, env=environment, user=user, text=True).strip()
+        words = [*(ISOLATION if isolated else ()), *map(str, command)]
+        return subprocess.check_output(words, cwd=site, env=environment, text=True).strip()
 
     network = run(sys.executable, "-P", "-c", "from shapestudio.resources import *; print(resource('network.onnx'))")
     if not Path(network).is_relative_to(site):
@@ -64,11 +62,11 @@ def check(source: str, scratch: Path, user: str | None) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", nargs="+", choices=("wheel", "sdist", "git"))
-    parser.add_argument("--user", help="run the program as this user, since root can write anywhere")
+    parser.add_argument("--isolated", action="store_true", help="run without a network or root's rights (Linux)")
     arguments = parser.parse_args()
     for source in arguments.sources:
         with tempfile.TemporaryDirectory() as scratch:
-            check(source, Path(scratch).resolve(), arguments.user)
+            check(source, Path(scratch).resolve(), arguments.isolated)
 
 
 if __name__ == "__main__":
