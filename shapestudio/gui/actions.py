@@ -175,7 +175,7 @@ GESTURES = (
     ("Ctrl+1 to 9", "Give the selection that class"),
     ("Drag a vertex", "Correct an outline"),
     ("Double-click an outline", "Add or remove a vertex"),
-    ("Space", "Play the annealing or the modes"),
+    ("Space", "Play or pause"),
     ("Comma, full stop", "Step through the annealing"),
     ("Wheel", "Zoom at the cursor"),
     ("Right or middle drag", "Pan"),

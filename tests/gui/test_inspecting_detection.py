@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QApplication, QToolButton
 
 import shapestudio
 from shapestudio.geometry.boxes import Box, overlaps
@@ -164,3 +165,11 @@ def test_a_slider_jumps_to_a_click_and_the_wheel_changes_no_control(user):
         for notches in (-1, 2):
             user.turn_wheel(control, QPointF(5, 5), notches)
             assert (slider.value(), inspector.form.settings) == (before, settings)
+
+
+def test_the_small_button_opens_the_commands_on_the_model(user):
+    (more,) = (one for one in user.page.inspector.findChildren(QToolButton) if one.toolTip() == "More")
+    user.click_on(more, more.rect().center())
+    menu = QApplication.activePopupWidget()
+    assert user.commands["rename_model"] in menu.actions()
+    menu.close()

@@ -55,3 +55,11 @@ def test_missing_libraries_are_named_as_packages(monkeypatch):
     monkeypatch.setenv("DISPLAY", "never-contacted")
     monkeypatch.setattr(ctypes, "CDLL", load)
     assert display_problem().endswith("apt install libegl1 libxcb-cursor0")
+
+
+def test_the_canvas_has_the_keys_before_the_first_photograph_arrives(start, folder):
+    user, states = start(), []
+    user.session.photos.changed.connect(lambda: states.append((user.canvas.is_ready, user.canvas.isVisible())))
+    user.open(folder)
+    assert states[0] == (False, True)
+    assert user.window.focusWidget() is user.canvas

@@ -99,6 +99,8 @@ class Stage(QFrame):
         photos, has_image = self._session.photos, self._session.image_id is not None
         self._show_name()
         if has_image and not photos.current and not photos.problem:
+            # A hidden canvas could not keep the keyboard's focus until the photograph arrives.
+            self._stack.setCurrentWidget(self.canvas)
             return
         if not has_image:
             self.empty.say("No images yet", "Drop photographs or a folder of them onto this window.")

@@ -1,6 +1,6 @@
 """Choosing the class and the model that a page works on."""
 
-from PySide6.QtWidgets import QFrame, QMenu, QToolButton
+from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
 
 from shapestudio.gui.actions import Actions
 from shapestudio.gui.icons import swatch
@@ -9,12 +9,10 @@ from shapestudio.gui.widgets import Chooser, column, label, menu_button
 from shapestudio.project import StoredModel
 
 
-def model_menu(actions: Actions) -> QToolButton:
+def model_menu(actions: Actions, parent: QWidget) -> QToolButton:
     """The commands on the current model, behind a small button."""
-    menu = actions.fill(QMenu(), ["export_model", "import_model"], ["rename_model", "delete_model"])
-    opener = menu_button("more", "More", menu)
-    menu.setParent(opener, menu.windowFlags())
-    return opener
+    menu = actions.fill(QMenu(parent), ["export_model", "import_model"], ["rename_model", "delete_model"])
+    return menu_button("more", "More", menu)
 
 
 class ClassChooser(Chooser):

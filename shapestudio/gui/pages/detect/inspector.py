@@ -41,7 +41,7 @@ class Inspector(QFrame):
         export = tool(actions["export_detections"], role="small")
         self.setLayout(
             column(
-                section("Model", self.chooser, tools=(model_menu(actions),)),
+                section("Model", self.chooser, tools=(model_menu(actions, self),)),
                 section("On this image", self.threshold, self.results, self.summary),
                 self._why,
                 section("All images", self.all_summary, self.images, search_all, tools=(export,)),
@@ -71,7 +71,7 @@ class Inspector(QFrame):
                 details["mirrored"]
             )
             pose += [f"turned {round(details['angle'])}°" if round(details["angle"]) else "upright"]
-        meaning = "A total above 0 scores over 0.5." if weighed else "No shape was matched."
+        meaning = "A sum of 0 scores 0.5." if weighed else "No shape was matched."
         self.pose.setText(f"{', '.join(pose).capitalize()}. {meaning}" if pose else meaning)
 
     def show_all(self, found: Mapping[int, AnnotatedImage] | None, colour: str) -> None:

@@ -54,7 +54,7 @@ class GroupsView(StageView):
 
 class CompareView(StageView):
     def build(self) -> None:
-        self.gallery = Gallery(card_width=240, notes=3)
+        self.gallery = Gallery(card_width=220, notes=3)
         self._stored: list[StoredModel] = []
         self.setLayout(column(self.gallery, margins=(12, 12, 4, 12)))
         self.gallery.picked.connect(lambda index: self.session.pick_model(self._stored[index].id))

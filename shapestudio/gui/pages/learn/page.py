@@ -105,7 +105,8 @@ class LearnPage(Page):
         self._busy = frame(busy)
         self._busy.hide()
         contents = (self.chooser, self.view_chooser, self.caution, self.facts, self._idle, self._busy)
-        return frame(column(section("Model", *contents, tools=(model_menu(self.actions),)), self.form, None, spacing=0))
+        model = section("Model", *contents, tools=(model_menu(self.actions, self.chooser),))
+        return frame(column(model, self.form, None, spacing=0))
 
     def _show(self) -> None:
         if not self.active:
