@@ -6,6 +6,7 @@ import click
 
 from shapestudio.cli.console import finish, progress_bars, warn
 from shapestudio.cli.options import PATH, images_option, output_option
+from shapestudio.render.words import counted
 
 # Spelled out so that `--help` need not load the writers.
 FORMAT_NAMES = ("coco", "voc", "yolo", "yolo-polygons", "labelme", "cvat", "masks", "csv")
@@ -28,7 +29,7 @@ def convert(annotations: Path, images: Path | None, to: str, output: Path) -> No
     with progress_bars() as progress:
         data = converting.convert(annotations, to, output, images=images, progress=progress)
     objects = sum(len(image.annotations) for image in data.images)
-    warn(f"Wrote {output}: {objects} objects in {len(data.images)} images.")
+    warn(f"Wrote {output}: {counted(objects, 'object')} in {counted(len(data.images), 'image')}.")
     if missing := [image for image in data.images if not has_file(image)]:
         warn(
             f"{missing[0].path}: not found. The annotations of {len(missing)} of {len(data.images)} images "

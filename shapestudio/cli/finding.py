@@ -1,7 +1,7 @@
 """The commands that apply models to images."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,7 +17,11 @@ from shapestudio.cli.options import (
     workers_option,
 )
 from shapestudio.errors import InputError
+from shapestudio.render.words import counted
 from shapestudio.settings import DetectSettings
+
+if TYPE_CHECKING:
+    from shapestudio.workflows.finding import Found
 
 
 @click.command()
@@ -44,7 +48,7 @@ def detect(paths: tuple[Path, ...], output: Path, **options: Any) -> None:
         found = api.detect(
             [api.load(path) for path in models], inputs, output=output, keep=False, progress=progress, **options
         )
-    warn(f"Wrote {output}: {found.objects} objects in {len(found.images)} images{_resumed(found.resumed)}.")
+    warn(f"Wrote {output}: {counted(found.objects, 'object')} in {_images(found)}.")
     finish(found.skipped)
 
 
@@ -67,9 +71,10 @@ def trace(model: Path, annotations: Path, output: Path, **options: Any) -> None:
 
     with progress_bars() as progress:
         traced = api.trace(api.load(model), annotations, output=output, keep=False, progress=progress, **options)
-    warn(f"Wrote {output}: outlines in {len(traced.images)} images{_resumed(traced.resumed)}.")
+    warn(f"Wrote {output}: outlines in {_images(traced)}.")
     finish(traced.skipped)
 
 
-def _resumed(count: int) -> str:
-    return f", {count} of them from an interrupted run" if count else ""
+def _images(found: "Found") -> str:
+    resumed = f", {found.resumed:,} of them from an interrupted run" if found.resumed else ""
+    return counted(len(found.images), "image") + resumed

@@ -8,6 +8,7 @@ import click
 
 from shapestudio.cli.console import finish, progress_bars, warn
 from shapestudio.cli.options import PATH, class_option, edge_maps_option, images_option, output_option, settings_options
+from shapestudio.render.words import counted
 from shapestudio.settings import LearnSettings
 
 
@@ -27,7 +28,7 @@ def learn(annotations: Path, output: Path, **options: Any) -> None:
     with progress_bars() as progress:
         model = api.learn(annotations, progress=progress, **options)
     model.save(output)
-    warn(f"Wrote {output}: {model.label}, learned from {model.info()['boxes']} boxes.")
+    warn(f"Wrote {output}: {model.label}, learned from {counted(model.info()['boxes'], 'box')}.")
     finish(model.skipped)
 
 
@@ -41,7 +42,7 @@ def sketch(drawing: Path, label: str | None, output: Path) -> None:
 
     model = api.sketch(drawing, label=label)
     model.save(output)
-    warn(f"Wrote {output}: {model.label}, drawn with {len(model.core.drawing())} strokes.")
+    warn(f"Wrote {output}: {model.label}, drawn with {counted(len(model.core.drawing()), 'stroke')}.")
 
 
 @click.command()

@@ -189,6 +189,7 @@ def test_the_command_writes_the_rest_and_names_what_it_skipped(tmp_path):
     source = written_as("coco", tmp_path, [(10, 20, 30, 50), (5, 5, 5, 5)])
     result = CliRunner().invoke(convert, [str(source), "--to", "coco", "-o", str(tmp_path / "out.json")])
     assert result.exit_code == 1
+    assert "out.json: 1 object in 1 image." in result.stderr
     assert "zero area" in result.stderr and "1 of 1 images were written without their image" in result.stderr
     written = json.loads((tmp_path / "out.json").read_text())["annotations"]
     assert [(one["image_id"], one["bbox"]) for one in written] == [(1, [10, 20, 20, 30])]
