@@ -1,6 +1,7 @@
-"""From the strokes of a drawing to a model. Nothing is trained."""
+"""From the strokes of a drawing to a model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from shapestudio.detection.sketch_model import SKETCH_SCORER, SketchModel
 from shapestudio.detection.template import Template
 from shapestudio.errors import InputError
 from shapestudio.features.chains import Chains
+from shapestudio.features.contours import Contours
 from shapestudio.features.edgels import Edgels
 from shapestudio.features.frames import WINDOW_SIZE, object_size
 from shapestudio.features.kas import find_kas
@@ -17,7 +19,8 @@ from shapestudio.features.segments import find_segments
 from shapestudio.geometry import strokes as curves
 from shapestudio.geometry.boxes import Box
 from shapestudio.matching.shape import Shape
-from shapestudio.settings import LearnSettings
+from shapestudio.parallel import ordered_map
+from shapestudio.settings import DetectSettings, LearnSettings
 
 POINTS = 110
 WIDEST_SPACING = 0.06
@@ -25,6 +28,10 @@ LONGEST = 40.0
 """The most ink in a drawing, in lengths of its own size."""
 SHORTEST_STROKE = 0.03
 USUAL_VOTES = 0.2
+ABOVE_CLUTTER = 3.2
+"""How far the logit that scores 0.5 lies above a usual photograph's best false alarm."""
+THRESHOLDS = (-0.5, 2.5)
+"""Bounds on that logit: a photograph may really hold what was drawn, such as a circle."""
 
 
 def model_from_strokes(strokes: Sequence[np.ndarray], label: str, source: str) -> SketchModel:
@@ -41,6 +48,17 @@ def model_from_strokes(strokes: Sequence[np.ndarray], label: str, source: str) -
     shape = Shape.sampled(strokes, min(ink / POINTS, WIDEST_SPACING))
     box = Box.centred(0, 0, max(extent.width / size, 0.05), max(extent.height / size, 0.05))
     return SketchModel(label, Origin(sources=(source,)), SKETCH_SCORER, parts, Template(shape, box), USUAL_VOTES)
+
+
+def calibrated(model: SketchModel, scenes: Sequence[Contours]) -> SketchModel:
+    """A plain drawing fits clutter far better than an intricate one, so its 0.5 has to lie higher."""
+
+    def best_logit(scene: Contours) -> float:
+        candidates = model.search(scene, DetectSettings()).candidates
+        return max((model.scorer.logit(one.terms) for one in candidates), default=-np.inf)
+
+    threshold = np.clip(np.mean(list(ordered_map(best_logit, scenes))) + ABOVE_CLUTTER, *THRESHOLDS)
+    return replace(model, scorer=model.scorer.centred(round(float(threshold), 2), 1.0))
 
 
 def _parts(strokes: Sequence[np.ndarray]) -> Parts:

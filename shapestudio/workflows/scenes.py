@@ -1,7 +1,6 @@
 """Synthetic scenes with known outlines: drawn fish among other drawn things, on pieces of photographs."""
 
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import cv2
@@ -14,10 +13,11 @@ from shapestudio.geometry.silhouettes import SUBPIXEL_BITS, fixed_point
 from shapestudio.geometry.strokes import resample, smooth
 from shapestudio.io.atomic import write_atomically
 from shapestudio.render.pictures import encode_png
+from shapestudio.workflows.samples import SAMPLES, sample_photograph
 
 LABEL = "fish"
 WIDTH, HEIGHT = 480, 360
-_BACKGROUNDS = ("coffee", "rocket", "chelsea", "astronaut", "gravel", "brick", "grass")
+_BACKGROUNDS = SAMPLES
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,23 +71,14 @@ def write_scenes(folder: Path, scenes: dict[str, Scene]) -> DataSet:
     return DataSet(tuple(images), (LABEL,))
 
 
-@cache
-def _photograph(name: str) -> np.ndarray:
-    import skimage.data
-
-    picture = getattr(skimage.data, name)()
-    return picture if picture.ndim == 3 else np.dstack([picture] * 3)
-
-
 def _background(rng: np.random.Generator) -> np.ndarray:
-    photograph = _photograph(_BACKGROUNDS[rng.integers(len(_BACKGROUNDS))])
+    photograph = sample_photograph(SAMPLES[rng.integers(len(SAMPLES))])
     zoom = rng.uniform(0.6, 1) * min(photograph.shape[0] / HEIGHT, photograph.shape[1] / WIDTH)
     height, width = int(HEIGHT * zoom), int(WIDTH * zoom)
     top, left = rng.integers(photograph.shape[0] - height + 1), rng.integers(photograph.shape[1] - width + 1)
     part = photograph[top : top + height, left : left + width][:, :: rng.choice([-1, 1])]
-    return (cv2.resize(part, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC) * rng.uniform(0.75, 1, 3)).astype(
-        np.float32
-    )
+    tint = rng.uniform(0.75, 1, 3)
+    return (cv2.resize(part, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC) * tint).astype(np.float32)
 
 
 def _distractor(rng: np.random.Generator) -> np.ndarray:

@@ -120,3 +120,8 @@ def test_an_outline_may_lead_beyond_a_box_that_ends_short(models):
     outlined = model.outline(short, Picture(scene.rgb), None)
     assert outlined.box.right == pytest.approx(true.right, abs=2)
     assert outlined.box.contains(np.concatenate(outlined.polygons)).all()
+
+
+def test_a_plain_drawing_has_to_fit_better_than_an_intricate_one(models):
+    slab = sketch_model([Box(0, 0, 60, 200).corners[[0, 1, 2, 3, 0]]], "slab")
+    assert slab.scorer.bias < models["sketch"].scorer.bias - 1
