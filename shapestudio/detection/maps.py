@@ -106,12 +106,13 @@ def _local_maxima(values: np.ndarray, layouts: np.ndarray, above: float) -> np.n
             for column in range(width):
                 here += 1
                 value = values[here]
-                highest = value > above
+                left, right = values[here - (column > 0)], values[here + (column < width - 1)]
+                highest = (value > above) & (value >= left) & (value >= right)
                 for dy in range(-(row > 0), 1 + (row < height - 1) if highest else -1):
                     for dx in range(-(column > 0), 1 + (column < width - 1)):
                         highest &= value >= values[here + dy * width + dx]
                 if highest:
-                    x = column + (_top(values[here - 1], value, values[here + 1]) if 0 < column < width - 1 else 0.0)
+                    x = column + (_top(left, value, right) if 0 < column < width - 1 else 0.0)
                     y = row + (_top(values[here - width], value, values[here + width]) if 0 < row < height - 1 else 0.0)
                     found[count, 4] = layouts[index, 2] + x * layouts[index, 4]
                     found[count, 5] = layouts[index, 3] + y * layouts[index, 5]

@@ -27,18 +27,20 @@ def learn_shape_model(
 ) -> tuple[ShapeModel, ShapeRecord]:
     template, record = learn_shape(all_windows(examples), settings, progress)
     assert record.voting is not None
-    model = ShapeModel(label, origin, Scorer(SHAPE_WEIGHTS, 0.0), record.voting.parts, template)
+    plain = Scorer(SHAPE_WEIGHTS, 0.0)
+    # A search goes on while it finds objects, so even this first model must not take clutter for them.
+    model = ShapeModel(label, origin, plain.centred(USUAL_CLUTTER + MARGINS[0], GAIN), record.voting.parts, template)
 
     def try_out(example: Example) -> tuple[np.ndarray, np.ndarray, float]:
         candidates = model.search(example.scene, DetectSettings()).candidates
-        values = np.array([model.scorer.logit(one.terms) for one in candidates])
+        values = np.array([plain.logit(one.terms) for one in candidates])
         most_votes = max((one.peak.value for one in candidates), default=0.0)
         return *objects_and_clutter(candidates, values, example), most_votes
 
     chosen = spread([example for example in examples if example.windows], CALIBRATION_IMAGES)
     objects, clutter, votes = zip(*each(try_out, chosen, "Calibrating", progress), strict=True)
     threshold = choose_threshold(np.concatenate(objects), clutter)
-    scorer = model.scorer.centred(threshold, GAIN)
+    scorer = plain.centred(threshold, GAIN)
     return replace(model, scorer=scorer, usual_votes=float(np.median(votes)) + 1e-9), record
 
 
