@@ -31,6 +31,15 @@ _TASKS_PER_THREAD = 6
 """Enough to keep the workers busy while results travel, and while one slow image holds up the order."""
 
 
+class _Client(Client):
+    def start(self, **options: Any) -> None:
+        """Dask leaves a client that failed to connect to the garbage collector, which can deadlock the next one."""
+        with ExitStack() as on_failure:
+            on_failure.callback(self.close)
+            super().start(**options)
+            on_failure.pop_all()
+
+
 @contextmanager
 def connect(address: str, workers: int = 0) -> Iterator["Cluster"]:
     if not address.strip():
@@ -41,7 +50,7 @@ def connect(address: str, workers: int = 0) -> Iterator["Cluster"]:
         stack.callback(log.setLevel, log.level)
         log.setLevel(logging.CRITICAL + 1)
         try:
-            client = stack.enter_context(Client(address, timeout=CONNECT_SECONDS, set_as_default=False))
+            client = stack.enter_context(_Client(address, timeout=CONNECT_SECONDS, set_as_default=False))
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise InputError(f"{address}: no Dask scheduler answers there ({_first_line(error)})") from error
         yield Cluster(client, address, workers)

@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 from functools import partial
 from pathlib import Path
 
@@ -185,6 +186,13 @@ def test_an_unreachable_scheduler(monkeypatch):
 @pytest.mark.parametrize("address", ["", "tcp://127.0.0.1:port", "nonsense://127.0.0.1:0"])
 def test_a_malformed_address(address):
     assert_fails(detect(address), "scheduler")
+
+
+def test_a_failed_connection_leaves_no_thread():
+    before = set(threading.enumerate())
+    with pytest.raises(shapestudio.InputError, match="no Dask scheduler"), open_pool("tcp://127.0.0.1:port"):
+        pass
+    assert not [thread for thread in set(threading.enumerate()) - before if thread.name == "IO loop"]
 
 
 def test_a_missing_extra(monkeypatch):
