@@ -62,18 +62,10 @@ def _ridge_points(raw: np.ndarray, smooth: np.ndarray, smoother: np.ndarray, wea
     height, width = raw.shape
     found = np.empty((height * width, 7))
     count = 0
-    crests = np.empty(width, np.int64)
     for y in range(2, height - 2):
-        # Few pixels are a maximum along any of the grid's four directions, and only those need the exact test.
-        waiting = 0
         for x in range(2, width - 2):
-            straight = min(max(smooth[y, x - 1], smooth[y, x + 1]), max(smooth[y - 1, x], smooth[y + 1, x]))
-            falling = max(smooth[y - 1, x - 1], smooth[y + 1, x + 1])
-            rising = max(smooth[y - 1, x + 1], smooth[y + 1, x - 1])
-            crests[waiting] = x
-            waiting += (raw[y, x] >= weakest) & (smooth[y, x] >= min(straight, min(falling, rising)))
-        for crest in range(waiting):
-            x = crests[crest]
+            if raw[y, x] < weakest:
+                continue
             # The ridge's normal is the direction in which the map curves down most.
             xx = smoother[y, x + 1] + smoother[y, x - 1] - 2 * smoother[y, x]
             yy = smoother[y + 1, x] + smoother[y - 1, x] - 2 * smoother[y, x]
