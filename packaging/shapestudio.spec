@@ -5,7 +5,7 @@ from pathlib import Path
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 from shapestudio import __version__
-from shapestudio.workflows.scenes import _BACKGROUNDS
+from shapestudio.workflows.samples import SAMPLES
 
 ROOT = Path(SPECPATH).parent
 (ICON,) = sys.argv[1:]
@@ -15,7 +15,7 @@ analysis = Analysis(
     pathex=[str(ROOT)],
     datas=[
         (str(ROOT / "resources"), "shapestudio/_resources"),
-        *collect_data_files("skimage.data", includes=[f"{name}.*" for name in _BACKGROUNDS]),
+        *collect_data_files("skimage.data", includes=[f"{name}.*" for name in SAMPLES]),
         # The metadata carries the libraries' licence texts.
         *copy_metadata("shapestudio", recursive=True),
     ],

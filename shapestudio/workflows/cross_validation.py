@@ -79,8 +79,8 @@ def cross_validate_class(
         inner = holding(progress, Step("Learning the folds", done, len(plan)))
         learned = learn_class(training, label, settings=settings, edge_maps=edge_maps, progress=inner)
         skipped += learned.skipped
-        job = Job(learned.model, label, held_out, score_outlines=False)
-        jobs[divisor].append(replace(job, score_outlines=True, outline_from=threshold) if divisor == 1 else job)
+        job = Job(learned.model, label, held_out)
+        jobs[divisor].append(replace(job, outline_from=threshold) if divisor == 1 else job)
     results, unread = run_jobs([job for row in jobs.values() for job in row], edge_maps=edge_maps, progress=progress)
 
     points = []

@@ -14,6 +14,7 @@ from shapestudio.batch.journal import open_journal
 from shapestudio.batch.pools import Pool, Threads
 from shapestudio.batch.resuming import record_batch
 from shapestudio.errors import InputError
+from shapestudio.io.atomic import check_not_a_folder
 from shapestudio.io.formats.writing import choose_format, stream_coco
 from shapestudio.io.images import IMAGE_SUFFIXES, list_images
 from shapestudio.progress import Progress, reported, silent
@@ -114,8 +115,7 @@ def choose_class(data: DataSet, label: str | None, source: object) -> str:
 
 def check_output(output: Path, inputs: Sequence[Path]) -> None:
     """Refuse, before any work is done, what would fail or destroy an input afterwards."""
-    if output.is_dir():
-        raise InputError(f"{output}: cannot be written, because it is a folder")
+    check_not_a_folder(output)
     if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"{output}: is also an input, and would be overwritten; choose another name")
 

@@ -17,7 +17,6 @@ from shapestudio.workflows.samples import SAMPLES, sample_photograph
 
 LABEL = "fish"
 WIDTH, HEIGHT = 480, 360
-_BACKGROUNDS = SAMPLES
 
 
 @dataclass(frozen=True, eq=False)

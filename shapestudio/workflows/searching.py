@@ -13,7 +13,6 @@ from shapestudio.batch.pools import Pool, Threads
 from shapestudio.detection.model import Model
 from shapestudio.detection.results import Detection
 from shapestudio.errors import InputError
-from shapestudio.evaluation.outlines import outline_of
 from shapestudio.features.contours import Contours, Picture, find_contours
 from shapestudio.features.frames import Frame
 from shapestudio.geometry.boxes import intersections
@@ -34,10 +33,8 @@ class Job:
     """Of the true objects that it should find."""
     images: Collection[AnnotatedImage]
     settings: DetectSettings = DetectSettings(min_score=0)
-    score_outlines: bool = True
-    """Whether to outline the detections that touch an object with a true outline."""
     outline_from: float = np.inf
-    """Detections with at least this score are outlined too, to be looked at."""
+    """Detections that touch a true object are outlined, and so are those with at least this score, to be looked at."""
 
 
 def run_jobs(
@@ -88,7 +85,8 @@ def _search(
 def _detect(
     job: Job, image: AnnotatedImage, picture: Picture, analyse: Callable[[Frame], Contours]
 ) -> list[Annotation]:
-    scored = [one.box for one in image.annotations if job.score_outlines and one.label == job.label and outline_of(one)]
+    # An outline can move its box, so it counts even where the truth is only a box.
+    scored = [one.box for one in image.annotations if one.label == job.label]
 
     def wanted(candidate: Detection) -> bool:
         return candidate.score >= job.outline_from or bool(intersections(candidate.box, scored).any())
