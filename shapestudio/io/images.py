@@ -121,9 +121,10 @@ def image_bytes(image: AnnotatedImage) -> bytes:
 @contextmanager
 def _opened(source: ImageSource) -> Iterator[BinaryIO]:
     """Yield the open file, and turn whatever goes wrong with it into an InputError that names it."""
-    name = "image data" if isinstance(source, bytes) else str(source)
     if isinstance(source, AnnotatedImage):
         name, source = str(source.path), source.path if source.embedded is None else source.embedded
+    else:
+        name = "image data" if isinstance(source, bytes) else str(source)
     if not isinstance(source, bytes):
         check_file(Path(source), MAX_IMAGE_BYTES)
     try:
