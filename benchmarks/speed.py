@@ -129,10 +129,11 @@ def batches(inputs: Inputs) -> Iterator[Row]:
     model.detect(inputs.scenes[0].path)
     for function in (shapestudio.trace, shapestudio.detect):
         run = partial(function, model, boxes, **options)
-        one = timed(f"{function.__name__}, {count} images, one worker", partial(run, workers=1))
-        two = timed(f"{function.__name__}, {count} images, two workers", partial(run, workers=2))
+        one = timed(f"{function.__name__}, {count} images, one worker", partial(run, workers=1), 3)
+        two = timed(f"{function.__name__}, {count} images, two workers", partial(run, workers=2), 3)
         yield from (one, two._replace(note=f"{one.seconds / two.seconds:.2f} times as fast"))
-    shared = timed("detect, four models at once", partial(shapestudio.detect, [model] * 4, boxes, workers=2, **options))
+    four = partial(shapestudio.detect, [model] * 4, boxes, workers=2, **options)
+    shared = timed("detect, four models at once", four, 3)
     yield shared._replace(note=f"{shared.seconds / two.seconds:.2f} times one model's time")
     yield timed(f"evaluate, {count} images", partial(shapestudio.evaluate, model, boxes))
 
