@@ -62,10 +62,18 @@ def _ridge_points(raw: np.ndarray, smooth: np.ndarray, smoother: np.ndarray, wea
     height, width = raw.shape
     found = np.empty((height * width, 7))
     count = 0
+    crests = np.empty(width, np.int64)
     for y in range(2, height - 2):
+        # A ridge falls to both sides, so each of two opposite quadrants has a lower neighbour. That is quick to see.
+        waiting = 0
         for x in range(2, width - 2):
-            if raw[y, x] < weakest:
-                continue
+            up, down, left, right = smooth[y - 1, x], smooth[y + 1, x], smooth[y, x - 1], smooth[y, x + 1]
+            falling = max(min(up, left, smooth[y - 1, x - 1]), min(down, right, smooth[y + 1, x + 1]))
+            rising = max(min(up, right, smooth[y - 1, x + 1]), min(down, left, smooth[y + 1, x - 1]))
+            twist = smoother[y + 1, x + 1] + smoother[y - 1, x - 1] - smoother[y + 1, x - 1] - smoother[y - 1, x + 1]
+            crests[waiting] = x
+            waiting += (raw[y, x] >= weakest) & (smooth[y, x] >= (rising if twist > 0 else falling))
+        for x in crests[:waiting]:
             # The ridge's normal is the direction in which the map curves down most.
             xx = smoother[y, x + 1] + smoother[y, x - 1] - 2 * smoother[y, x]
             yy = smoother[y + 1, x] + smoother[y - 1, x] - 2 * smoother[y, x]
