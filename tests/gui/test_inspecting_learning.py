@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF
 
+from shapestudio.gui.pages.learn import learner
 from shapestudio.gui.pages.learn.lesson import METHOD_STAGES
 from shapestudio.io.model_file import model_to_bytes
 from shapestudio.settings import LearnSettings
@@ -26,7 +27,8 @@ def stale_tabs(user):
 
 
 @pytest.mark.parametrize("method", ["shape", "window", "combined"])
-def test_the_stages_fill_in_as_they_are_learned_and_can_be_revisited(start, fish, tmp_path, method):
+def test_the_stages_fill_in_as_they_are_learned_and_can_be_revisited(start, fish, tmp_path, method, monkeypatch):
+    monkeypatch.setattr(learner, "GLANCE_SECONDS", 0)
     user = start(fish.project(tmp_path), page="learn")
     page, seen = user.page, []
     page.form.editors["method"].setCurrentText(method)
@@ -40,6 +42,15 @@ def test_the_stages_fill_in_as_they_are_learned_and_can_be_revisited(start, fish
         assert page.views[name].isVisible()
         assert page.picture().grab().toImage() not in pictures
         pictures.append(page.picture().grab().toImage())
+
+
+def test_stages_that_pass_within_a_glance_are_not_drawn(start, fish, tmp_path, monkeypatch):
+    monkeypatch.setattr(learner, "GLANCE_SECONDS", 1e6)
+    user = start(fish.project(tmp_path), page="learn")
+    user.press("Ctrl+L")
+    assert list(user.page.views) == ["modes"]
+    user.click_tab("codebook")
+    assert user.page.views["codebook"].isVisible()
 
 
 def test_cancelling_keeps_the_model_that_was_there(user):

@@ -1,5 +1,6 @@
 """The Learn page's jobs: reading a model, learning a new one, and replaying how an old one was learned."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from shapestudio.workflows.learning import Learned
 
 JOB = "learn"
+GLANCE_SECONDS = 0.6
+"""Stages that pass more quickly are not drawn on the way: nobody could read them, and drawing holds up the learning."""
 _KEPT_RECORDS = 3
 
 
@@ -37,6 +40,7 @@ class Learner(QObject):
         self._kept: Lesson | None = None
         self._learned: dict[int, Learned] = {}
         self._inexact: set[int] = set()
+        self._has_new_stage, self._announced_at = False, 0.0
         session.jobs.changed.connect(self._on_jobs)
         session.opened.connect(self._forget)
 
@@ -122,8 +126,7 @@ class Learner(QObject):
 
         def stepped(step: Step) -> None:
             if step.record is not None:
-                self.live = Lesson.so_far(lesson.method, step.record)
-                self.changed.emit()
+                self.live, self._has_new_stage = Lesson.so_far(lesson.method, step.record), True
 
         def finish(outcome: Any) -> None:
             self.live, self.is_replaying = None, False
@@ -132,6 +135,10 @@ class Learner(QObject):
         self.live, self.is_replaying = Lesson(lesson.method), lesson.model is not None
         title = "Replaying" if self.is_replaying else "Learning"
         self._session.jobs.start(JOB, run, finish, title=title, stepped=stepped)
+        self._announce_stage()
+
+    def _announce_stage(self) -> None:
+        self._has_new_stage, self._announced_at = False, time.monotonic()
         self.changed.emit()
 
     def _remember(self, stored: StoredModel, learned: "Learned") -> None:
@@ -156,6 +163,8 @@ class Learner(QObject):
         if self.live and JOB not in self._session.jobs.running:
             self.live, self.is_replaying = None, False
             self.changed.emit()
+        elif self.live and self._has_new_stage and time.monotonic() - self._announced_at >= GLANCE_SECONDS:
+            self._announce_stage()
 
 
 def _load_views() -> None:
