@@ -11,7 +11,6 @@ import numpy as np
 from shapestudio.resources import resource
 
 APPEARANCE_STRIDE = 16
-TEXTURE_STRIDE = 8
 APPEARANCE_CHANNELS = 64
 _loading = threading.Lock()
 

@@ -67,10 +67,10 @@ class Inspector(QFrame):
         self._score.setText(f"{chosen.score:.2f}")
         details, pose = chosen.details, []
         if details:
-            pose += [f"view {details['view'] + 1}"] * (len(model.templates) > 1) + ["mirrored"] * bool(
-                details["mirrored"]
-            )
-            pose += [f"turned {round(details['angle'])}°" if round(details["angle"]) else "upright"]
+            angle = round(details["angle"])
+            pose += [f"view {details['view'] + 1}"] if len(model.templates) > 1 else []
+            pose += ["mirrored"] if details["mirrored"] else []
+            pose += [f"turned {angle}°".replace("-", "−") if angle else "upright"]
         meaning = "A sum of 0 scores 0.5." if weighed else "No shape was matched."
         self.pose.setText(f"{', '.join(pose).capitalize()}. {meaning}" if pose else meaning)
 

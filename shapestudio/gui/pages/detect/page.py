@@ -167,7 +167,8 @@ class DetectPage(Page):
         self.guide.offer(offered, {*ready, tab})
         self.guide.show_tab(tab, TABS[tab][1])
         turn_to(self._stack, self._show_stage(tab) if self.searcher.run else self.empty)
-        self.inspector.show_score(model, None if self._own_start else self.chosen)
+        unseen = tab == "outlines" and not self.searcher.found
+        self.inspector.show_score(model, None if self._own_start or unseen else self.chosen)
         self._show_results()
 
     def _show_stage(self, tab: str) -> QWidget:
@@ -215,8 +216,10 @@ class DetectPage(Page):
             inspector.summary.setText(searcher.problem or waiting)
         elif len(shown) < len(found):
             inspector.summary.setText(hidden_score(found[len(shown)]))
+        elif shown:
+            inspector.summary.setText(f"{counted(len(shown), 'object')}.")
         else:
-            inspector.summary.setText(f"{counted(len(shown), 'object')}." if shown else "Nothing was found.")
+            inspector.summary.setText("Nothing was found." + (" See Candidates for why." if self.chosen else ""))
         inspector.show_all(searcher.all, colour)
 
     def _candidates(self) -> list["Detection"]:
