@@ -28,6 +28,16 @@ class RandomUser:
         self._answers = QTimer(user.window, interval=1, timeout=self._answer)
         self._answers.start()
 
+    def tour(self):
+        """Views are built when first opened, which must not count as growth."""
+        for page in ("learn", "detect"):
+            self.user.commands[f"page_{page}"].trigger()
+            self.user.settle()
+            for tab in reversed(self.user.page.guide.tabs.values()):
+                if tab.isVisible():
+                    tab.click()
+                    self.user.settle()
+
     def use(self, page):
         for act in self.rng.choices(
             [self.command, self.key, self.drag, self.control], [6, 2, 6, 4], k=ACTIONS_PER_PAGE
@@ -105,6 +115,7 @@ def test_random_use_raises_nothing_holds_no_more_memory_and_can_all_be_undone(st
     choose("")
     user = start(fish.project(tmp_path, "shape"))
     person, before, used, undone = RandomUser(user), contents(user.session.project.path), [], 0
+    person.tour()
     for _ in range(ROUNDS):
         for page in PAGES:
             person.use(page)
@@ -115,6 +126,6 @@ def test_random_use_raises_nothing_holds_no_more_memory_and_can_all_be_undone(st
         assert contents(user.session.project.path) == before
         used.append(memory_in_use(user))
     assert undone > ROUNDS
-    # The first rounds build the pages and fill the caches. The networks' buffers grow to the most that ran at once.
+    # The first rounds fill the caches. The networks' buffers grow to the most that ran at once.
     (widgets, objects, megabytes), last = used[ROUNDS // 2], used[-1]
     assert last[0] <= widgets and last[1] < 1.03 * objects and last[2] < megabytes + 150
