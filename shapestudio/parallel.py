@@ -66,6 +66,21 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], *, workers: int 
         yield from in_order(lambda item: executor.submit(function, item), items, 3 * workers)
 
 
+@contextmanager
+def ahead(function: Callable[[T], object], items: Iterable[T]) -> Iterator[None]:
+    """Do on one more thread what the block will need later. The rest is dropped when the block ends.
+
+    Results and errors are dropped too: the function must remember its work, and the block must still call it.
+    """
+    executor = ThreadPoolExecutor(1, "shapestudio")
+    try:
+        for item in items:
+            executor.submit(function, item)
+        yield
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
 def in_order(submit: Callable[[T], Pending[R]], items: Iterable[T], window: int) -> Generator[R, None, None]:
     """The results of the items, of which no more than `window` are under way at a time."""
     waiting = iter(items)

@@ -1,5 +1,6 @@
 """Everything that is measured on one frame of an image."""
 
+import threading
 from dataclasses import dataclass, field
 
 import cv2
@@ -72,6 +73,27 @@ class Contours:
         return self._groups[k]
 
 
+class WorkingCopy:
+    """One frame, cut out so that its image need not be kept. It is analysed once, by the first thread that asks."""
+
+    def __init__(self, picture: Picture, frame: Frame, budget: float = BUDGET) -> None:
+        self._frame, self._budget, self._rgb = frame, budget, frame.cut(picture.rgb)
+        self._boundaries = None if picture.edges is None else _as_ridges(frame.cut(picture.edges), frame.pixel)
+        self._contours: Contours | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def nbytes(self) -> int:
+        """About the memory that it takes once it is analysed."""
+        return 8 * self._rgb.size
+
+    def contours(self) -> Contours:
+        with self._lock:
+            if self._contours is None:
+                self._contours = analyse_copy(self._rgb, self._frame, self._boundaries, self._budget)
+            return self._contours
+
+
 def as_picture(image: np.ndarray | Picture) -> Picture:
     return image if isinstance(image, Picture) else Picture(image)
 
@@ -79,9 +101,7 @@ def as_picture(image: np.ndarray | Picture) -> Picture:
 def find_contours(image: np.ndarray | Picture, frame: Frame | None = None, *, budget: float = BUDGET) -> Contours:
     """Analyse one frame of an image; by default the whole of it."""
     picture = as_picture(image)
-    frame = frame or whole_frame(*picture.size)
-    boundaries = None if picture.edges is None else _as_ridges(frame.cut(picture.edges), frame.pixel)
-    return analyse_copy(frame.cut(picture.rgb), frame, boundaries, budget)
+    return WorkingCopy(picture, frame or whole_frame(*picture.size), budget).contours()
 
 
 def analyse_copy(rgb: np.ndarray, frame: Frame, boundaries: np.ndarray | None, budget: float) -> Contours:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from shapestudio.features.contours import Contours
+from shapestudio.features.contours import Contours, WorkingCopy
 from shapestudio.geometry.boxes import Box
 from shapestudio.learning.windows import Window
 from shapestudio.parallel import ordered_map
@@ -20,7 +20,7 @@ class Example:
 
     name: str
     size: tuple[int, int]
-    scene: Contours
+    scene_copy: WorkingCopy
     """The whole image; or, if its objects are too small to show there, the tile that holds most of them."""
     boxes: Sequence[Box]
     """Every box of the class in it."""
@@ -28,6 +28,10 @@ class Example:
     """The boxes that are learned from."""
     finished: bool
     """Nothing outside the boxes is of the class."""
+
+    @property
+    def scene(self) -> Contours:
+        return self.scene_copy.contours()
 
 
 def all_windows(examples: Sequence[Example]) -> list[Window]:

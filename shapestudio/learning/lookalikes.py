@@ -9,6 +9,7 @@ from shapestudio.detection.maps import Peak
 from shapestudio.detection.template import Template
 from shapestudio.features.contours import Contours
 from shapestudio.geometry.placement import Placement
+from shapestudio.lazy import lazy
 from shapestudio.learning.examples import Example, spread
 from shapestudio.learning.members import Member
 
@@ -23,9 +24,7 @@ class Lookalikes:
     """A first window filter knows few examples, so the shape gives a second opinion."""
 
     def __init__(self, template: Template, members: Sequence[Member]) -> None:
-        self._template = template
-        fits = [self._fit(one.window.contours, one.placement(template.box)) for one in spread(members, REFERENCES)]
-        self._good_fit = SHAPE_SHARE * float(np.median(fits))
+        self._template, self._references = template, spread(members, REFERENCES)
 
     def among(self, peaks: Sequence[Peak], example: Example) -> list[Peak]:
         """`peaks` are in order of their scores."""
@@ -35,6 +34,11 @@ class Lookalikes:
             if peak.value > WINDOW_SCORE
             or (rank < MATCHED_PEAKS and self._fit(example.scene, peak.placement) > self._good_fit)
         ]
+
+    @lazy
+    def _good_fit(self) -> float:
+        fits = [self._fit(one.window.contours, one.placement(self._template.box)) for one in self._references]
+        return SHAPE_SHARE * float(np.median(fits))
 
     def _fit(self, contours: Contours, placement: Placement) -> float:
         match = self._template.match(contours, placement)

@@ -9,7 +9,7 @@ from statistics import median
 from typing import Any, TypeVar
 
 from shapestudio.annotations import AnnotatedImage
-from shapestudio.features.contours import Contours, find_contours, window_contours
+from shapestudio.features.contours import WorkingCopy, window_contours
 from shapestudio.features.frames import Frame, learned_min_size, search_frames
 from shapestudio.geometry.boxes import Box
 from shapestudio.io.images import image_size
@@ -21,20 +21,20 @@ SMALLEST_BOX = 4
 """Pixels. A box narrower or lower than this is a slip of the mouse."""
 REMEMBERED_BYTES = 300_000_000
 
-T = TypeVar("T", Contours, Window)
+T = TypeVar("T", WorkingCopy, Window)
 
 _remembered: OrderedDict[Hashable, Any] = OrderedDict()
 _lock = threading.Lock()
 
 
 def load_example(image: AnnotatedImage, label: str, wanted: Sequence[Box], edge_maps: str | None = None) -> Example:
-    """Analyse the image and the wanted boxes. It is decoded only if something is not remembered."""
+    """Cut out the scene and analyse the wanted boxes. The image is decoded only if something is not remembered."""
     picture = cache(lambda: read_picture(image, edge_maps))
     identity = _identity(image, edge_maps)
     size = image_size(image)
     usable = [box for box in wanted if min(box.clipped(*size).width, box.clipped(*size).height) >= SMALLEST_BOX]
     frame = _scene_frame(usable, *size)
-    scene = _recall((identity, frame), lambda: find_contours(picture(), frame))
+    scene = _recall((identity, frame), lambda: WorkingCopy(picture(), frame))
 
     def window(box: Box) -> Window:
         return _recall((identity, image.name, box), lambda: Window(image.name, box, window_contours(picture(), box)))

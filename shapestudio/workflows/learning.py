@@ -15,7 +15,7 @@ from shapestudio.learning.examples import Example, all_windows, each, spread
 from shapestudio.learning.shape_method import learn_shape_model
 from shapestudio.learning.shapes import ShapeRecord
 from shapestudio.learning.window_method import WindowRecord, learn_window_model
-from shapestudio.parallel import serial_algebra
+from shapestudio.parallel import ahead, serial_algebra
 from shapestudio.progress import Progress, silent
 from shapestudio.settings import LearnSettings
 from shapestudio.workflows.examples import SMALLEST_BOX, load_example
@@ -71,7 +71,8 @@ def learn_class(
     if not all_windows(examples):
         cause = f"{next(iter(wanted)).name}: no {label!r} box covers even {SMALLEST_BOX}×{SMALLEST_BOX} pixels"
         raise InputError(skipped[0] if skipped else cause)
-    with serial_algebra():
+    # Shapes are learned from the boxes alone, in steps that often leave a core idle.
+    with serial_algebra(), ahead(lambda example: example.scene, examples[::-1]):
         model, record = _METHODS[settings.method](examples, label, _origin(examples, settings), settings, progress)
     return Learned(model, record, skipped)
 
