@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from shapestudio.geometry.boxes import Box
+
+SPLITS = ("train", "val", "test")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +23,33 @@ class Annotation:
     strokes: tuple[np.ndarray, ...] = ()
     """Its outline: curves (n, 2), which may be open."""
     score: float | None = None
-    """In [0, 1] for a model's finding; None for a person's."""
+    """In [0, 1] where a model found or outlined it; None for a person's."""
     details: Mapping[str, float | int | bool] = field(default_factory=dict)
-    """More that a model says of its finding, such as the view or the angle."""
+    """More that a model says of it, such as the view or the angle. `traced` means that a person gave the box."""
+    model_points: np.ndarray | None = None
+    """(k, 2): where each point of the model's shape was matched. Points of one view correspond between objects."""
+    pose: np.ndarray | None = None
+    """(2, 3): the affine map from the model's plane to pixels."""
+    keypoints: np.ndarray | None = None
+    """(n, 3): x, y, and 0 if it is not marked, 1 if it is hidden, 2 if it is visible. Its category names them."""
+    clicks: np.ndarray | None = None
+    """(n, 3): x, y, and 1 to add to the outline or 0 to remove from it, in the order in which they were made."""
+    crowd: bool = False
+    """A region of many objects that were not told apart."""
+    attributes: Mapping[str, Any] = field(default_factory=dict)
+    """What a person says of it, as JSON values. Several formats know `occluded`, `truncated` and `difficult`."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """The other fields of its COCO record, which are carried but not understood."""
+
+    @property
+    def is_ignored(self) -> bool:
+        """It is neither learned from nor counted as a miss, and is no background either."""
+        return self.crowd or self.attributes.get("difficult") in (True, "true", "True", "1")
+
+    @property
+    def is_detection(self) -> bool:
+        """A model placed its box."""
+        return self.score is not None and not self.details.get("traced")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +67,39 @@ class AnnotatedImage:
     """Its id in the COCO file that it came from."""
     embedded: bytes | None = None
     """The image file's bytes, where the annotation file holds them in place of `path`."""
+    proposals: tuple[Annotation, ...] = ()
+    """A model's detections that lay in the same folder, and that nobody has accepted."""
+    split: str = ""
+    """One of `SPLITS`, another subset's name, or empty."""
+    tags: tuple[str, ...] = ()
+    """What a person says of the whole image."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """The other fields of its COCO record, such as `license`."""
 
     def boxes(self, label: str) -> list[Box]:
-        return [annotation.box for annotation in self.annotations if annotation.label == label]
+        """Those of the class's objects that count."""
+        return [one.box for one in self.annotations if one.label == label and not one.is_ignored]
+
+    def occupied(self, label: str) -> list[Box]:
+        """Where the class is, with its crowds and difficult objects."""
+        return [one.box for one in self.annotations if one.label == label]
+
+
+@dataclass(frozen=True)
+class Category:
+    """What an annotation file declares of a class. Several may share a name."""
+
+    name: str
+    id: int | str | None = None
+    """COCO's."""
+    number: int | None = None
+    """YOLO's."""
+    keypoints: tuple[str, ...] = ()
+    """The names of its objects' keypoints."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """The other fields of its COCO record, such as `supercategory` and `skeleton`."""
+    is_heading: bool = False
+    """No object has it: Roboflow's parent of all classes, or `_background_`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,3 +108,11 @@ class DataSet:
     classes: tuple[str, ...]
     skipped: tuple[str, ...] = ()
     """One line for each record or image that was left out, naming it and the cause."""
+    notes: tuple[str, ...] = field(default=(), kw_only=True)
+    """What else the user should hear, although nothing went wrong."""
+    categories: tuple[Category, ...] = field(default=(), kw_only=True)
+    """A class need not have one."""
+    extra: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
+    """The other fields of its COCO file, such as `info` and `licenses`."""
+    sources: tuple[Path, ...] = field(default=(), kw_only=True)
+    """The annotation files and lists that it was read from."""
