@@ -22,10 +22,10 @@ from PySide6.QtWidgets import QApplication, QSlider
 from shapestudio.features.chains import Chains
 from shapestudio.features.edgels import Edgels
 from shapestudio.geometry import strokes
-from shapestudio.gui.window import Window
+from shapestudio.gui.shell.main_window import MainWindow
 from shapestudio.matching.rpm import WINDOW, match_shape
 from shapestudio.project import create_project
-from shapestudio.workflows.scenes import draw_scene, write_scenes
+from shapestudio.workflows.synthetic import draw_scene, write_scenes
 
 POINTS, EDGELS, SCENES, FRAMES, CANCELS = 200, 5000, 10, 120, 6
 FRAME_TARGET, CANCEL_TARGET = 1000 / 60, 200
@@ -36,7 +36,7 @@ def wait_until(condition: Callable[[], object]) -> None:
         time.sleep(0.001)
 
 
-def settle(window: Window) -> None:
+def settle(window: MainWindow) -> None:
     wait_until(lambda: not window.session.jobs.running)
     pause(0.1)
 
@@ -66,7 +66,7 @@ def time_slider(name: str, slider: QSlider) -> None:
     time_frames(name, slider.setValue, np.resize(values, FRAMES).tolist())
 
 
-def time_cancelling(window: Window, name: str, kind: str, start: Callable[[], object], seconds: float) -> None:
+def time_cancelling(window: MainWindow, name: str, kind: str, start: Callable[[], object], seconds: float) -> None:
     """At moments spread over the time that the job takes."""
     jobs, times = window.session.jobs, []
     for moment in (np.arange(CANCELS) + 0.5) / CANCELS * seconds:
@@ -80,7 +80,7 @@ def time_cancelling(window: Window, name: str, kind: str, start: Callable[[], ob
     report(f"Cancelling {name} ({len(times)} times)", times, CANCEL_TARGET)
 
 
-def crowded_annealing(window: Window) -> None:
+def crowded_annealing(window: MainWindow) -> None:
     """Play the best candidate's start again, with its surroundings filled with curves up to `EDGELS` edgels."""
     page, rng = window.page, np.random.default_rng(0)
     match, contours = page.chosen.match, page.searcher.inspection.searches[0].contours
@@ -101,14 +101,14 @@ def crowded_annealing(window: Window) -> None:
     settle(window)
 
 
-def timed(window: Window, start: Callable[[], object]) -> float:
+def timed(window: MainWindow, start: Callable[[], object]) -> float:
     began = time.perf_counter()
     start()
     wait_until(lambda: not window.session.jobs.running)
     return time.perf_counter() - began
 
 
-def run(window: Window) -> None:
+def run(window: MainWindow) -> None:
     learn = window.show_page("learn")
     learn.form.editors["points"].setValue(POINTS)
     timed(window, learn.run)
@@ -162,7 +162,7 @@ def main() -> None:
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
         scenes = write_scenes(Path(folder), {f"{seed}.png": draw_scene(seed) for seed in range(SCENES)})
         create_project(Path(folder) / "fish.shapestudio", scenes).close()
-        window = Window(page="learn")
+        window = MainWindow(page="learn")
         gc.freeze()  # As the program does.
         window.resize(width, height)
         window.show()

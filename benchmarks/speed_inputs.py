@@ -14,7 +14,7 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.io.drawings import drawing_to_svg
 from shapestudio.io.formats import write_annotations
 from shapestudio.project import create_project
-from shapestudio.workflows.scenes import HEIGHT, LABEL, WIDTH, draw_scene
+from shapestudio.workflows.synthetic import HEIGHT, LABEL, WIDTH, draw_scene
 
 SCENES = 25
 """Each has one fish. Larger inputs repeat them under other names."""

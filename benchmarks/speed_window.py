@@ -15,8 +15,8 @@ from PySide6.QtWidgets import QApplication
 from shapestudio.__main__ import prepare_process
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
-from shapestudio.gui.preferences import Preferences
-from shapestudio.gui.window import Window
+from shapestudio.gui.shell.main_window import MainWindow
+from shapestudio.gui.state.preferences import Preferences
 from shapestudio.io.drawings import read_drawing
 
 GIVE_UP_SECONDS = 120
@@ -25,7 +25,7 @@ QUIET_SECONDS = 0.2
 """A task has ended when no job has run for this long, since one job may start another."""
 
 
-def timed(window: Window, name: str, act: Callable[[], object], busy: Callable[[], object] = bool) -> None:
+def timed(window: MainWindow, name: str, act: Callable[[], object], busy: Callable[[], object] = bool) -> None:
     """Also gives the longest time for which the window took no input."""
     began = time.perf_counter()
     act()
@@ -48,7 +48,7 @@ def main() -> None:
     application = QApplication([])
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(project.parent))
     Preferences().setValue("propose", False)
-    window = Window(page="annotate")
+    window = MainWindow(page="annotate")
     gc.freeze()  # As the program does.
     window.resize(1366, 768)
     window.show()

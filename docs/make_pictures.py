@@ -14,7 +14,7 @@ from PIL import Image
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
-from shapestudio.gui.window import Window
+from shapestudio.gui.shell.main_window import MainWindow
 from shapestudio.render.annealing import films_to_gif
 from shapestudio.render.scenes import with_one_palette
 from shapestudio.workflows.demo import run_demo
@@ -23,7 +23,7 @@ SIZE = (1366, 768)
 SCENE = "new/scene-3.png"
 
 
-def settle(window: Window) -> None:
+def settle(window: MainWindow) -> None:
     """Until no job has run for a moment, by when thumbnails and galleries are drawn too."""
     quiet_from = time.monotonic()
     while time.monotonic() - quiet_from < 0.4:
@@ -33,7 +33,7 @@ def settle(window: Window) -> None:
             quiet_from = time.monotonic()
 
 
-def take_pictures(window: Window, folder: Path) -> None:
+def take_pictures(window: MainWindow, folder: Path) -> None:
     def shoot(name: str, *, whole: bool = True) -> None:
         settle(window)
         path = folder / f"{name}.png"
@@ -88,7 +88,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         project = run_demo(Path(scratch)).project
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
-        window = Window(page="learn")
+        window = MainWindow(page="learn")
         window.resize(*SIZE)
         window.show()
         window.files.open(project)

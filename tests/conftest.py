@@ -21,7 +21,7 @@ def real_data():
 def fish_boxes(tmp_path_factory):
     """Eight synthetic scenes with one fish each, as a data set whose COCO file lies beside them."""
     from shapestudio.io.formats import write_annotations
-    from shapestudio.workflows.scenes import draw_scene, write_scenes
+    from shapestudio.workflows.synthetic import draw_scene, write_scenes
 
     folder = tmp_path_factory.mktemp("fish")
     data = write_scenes(folder, {f"{seed}.png": draw_scene(seed) for seed in range(8)})

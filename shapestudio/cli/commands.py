@@ -11,9 +11,9 @@ from shapestudio import __version__
 from shapestudio.cli.console import noting_compilation
 from shapestudio.cli.convert import convert
 from shapestudio.cli.demo import demo
+from shapestudio.cli.detecting import detect, trace
 from shapestudio.cli.evaluating import cross_validate, evaluate, experiments
 from shapestudio.cli.export import export
-from shapestudio.cli.finding import detect, trace
 from shapestudio.cli.models import info, learn, sketch
 from shapestudio.errors import InputError
 

@@ -103,7 +103,7 @@ def experiments(folders: tuple[Path, ...], outputs: tuple[Path, ...], **options:
 
 def _check(outputs: Sequence[Path], inputs: Sequence[Path], suffixes: Sequence[str] = ()) -> None:
     from shapestudio.render.reports import REPORT_SUFFIXES, check_report_path
-    from shapestudio.workflows.finding import check_output
+    from shapestudio.workflows.batches import check_output
 
     for path in outputs:
         check_report_path(path, suffixes or REPORT_SUFFIXES)

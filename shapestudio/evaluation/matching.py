@@ -37,7 +37,7 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class JudgedDetection:
     """One detection, judged."""
 
     image: AnnotatedImage
@@ -53,7 +53,9 @@ def true_objects(image: AnnotatedImage, label: str) -> list[Annotation]:
     return [one for one in image.annotations if one.label == label and not _is_crowd(one)]
 
 
-def judge(image: AnnotatedImage, detections: Sequence[Annotation], label: str, criterion: Criterion) -> list[Finding]:
+def judge(
+    image: AnnotatedImage, detections: Sequence[Annotation], label: str, criterion: Criterion
+) -> list[JudgedDetection]:
     """The best detection first. Each claims the free object that it overlaps most.
 
     A detection that claims none is left out if it may be right after all: in an unfinished image, or on a crowd.
@@ -68,11 +70,11 @@ def judge(image: AnnotatedImage, detections: Sequence[Annotation], label: str, c
             overlap, fits = _fit(box, neighbours.boxes[near], criterion)
             if (free := fits & [one not in claimed for one in near]).any():
                 claimed.add(best := near[(overlap * free).argmax()])
-                findings.append(Finding(image, detection, _score(detection), Verdict.CORRECT, objects[best]))
+                findings.append(JudgedDetection(image, detection, _score(detection), Verdict.CORRECT, objects[best]))
                 continue
             verdict = Verdict.DUPLICATE if fits.any() else Verdict.MISPLACED if overlap.max() > NEAR else verdict
         if image.finished and not (crowds and intersections(box, crowds).max() > CROWD_SHARE * box.area):
-            findings.append(Finding(image, detection, _score(detection), verdict))
+            findings.append(JudgedDetection(image, detection, _score(detection), verdict))
     return findings
 
 

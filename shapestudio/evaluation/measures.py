@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from shapestudio.annotations import AnnotatedImage, Annotation
-from shapestudio.evaluation.matching import Criterion, Finding, judge, true_objects
+from shapestudio.evaluation.matching import Criterion, JudgedDetection, judge, true_objects
 from shapestudio.evaluation.outlines import OutlineAccuracy, outline_accuracy, outline_of
 
 REFERENCE_FPPI = 0.4
@@ -54,7 +54,7 @@ class Evaluation:
     label: str
     criterion: Criterion
     images: tuple[AnnotatedImage, ...]
-    findings: tuple[Finding, ...]
+    findings: tuple[JudgedDetection, ...]
     """The best first."""
     notes: tuple[str, ...] = ()
     """What a reader of the figures should know."""
@@ -97,10 +97,10 @@ class Evaluation:
         precision = found / (found + wrong) if found + wrong else None
         return OperatingPoint(*known, wrong, precision, 2 * found / max(found + wrong + self.objects, 1))
 
-    def hits(self, threshold: float) -> list[Finding]:
+    def hits(self, threshold: float) -> list[JudgedDetection]:
         return [one for one in self.findings if one.score >= threshold and one.true is not None]
 
-    def false_alarms(self, threshold: float) -> list[Finding]:
+    def false_alarms(self, threshold: float) -> list[JudgedDetection]:
         """The most confident first."""
         return [one for one in self.findings if one.score >= threshold and one.true is None]
 

@@ -13,12 +13,12 @@ def run(path: Path | None, *, page: str = "annotate") -> int:
     """Show a project, a folder or an annotation file, and return the exit status once the window has closed."""
     from PySide6.QtWidgets import QApplication
 
-    from shapestudio.gui.faults import reporting_faults
-    from shapestudio.gui.window import Window
+    from shapestudio.gui.shell.faults import reporting_faults
+    from shapestudio.gui.shell.main_window import MainWindow
 
     application = QApplication.instance() or QApplication(["shapestudio"])
     application.setApplicationName("Shape Studio")
-    window = Window(page=page)
+    window = MainWindow(page=page)
     # What exists now lasts as long as the program, so the collector need not walk it again and again.
     gc.freeze()
     interrupt = signal.signal(signal.SIGINT, lambda *_: window.close())

@@ -20,8 +20,8 @@ from shapestudio.project import Mark, ObjectClass, Project, StoredModel, reshapi
 from shapestudio.settings import DetectSettings, LearnSettings
 
 if TYPE_CHECKING:
-    from shapestudio.detection.hough import Parts
     from shapestudio.detection.model import Model
+    from shapestudio.detection.shape.hough import Parts
     from shapestudio.features.contours import Contours, Picture
     from shapestudio.workflows.learning import Learned
 

@@ -9,11 +9,11 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from shapestudio.detection.combined_model import CombinedModel
+from shapestudio.detection.combined.model import CombinedModel
 from shapestudio.detection.model import Model
-from shapestudio.detection.shape_model import ShapeModel
-from shapestudio.detection.sketch_model import SketchModel
-from shapestudio.detection.window_model import WindowModel
+from shapestudio.detection.shape.model import ShapeModel
+from shapestudio.detection.sketch.model import SketchModel
+from shapestudio.detection.window.model import WindowModel
 from shapestudio.errors import InputError
 from shapestudio.io.atomic import write_atomically
 from shapestudio.io.files import MEGABYTE, read_bytes

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapestudio.detection.hough import Parts
+from shapestudio.detection.shape.hough import Parts
 from shapestudio.features.kas import compare
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.strokes import distances, smooth
 from shapestudio.learning.parts import TrainingPas
-from shapestudio.learning.windows import Window
+from shapestudio.learning.training_boxes import TrainingBox
 
 LOCATION_SPREAD = 0.08
 WEAKEST_OCCURRENCE = 0.1
@@ -43,7 +43,7 @@ class Assembly:
 
 
 def assemble(
-    parts: Parts, pas: TrainingPas, windows: Sequence[Window], model_box: Box, *, connect: bool = True
+    parts: Parts, pas: TrainingPas, windows: Sequence[TrainingBox], model_box: Box, *, connect: bool = True
 ) -> Assembly:
     """Without `connect`, each part takes its most confident occurrence: the paper's ablation."""
     occurrences = find_occurrences(parts, pas)

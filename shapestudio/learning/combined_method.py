@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shapestudio.detection.combined_model import CombinedModel
+from shapestudio.detection.combined.model import CombinedModel
+from shapestudio.detection.combined.view import View, stretches
 from shapestudio.detection.model import Origin
-from shapestudio.detection.view import View, stretches
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import search_poses
 from shapestudio.learning.examples import Example, all_windows, each

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapestudio.detection.hough import Parts
 from shapestudio.detection.model import Origin
-from shapestudio.detection.sketch_model import SKETCH_SCORER, SketchModel
+from shapestudio.detection.shape.hough import Parts
+from shapestudio.detection.sketch.model import SKETCH_SCORER, SketchModel
 from shapestudio.detection.template import Template
 from shapestudio.errors import InputError
 from shapestudio.features.chains import Chains

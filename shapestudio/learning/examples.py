@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from shapestudio.features.contours import Contours, WorkingCopy
 from shapestudio.geometry.boxes import Box
-from shapestudio.learning.windows import Window
+from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.parallel import ordered_map
 from shapestudio.progress import Progress, reported
 
@@ -24,7 +24,7 @@ class Example:
     """The whole image; or, if its objects are too small to show there, the tile that holds most of them."""
     boxes: Sequence[Box]
     """Every box of the class in it."""
-    windows: Sequence[Window]
+    windows: Sequence[TrainingBox]
     """The boxes that are learned from."""
     finished: bool
     """Nothing outside the boxes is of the class."""
@@ -34,7 +34,7 @@ class Example:
         return self.scene_copy.contours()
 
 
-def all_windows(examples: Sequence[Example]) -> list[Window]:
+def all_windows(examples: Sequence[Example]) -> list[TrainingBox]:
     return [window for example in examples for window in example.windows]
 
 

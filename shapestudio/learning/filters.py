@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from shapestudio.detection.scanning import CellFilter
+from shapestudio.detection.combined.scanning import CellFilter
 from shapestudio.features.cells import CHANNELS
 from shapestudio.geometry.boxes import Box
 from shapestudio.learning.svm import train_svm

@@ -7,14 +7,14 @@ from functools import partial
 import cv2
 import numpy as np
 
-from shapestudio.detection.scanning import cell_grid, describe
+from shapestudio.detection.combined.scanning import cell_grid, describe
 from shapestudio.features.cells import ORIENTATIONS
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.strokes import unit
 from shapestudio.learning.examples import each
 from shapestudio.learning.members import Member
+from shapestudio.learning.training_boxes import TrainingBox, mean_box
 from shapestudio.learning.turning import turned_alike
-from shapestudio.learning.windows import Window, mean_box
 from shapestudio.progress import Progress, silent
 
 FACING_EVIDENCE = 0.06
@@ -23,7 +23,7 @@ MOST_VIEWS = 3
 VIEW_GAIN = 0.1
 
 
-def find_views(windows: Sequence[Window], progress: Progress = silent) -> list[list[Member]]:
+def find_views(windows: Sequence[TrainingBox], progress: Progress = silent) -> list[list[Member]]:
     """The boxes in groups, the largest first."""
     members = turned_alike(windows, progress) or [Member(window, 0.0, False, window.box) for window in windows]
     box = mean_box([member.upright for member in members])

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Placement, Pose
-from shapestudio.learning.windows import Window
+from shapestudio.learning.training_boxes import TrainingBox
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
     """A training box, with the pose in which it shows its view."""
 
-    window: Window
+    window: TrainingBox
     angle: float
     """Radians, clockwise."""
     mirrored: bool

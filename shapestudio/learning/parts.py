@@ -6,10 +6,10 @@ from itertools import product
 
 import numpy as np
 
-from shapestudio.detection.hough import Parts
+from shapestudio.detection.shape.hough import Parts
 from shapestudio.features.codebook import Codebook
 from shapestudio.geometry.boxes import Box
-from shapestudio.learning.windows import Window
+from shapestudio.learning.training_boxes import TrainingBox
 
 CELL = 0.04
 SPREAD = 0.06
@@ -48,7 +48,7 @@ class Voting:
     """Each part's index into `SCALES`."""
 
 
-def gather_pas(windows: Sequence[Window], model_box: Box) -> TrainingPas:
+def gather_pas(windows: Sequence[TrainingBox], model_box: Box) -> TrainingPas:
     return TrainingPas(
         windows=np.repeat(np.arange(len(windows)), [len(window.pas) for window in windows]),
         segments=np.concatenate([window.pas.members for window in windows]),

@@ -12,7 +12,7 @@ from shapestudio.geometry.procrustes import align_together
 from shapestudio.learning.assembly import Assembly
 from shapestudio.learning.examples import each
 from shapestudio.learning.retracing import agreement, retrace
-from shapestudio.learning.windows import Window
+from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.matching.rpm import Match
 from shapestudio.matching.shape import Shape
 from shapestudio.progress import Progress
@@ -58,7 +58,7 @@ class Deformation:
 
 
 def refine(
-    assembly: Assembly, windows: Sequence[Window], model_box: Box, points: int, progress: Progress
+    assembly: Assembly, windows: Sequence[TrainingBox], model_box: Box, points: int, progress: Progress
 ) -> Iterator[Refinement]:
     """Drop redundant points until few go, as the paper does; then retrace the shape a few times."""
     spacing = max(FIRST_SPACING, sum(map(curves.length, assembly.strokes)) / MOST_FIRST_POINTS)
@@ -80,7 +80,9 @@ def refine(
         yield step
 
 
-def retraced(shape: Shape, windows: Sequence[Window], model_box: Box, points: int, progress: Progress) -> Refinement:
+def retraced(
+    shape: Shape, windows: Sequence[TrainingBox], model_box: Box, points: int, progress: Progress
+) -> Refinement:
     matches, aligned = back_match(Template(shape, model_box), windows, progress)
     mean, extent = Shape(aligned.mean(axis=0), shape.paths), model_box.grown(0.12)
     agreed = agreement(windows, matches, mean.points, extent)
@@ -90,12 +92,14 @@ def retraced(shape: Shape, windows: Sequence[Window], model_box: Box, points: in
     return Refinement(matches, aligned, mean, dropped, result, agreed, extent)
 
 
-def learn_deformation(shape: Shape, windows: Sequence[Window], model_box: Box, progress: Progress) -> Deformation:
+def learn_deformation(shape: Shape, windows: Sequence[TrainingBox], model_box: Box, progress: Progress) -> Deformation:
     matches, aligned = back_match(Template(shape, model_box), windows, progress)
     return Deformation(matches, aligned, shape.with_variation(aligned))
 
 
-def back_match(template: Template, windows: Sequence[Window], progress: Progress) -> tuple[list[Match], np.ndarray]:
+def back_match(
+    template: Template, windows: Sequence[TrainingBox], progress: Progress
+) -> tuple[list[Match], np.ndarray]:
     """The shape matched into each box, and the matches aligned, where they lie in their boxes on average."""
     matches = list(each(lambda one: template.match_in_box(one.own, one.box), windows, "Matching back", progress))
     in_boxes = np.mean(

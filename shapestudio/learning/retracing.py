@@ -8,7 +8,7 @@ import numpy as np
 from shapestudio.features.chains import find_chains
 from shapestudio.geometry import strokes as curves
 from shapestudio.geometry.boxes import Box
-from shapestudio.learning.windows import Window
+from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.matching.rpm import Match
 from shapestudio.matching.spline import warp
 from shapestudio.parallel import ordered_map
@@ -25,11 +25,11 @@ UNWARP_POINTS = 33
 UNWARP_STIFFNESS = 3e-4
 
 
-def agreement(windows: Sequence[Window], matches: Sequence[Match], mean: np.ndarray, extent: Box) -> np.ndarray:
+def agreement(windows: Sequence[TrainingBox], matches: Sequence[Match], mean: np.ndarray, extent: Box) -> np.ndarray:
     """A map over the extent of how strongly edges of one orientation recur, in cells of `CELL`."""
     rows, columns = int(extent.height / CELL), int(extent.width / CELL)
 
-    def votes(pair: tuple[Window, Match]) -> tuple[np.ndarray, np.ndarray]:
+    def votes(pair: tuple[TrainingBox, Match]) -> tuple[np.ndarray, np.ndarray]:
         window, match = pair
         edgels = window.own.edgels[np.flatnonzero(window.own.edgels.strengths)]
         steps = edgels.tangents * window.contours.frame.pixel

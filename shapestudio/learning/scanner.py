@@ -5,8 +5,8 @@ from itertools import cycle
 
 import numpy as np
 
+from shapestudio.detection.combined.scanning import CellFilter, cell_grid, describe
 from shapestudio.detection.maps import find_peaks, search_sizes
-from shapestudio.detection.scanning import CellFilter, cell_grid, describe
 from shapestudio.detection.template import Template
 from shapestudio.features.cells import LEVEL_STEP, Cells
 from shapestudio.geometry.boxes import Box, overlaps

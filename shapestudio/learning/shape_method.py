@@ -7,7 +7,7 @@ import numpy as np
 
 from shapestudio.detection.model import Origin
 from shapestudio.detection.scoring import SHAPE_WEIGHTS, Scorer
-from shapestudio.detection.shape_model import ShapeModel
+from shapestudio.detection.shape.model import ShapeModel
 from shapestudio.learning.calibration import objects_and_clutter
 from shapestudio.learning.examples import Example, all_windows, each, spread
 from shapestudio.learning.shapes import ShapeRecord, learn_shape

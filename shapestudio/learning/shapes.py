@@ -14,7 +14,7 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.learning.assembly import Assembly, assemble
 from shapestudio.learning.parts import Voting, gather_pas, vote_for_parts
 from shapestudio.learning.refinement import Deformation, Refinement, learn_deformation, refine
-from shapestudio.learning.windows import Window, mean_box
+from shapestudio.learning.training_boxes import TrainingBox, mean_box
 from shapestudio.matching.shape import Shape
 from shapestudio.progress import Progress, Step, silent
 from shapestudio.settings import LearnSettings
@@ -40,7 +40,7 @@ class NoEdges(InputError):
 class ShapeRecord:
     """Every stage of learning one shape. It is reported after each stage, with the later ones still empty."""
 
-    windows: Sequence[Window]
+    windows: Sequence[TrainingBox]
     box: Box
     """The rectangle, in model units, on which the windows are aligned."""
     settings: LearnSettings
@@ -72,7 +72,7 @@ def stages_that_hold(before: LearnSettings, after: LearnSettings) -> list[str]:
 
 
 def learn_shape(
-    windows: Sequence[Window], settings: LearnSettings, progress: Progress = silent
+    windows: Sequence[TrainingBox], settings: LearnSettings, progress: Progress = silent
 ) -> tuple[Template, ShapeRecord]:
     def finished(stage: str, record: ShapeRecord) -> ShapeRecord:
         progress(Step(stage, 1, 1, record))
@@ -101,7 +101,7 @@ def learn_shape(
     return Template(shape, box), record
 
 
-def _reusable(windows: Sequence[Window], settings: LearnSettings) -> ShapeRecord | None:
+def _reusable(windows: Sequence[TrainingBox], settings: LearnSettings) -> ShapeRecord | None:
     """A finished record of the same windows, without the stages that these settings change."""
     for record in _earlier.get():
         if record.deformation and len(record.windows) == len(windows) and all(map(_same, record.windows, windows)):
@@ -110,10 +110,10 @@ def _reusable(windows: Sequence[Window], settings: LearnSettings) -> ShapeRecord
     return None
 
 
-def _same(first: Window, second: Window) -> bool:
+def _same(first: TrainingBox, second: TrainingBox) -> bool:
     """By content, since mirrored and turned windows are made anew in each run."""
 
-    def arrays(window: Window) -> tuple[np.ndarray, ...]:
+    def arrays(window: TrainingBox) -> tuple[np.ndarray, ...]:
         return window.contours.rgb, window.contours.boundaries
 
     alike = (first.source, first.box, first.contours.frame) == (second.source, second.box, second.contours.frame)

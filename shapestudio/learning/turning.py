@@ -10,7 +10,7 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Pose
 from shapestudio.learning.examples import each, spread
 from shapestudio.learning.members import Member
-from shapestudio.learning.windows import Window
+from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.progress import Progress
 
 ANGLES, RADII = 72, 16
@@ -21,7 +21,7 @@ TURNING_GAINS = ((2, 0.16), (8, 0.035))
 COMPARED = 40
 
 
-def turned_alike(windows: Sequence[Window], progress: Progress) -> list[Member]:
+def turned_alike(windows: Sequence[TrainingBox], progress: Progress) -> list[Member]:
     """Each box turned to lie like the others; or nothing, if they agree about as well as they are."""
     if len(windows) < 2:
         return []
@@ -61,7 +61,7 @@ def _own_direction(reference: np.ndarray, turns: np.ndarray) -> float:
     return float(np.angle(mass @ np.exp(4j * np.pi * np.arange(ANGLES) / ANGLES)) / 2)
 
 
-def _polar(window: Window) -> np.ndarray:
+def _polar(window: TrainingBox) -> np.ndarray:
     """The figure and its inner edges around its centroid, (ANGLES, RADII), as a unit vector that ignores circles."""
     mask = window.figure.mask
     moments = cv2.moments(mask, binaryImage=True)
@@ -81,7 +81,7 @@ def _agreement(spectra: np.ndarray, reference: np.ndarray) -> np.ndarray:
     return np.fft.irfft(np.stack([spectra * reference.conj(), spectra * reference], axis=1).sum(axis=3), ANGLES)
 
 
-def _member(window: Window, angle: float, mirrored: bool) -> Member:
+def _member(window: TrainingBox, angle: float, mirrored: bool) -> Member:
     turn = Pose(angle, mirrored).at(0, 0, 1)
     pixels = np.argwhere(window.figure.mask)[:, ::-1] + 0.5
     points = window.contours.frame.to_image(pixels) if len(pixels) >= 16 else window.box.corners

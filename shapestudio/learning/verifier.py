@@ -6,11 +6,11 @@ from itertools import product
 
 import numpy as np
 
-from shapestudio.detection.combined_model import CombinedModel
+from shapestudio.detection.combined.model import CombinedModel
+from shapestudio.detection.combined.scanning import describe
+from shapestudio.detection.combined.view import describe_close_up
 from shapestudio.detection.results import Detection
-from shapestudio.detection.scanning import describe
 from shapestudio.detection.scoring import Scorer
-from shapestudio.detection.view import describe_close_up
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.learning.calibration import objects_and_clutter
 from shapestudio.learning.examples import Example, each

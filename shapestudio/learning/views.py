@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from shapestudio.detection.silhouette import CELL, Silhouette
+from shapestudio.detection.combined.silhouette import CELL, Silhouette
 from shapestudio.detection.template import Template
 from shapestudio.features.frames import WINDOW_MARGIN, WINDOW_SIZE, object_size
 from shapestudio.features.upright import upright_contours
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Pose
 from shapestudio.learning.members import Member
-from shapestudio.learning.windows import Window
+from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.matching.rpm import Match
 
 COARSE_STEP = 5
@@ -20,7 +20,7 @@ SHARPENING = 1.6
 """The mean of many masks is softer than the guides that the figure network knows."""
 
 
-def upright_window(member: Member) -> Window:
+def upright_window(member: Member) -> TrainingBox:
     """The member's window as if the object had been photographed in its view's own pose."""
     if not member.angle and not member.mirrored:
         return member.window
@@ -29,10 +29,10 @@ def upright_window(member: Member) -> Window:
     placement = Pose(member.angle, member.mirrored).at(box.centre[0], box.centre[1], size)
     contours = upright_contours(member.window.contours, placement, (width, height), WINDOW_SIZE, keep_boundaries=True)
     sides = (WINDOW_SIZE * side / size for side in (box.width, box.height))
-    return Window(member.source, Box.centred(width / 2, height / 2, *sides), contours)
+    return TrainingBox(member.source, Box.centred(width / 2, height / 2, *sides), contours)
 
 
-def mean_silhouette(template: Template, windows: Sequence[Window], matches: Sequence[Match]) -> Silhouette:
+def mean_silhouette(template: Template, windows: Sequence[TrainingBox], matches: Sequence[Match]) -> Silhouette:
     """The windows' figures, each carried back to the mean shape by its match."""
     rows, columns = (int((side + 0.3) / CELL / COARSE_STEP) + 1 for side in (template.box.height, template.box.width))
     xs, ys = ((np.arange(count) - (count - 1) / 2) * CELL * COARSE_STEP for count in (columns, rows))

@@ -8,15 +8,15 @@ import numpy as np
 
 from shapestudio.detection.model import Origin
 from shapestudio.detection.scoring import Scorer
-from shapestudio.detection.tiles import Bag, Tiling
-from shapestudio.detection.window_model import TERM, WindowModel
+from shapestudio.detection.window.model import TERM, WindowModel
+from shapestudio.detection.window.tiles import Bag, Tiling
 from shapestudio.features.codebook import Codebook, build_codebook
 from shapestudio.learning.calibration import objects_and_clutter
 from shapestudio.learning.examples import Example, all_windows, each
 from shapestudio.learning.shapes import NoEdges
 from shapestudio.learning.svm import train_svm
+from shapestudio.learning.training_boxes import TrainingBox, mean_box
 from shapestudio.learning.window_samples import Sampler
-from shapestudio.learning.windows import Window, mean_box
 from shapestudio.progress import Progress, Step, reported
 from shapestudio.settings import LearnSettings
 
@@ -34,7 +34,7 @@ USUAL_THRESHOLD = -0.2
 class WindowRecord:
     """Every stage of learning a window detector. It is reported after each, with the later ones still empty."""
 
-    windows: Sequence[Window]
+    windows: Sequence[TrainingBox]
     tiling: Tiling
     codebook: Codebook | None = None
     model: WindowModel | None = None
@@ -95,7 +95,7 @@ def learn_window_model(
     return model, replace(record, model=model)
 
 
-def _codebook(windows: Sequence[Window], settings: LearnSettings) -> Codebook:
+def _codebook(windows: Sequence[TrainingBox], settings: LearnSettings) -> Codebook:
     descriptors = np.vstack([window.kas(settings.k).descriptors for window in windows])
     if not len(descriptors):
         raise NoEdges(f"{windows[0].source}: the boxes hold no group of {settings.k} adjacent edge segments")

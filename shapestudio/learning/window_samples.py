@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapestudio.detection.maps import search_sizes
-from shapestudio.detection.tiles import Bag, Tiling
-from shapestudio.detection.window_model import SIZE_STEP, WindowModel
+from shapestudio.detection.window.model import SIZE_STEP, WindowModel
+from shapestudio.detection.window.tiles import Bag, Tiling
 from shapestudio.features.codebook import Codebook
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.geometry.placement import Placement

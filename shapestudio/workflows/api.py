@@ -20,8 +20,7 @@ from shapestudio.io.pictures import with_edges
 from shapestudio.parallel import serial_algebra
 from shapestudio.progress import Progress, silent
 from shapestudio.settings import DetectSettings, LearnSettings
-from shapestudio.workflows.converting import read_data_set
-from shapestudio.workflows.finding import (
+from shapestudio.workflows.batches import (
     Found,
     apply_and_write,
     apply_to_images,
@@ -29,6 +28,7 @@ from shapestudio.workflows.finding import (
     choose_class,
     gather_images,
 )
+from shapestudio.workflows.converting import read_data_set
 
 AnyPath = str | PathLike[str]
 Image = np.ndarray | AnyPath

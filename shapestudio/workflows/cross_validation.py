@@ -14,11 +14,11 @@ from shapestudio.evaluation.measures import measure
 from shapestudio.progress import Progress, Step, holding, reported, silent
 from shapestudio.settings import DetectSettings, LearnSettings
 from shapestudio.workflows.api import AnyPath
+from shapestudio.workflows.batches import choose_class
 from shapestudio.workflows.converting import read_data_set
 from shapestudio.workflows.evaluating import choose_criterion
-from shapestudio.workflows.finding import choose_class
 from shapestudio.workflows.learning import learn_class
-from shapestudio.workflows.searching import Job, run_jobs
+from shapestudio.workflows.scoring_runs import Job, run_jobs
 
 FOLDS = 5
 HALVINGS = 2

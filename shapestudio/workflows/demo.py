@@ -16,9 +16,9 @@ from shapestudio.progress import Progress, reported, silent
 from shapestudio.project import PROJECT_SUFFIX, create_project
 from shapestudio.render.pictures import encode_png, line_drawing, overlay
 from shapestudio.settings import DetectSettings
-from shapestudio.workflows.finding import apply_to_images
+from shapestudio.workflows.batches import apply_to_images
 from shapestudio.workflows.learning import learn_class
-from shapestudio.workflows.scenes import LABEL, draw_scene, write_scenes
+from shapestudio.workflows.synthetic import LABEL, draw_scene, write_scenes
 
 TRAINING_SCENES = 16
 FISH_IN_NEW_SCENES = (2, 1, 3, 1, 0, 2, 1, 2)

@@ -18,9 +18,9 @@ from shapestudio.progress import Progress, silent
 from shapestudio.render.reports import write_report
 from shapestudio.settings import DetectSettings
 from shapestudio.workflows.api import AnyPath, Model
+from shapestudio.workflows.batches import choose_class
 from shapestudio.workflows.converting import read_data_set
-from shapestudio.workflows.finding import choose_class
-from shapestudio.workflows.searching import Job, run_jobs
+from shapestudio.workflows.scoring_runs import Job, run_jobs
 
 Source = Model | AnyPath
 

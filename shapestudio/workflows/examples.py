@@ -15,13 +15,13 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.io.images import image_size
 from shapestudio.io.pictures import edge_map_path, read_picture
 from shapestudio.learning.examples import Example
-from shapestudio.learning.windows import Window
+from shapestudio.learning.training_boxes import TrainingBox
 
 SMALLEST_BOX = 4
 """Pixels. A box narrower or lower than this is a slip of the mouse."""
 REMEMBERED_BYTES = 300_000_000
 
-T = TypeVar("T", WorkingCopy, Window)
+T = TypeVar("T", WorkingCopy, TrainingBox)
 
 _remembered: OrderedDict[Hashable, Any] = OrderedDict()
 _lock = threading.Lock()
@@ -36,8 +36,10 @@ def load_example(image: AnnotatedImage, label: str, wanted: Sequence[Box], edge_
     frame = _scene_frame(usable, *size)
     scene = _recall((identity, frame), lambda: WorkingCopy(picture(), frame))
 
-    def window(box: Box) -> Window:
-        return _recall((identity, image.name, box), lambda: Window(image.name, box, window_contours(picture(), box)))
+    def window(box: Box) -> TrainingBox:
+        return _recall(
+            (identity, image.name, box), lambda: TrainingBox(image.name, box, window_contours(picture(), box))
+        )
 
     return Example(
         image.name, size, scene, image.boxes(label), [window(box) for box in dict.fromkeys(usable)], image.finished

@@ -25,7 +25,7 @@ from shapestudio.render.annealing import Film, films_to_gif
 from shapestudio.render.pictures import encode_png, overlay
 from shapestudio.settings import DetectSettings
 from shapestudio.workflows import api
-from shapestudio.workflows.finding import apply_to_images, check_output, gather_images
+from shapestudio.workflows.batches import apply_to_images, check_output, gather_images
 
 OVERLAYS, ANNEALING = "overlays", "annealing"
 MODEL_EXPORTS: dict[str, tuple[str, Callable[[Model], bytes]]] = {

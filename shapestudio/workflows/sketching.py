@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from shapestudio.detection.sketch_model import SketchModel
+from shapestudio.detection.sketch.model import SketchModel
 from shapestudio.features.contours import Contours, find_contours
 from shapestudio.learning.drawings import calibrated, model_from_strokes
 from shapestudio.parallel import ordered_map, serial_algebra

@@ -3,8 +3,8 @@ import subprocess
 import sys
 
 from shapestudio.compiled import kernel
-from shapestudio.gui.session import Session
-from shapestudio.gui.status import Status
+from shapestudio.gui.shell.status import Status
+from shapestudio.gui.state.session import Session
 
 COMMAND = """
 from shapestudio.cli.commands import commands

@@ -18,7 +18,7 @@ from shapestudio.geometry.boxes import overlaps
 from shapestudio.io.drawings import drawing_to_svg
 from shapestudio.io.model_file import save_model
 from shapestudio.render.pictures import draw_strokes
-from shapestudio.workflows.scenes import draw_scene
+from shapestudio.workflows.synthetic import draw_scene
 
 
 def run(*words):

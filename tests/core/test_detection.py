@@ -8,8 +8,8 @@ from shapestudio.errors import InputError
 from shapestudio.features.contours import Picture
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.settings import DetectSettings
-from shapestudio.workflows.scenes import draw_scene, fish_outline
 from shapestudio.workflows.sketching import sketch_model
+from shapestudio.workflows.synthetic import draw_scene, fish_outline
 from tests.core.drawn import circle, outline_error
 
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shapestudio.detection.scanning import CellFilter, cell_grid, describe
+from shapestudio.detection.combined.scanning import CellFilter, cell_grid, describe
 from shapestudio.features.cells import CHANNELS, Cells
 from shapestudio.features.chains import find_chains
 from shapestudio.features.codebook import build_codebook
@@ -15,7 +15,7 @@ from shapestudio.features.kas import descriptor_segments, dissimilarities, find_
 from shapestudio.features.segments import find_segments
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Pose
-from shapestudio.workflows.scenes import draw_scene
+from shapestudio.workflows.synthetic import draw_scene
 from tests.core.drawn import chains_along, circle, gap, outline_error, painted, ridge_map
 
 ZIGZAG = np.array([[20, 20], [80, 20], [80, 70], [140, 70], [140, 140]], float)

@@ -11,7 +11,7 @@ from shapestudio.geometry.placement import Placement
 from shapestudio.io.model_file import model_to_bytes
 from shapestudio.settings import LearnSettings
 from shapestudio.workflows.learning import learn_class
-from shapestudio.workflows.scenes import Scene, draw_scene, fish_outline, write_scenes
+from shapestudio.workflows.synthetic import SyntheticImage, draw_scene, fish_outline, write_scenes
 from tests.core.drawn import circle, gap, outline_error, painted
 
 METHODS = ["shape", "combined"]
@@ -76,7 +76,7 @@ def test_one_box_is_enough(tmp_path, method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_boxes_on_blank_pictures_are_refused(tmp_path, method):
-    blank = Scene(np.full((360, 480, 3), 200, np.uint8), (Annotation("fish", Box(50, 50, 200, 150)),))
+    blank = SyntheticImage(np.full((360, 480, 3), 200, np.uint8), (Annotation("fish", Box(50, 50, 200, 150)),))
     with pytest.raises(InputError, match=r"0\.png: the boxes hold no edges"):
         learn_scenes(tmp_path, [blank, blank], method=method)
 
@@ -116,7 +116,7 @@ def test_mirror_images_are_found_out(tmp_path):
     scenes = [draw_scene(seed) for seed in range(8)]
     for i in (1, 4, 6):
         (left, top, right, bottom), rgb = scenes[i].objects[0].box, scenes[i].rgb[:, ::-1]
-        scenes[i] = Scene(rgb, (Annotation("fish", Box(480 - right, top, 480 - left, bottom)),))
+        scenes[i] = SyntheticImage(rgb, (Annotation("fish", Box(480 - right, top, 480 - left, bottom)),))
     learned = learn_scenes(tmp_path, scenes)
     assert [i for i, member in enumerate(learned.record.views[0].members) if member.mirrored] == [1, 4, 6]
     new = draw_scene(60).rgb
@@ -139,7 +139,7 @@ def test_two_views_get_a_shape_each(tmp_path):
 
     def scene(kind):
         stroke = Placement(*rng.uniform(150, 220, 2), rng.uniform(110, 170)).to_image(kinds[kind])
-        return Scene(
+        return SyntheticImage(
             painted([stroke], (360, 480), rng.uniform(0, 150, 3).tolist()),
             (Annotation("fish", Box.around(stroke), (), (stroke,)),),
         )
@@ -170,7 +170,7 @@ def crowd(seed, side, across, down):
         Placement(*np.multiply(place, step), side * rng.uniform(0.9, 1.1)).to_image(fish_outline(rng))
         for place in places
     ]
-    return Scene(painted(strokes, (900, 1200)), tuple(Annotation("fish", Box.around(one)) for one in strokes))
+    return SyntheticImage(painted(strokes, (900, 1200)), tuple(Annotation("fish", Box.around(one)) for one in strokes))
 
 
 @pytest.mark.parametrize("method", METHODS)

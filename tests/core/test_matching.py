@@ -7,7 +7,7 @@ from shapestudio.geometry.procrustes import align, align_together
 from shapestudio.matching.rpm import Schedule, match_shape
 from shapestudio.matching.shape import Shape
 from shapestudio.matching.spline import spline_basis, warp
-from shapestudio.workflows.scenes import fish_outline
+from shapestudio.workflows.synthetic import fish_outline
 from tests.core.dense_rpm import correspondence, dense_match, thin_plate
 from tests.core.drawn import chains_along, circle, gap
 

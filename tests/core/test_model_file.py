@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from shapestudio.errors import InputError
 from shapestudio.io.model_file import model_from_bytes, model_to_bytes
-from shapestudio.workflows.scenes import draw_scene
+from shapestudio.workflows.synthetic import draw_scene
 
 
 @pytest.fixture(scope="module", params=["shape", "combined"])

@@ -1,7 +1,7 @@
 import pytest
 
 from shapestudio.io.formats import write_annotations
-from shapestudio.workflows.scenes import draw_scene, write_scenes
+from shapestudio.workflows.synthetic import draw_scene, write_scenes
 
 
 @pytest.fixture(scope="session")

@@ -11,11 +11,11 @@ from shapestudio.evaluation.matching import Criterion
 from shapestudio.evaluation.published import ETHZ, HORSES, published
 from shapestudio.io.drawings import drawing_to_svg
 from shapestudio.settings import LearnSettings
-from shapestudio.workflows import cross_validation, searching
+from shapestudio.workflows import cross_validation, scoring_runs
 from shapestudio.workflows.experiments.running import run_experiments
 from shapestudio.workflows.experiments.tables import EXPERIMENTS
-from shapestudio.workflows.experiments.trials import Run, make_trials
-from shapestudio.workflows.scenes import LABEL
+from shapestudio.workflows.experiments.trials import Variant, make_trials
+from shapestudio.workflows.synthetic import LABEL
 from tests.evaluation.samples import run
 
 WINDOW = LearnSettings(method="window")
@@ -51,8 +51,8 @@ def test_a_model_scores_as_its_detections_do(models, detections, truth_file, tmp
 
 
 def test_models_share_the_analysis_of_each_image(models, truth_file, monkeypatch):
-    calls, analyse = [], searching.find_contours
-    monkeypatch.setattr(searching, "find_contours", lambda *words: calls.append(1) or analyse(*words))
+    calls, analyse = [], scoring_runs.find_contours
+    monkeypatch.setattr(scoring_runs, "find_contours", lambda *words: calls.append(1) or analyse(*words))
     result = shapestudio.evaluate([shapestudio.load(models[1])] * 2, truth_file)
     assert [one.name for one in result.evaluations] == ["fish (window) 1", "fish (window) 2"]
     assert len(calls) == 14
@@ -119,7 +119,7 @@ def test_experiments_are_cancelled_through_progress(truth_file, stage):
 def test_splits_follow_the_papers(scenes, tmp_path):
     first, second = make_trials(scenes, tmp_path, LABEL, 2)
     for settings, sizes in ((LearnSettings(method="shape"), (5, 9)), (WINDOW, (9, 5)), (None, (0, 14))):
-        training, test = first.split(Run(settings))
+        training, test = first.split(Variant(settings))
         assert (len(training), len(test)) == sizes
         assert {*training, *test} == set(scenes.images)
     assert first.positives != second.positives

@@ -9,7 +9,7 @@ from shapestudio.io.model_file import model_to_bytes
 from shapestudio.project import create_project
 from shapestudio.settings import LearnSettings
 from shapestudio.workflows.learning import learn_class
-from shapestudio.workflows.scenes import LABEL, draw_scene, write_scenes
+from shapestudio.workflows.synthetic import LABEL, draw_scene, write_scenes
 
 NEW, TRAINING = 2, 5
 

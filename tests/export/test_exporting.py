@@ -11,7 +11,7 @@ from PIL import Image
 import shapestudio
 from shapestudio.cli.commands import commands
 from shapestudio.cli.export import EXPORT_NAMES
-from shapestudio.gui import model_files
+from shapestudio.gui.menus import model_menu
 from shapestudio.io.formats import EXPORT_FORMATS
 from shapestudio.io.model_file import model_to_bytes, save_model
 from shapestudio.workflows import exporting
@@ -30,7 +30,7 @@ def export(*arguments):
 def test_the_command_and_the_window_offer_all_that_can_be_written():
     assert set(EXPORT_NAMES) == {*exporting.MODEL_EXPORTS, exporting.ANNEALING, exporting.OVERLAYS, *EXPORT_FORMATS}
     suffixes = {name: suffix for name, (suffix, _) in exporting.MODEL_EXPORTS.items()}
-    assert {name: suffix for name, (_, suffix) in model_files.MODEL_EXPORTS.items()} == suffixes
+    assert {name: suffix for name, (_, suffix) in model_menu.MODEL_EXPORTS.items()} == suffixes
 
 
 def test_a_projects_model_comes_out_as_it_went_in(fish, tmp_path):

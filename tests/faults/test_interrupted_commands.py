@@ -13,7 +13,7 @@ from shapestudio.io.drawings import drawing_to_svg
 from shapestudio.io.formats import write_annotations
 from shapestudio.io.model_file import save_model
 from shapestudio.progress import Step
-from shapestudio.workflows.scenes import fish_outline
+from shapestudio.workflows.synthetic import fish_outline
 from tests.project.support import full_disk
 
 COMMANDS = (

@@ -9,7 +9,7 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from shapestudio.io.formats import write_annotations
-from shapestudio.workflows.scenes import LABEL, fish_outline
+from shapestudio.workflows.synthetic import LABEL, fish_outline
 from tests.gui.driver import job_threads, wait_until, write_pictures
 from tests.project.support import contents, full_disk
 

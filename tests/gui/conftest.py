@@ -4,8 +4,8 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from shapestudio.gui import faults
-from shapestudio.gui.preferences import Preferences
+from shapestudio.gui.shell import faults
+from shapestudio.gui.state.preferences import Preferences
 from tests.export.fish import fish
 from tests.gui.driver import User, write_pictures
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
-from shapestudio.gui.window import Window
+from shapestudio.gui.shell.main_window import MainWindow
 from shapestudio.project import read_project
 
 LEFT, RIGHT, NO_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.MouseButton.NoButton
@@ -38,7 +38,7 @@ def job_threads():
 
 class User:
     def __init__(self, path=None, **options):
-        self.window = Window(**options)
+        self.window = MainWindow(**options)
         self.session, self.commands = self.window.session, self.window.commands
         self.window.resize(1200, 700)
         self.window.show()

@@ -2,7 +2,7 @@ import shutil
 
 from PySide6.QtTest import QTest
 
-from shapestudio.gui import image_list
+from shapestudio.gui.shell import image_list
 from tests.gui.driver import wait_until, write_pictures
 
 BOX = (50, 40, 150, 120)

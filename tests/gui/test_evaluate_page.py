@@ -7,14 +7,14 @@ from PySide6.QtTest import QTest
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
-from shapestudio.gui import dialogs
+from shapestudio.gui.controls import dialogs
 from shapestudio.io.model_file import model_to_bytes
 from shapestudio.project import create_project
 from shapestudio.settings import LearnSettings
 from shapestudio.workflows.evaluating import Entrant, evaluate_models
 from shapestudio.workflows.learning import learn_class
-from shapestudio.workflows.scenes import LABEL, draw_scene, fish_outline, write_scenes
 from shapestudio.workflows.sketching import sketch_model
+from shapestudio.workflows.synthetic import LABEL, draw_scene, fish_outline, write_scenes
 from tests.gui.driver import LEFT
 
 NOTHING_THERE = Annotation(LABEL, Box(2, 2, 14, 12))

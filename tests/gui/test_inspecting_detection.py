@@ -15,7 +15,7 @@ from shapestudio.matching.shape import Shape
 from shapestudio.render.annealing import LAYERS
 from shapestudio.render.shapes import shape_to_svg
 from shapestudio.settings import DetectSettings
-from shapestudio.workflows.scenes import LABEL
+from shapestudio.workflows.synthetic import LABEL
 from tests.gui.driver import wait_until
 
 

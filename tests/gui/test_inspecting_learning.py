@@ -5,11 +5,11 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF
 
 from shapestudio.gui.pages.learn import learner
-from shapestudio.gui.pages.learn.lesson import METHOD_STAGES
+from shapestudio.gui.pages.learn.history import METHOD_STAGES
 from shapestudio.io.model_file import model_to_bytes
 from shapestudio.settings import LearnSettings
 from shapestudio.workflows.learning import learn_class
-from shapestudio.workflows.scenes import LABEL
+from shapestudio.workflows.synthetic import LABEL
 from tests.gui.driver import wait_until
 
 

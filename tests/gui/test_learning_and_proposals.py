@@ -7,7 +7,7 @@ from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.io.model_file import model_to_bytes
 from shapestudio.project import create_project
 from shapestudio.workflows.learning import learn_class
-from shapestudio.workflows.scenes import LABEL, draw_scene, write_scenes
+from shapestudio.workflows.synthetic import LABEL, draw_scene, write_scenes
 from tests.gui.driver import wait_until
 from tests.project.support import thing
 

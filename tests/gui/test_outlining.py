@@ -7,7 +7,7 @@ from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.io.model_file import model_to_bytes
 from shapestudio.project import create_project
-from shapestudio.workflows.scenes import LABEL
+from shapestudio.workflows.synthetic import LABEL
 from tests.gui.driver import job_threads, wait_until, write_pictures
 from tests.project.support import contents
 

@@ -10,7 +10,7 @@ from shapestudio.io.drawings import drawing_to_svg, read_drawing
 from shapestudio.project import Project, SaveError
 from shapestudio.project.models import Sketches
 from shapestudio.settings import DetectSettings
-from shapestudio.workflows.scenes import LABEL, draw_scene, fish_outline, write_scenes
+from shapestudio.workflows.synthetic import LABEL, draw_scene, fish_outline, write_scenes
 from tests.gui.driver import NO_BUTTON, User
 
 FISH = fish_outline(np.random.default_rng(0)) * 300 + 300

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from shapestudio.gui import jobs
-from shapestudio.gui.faults import reporting_faults
-from shapestudio.gui.memory import release_freed_memory
-from shapestudio.gui.preferences import Preferences
+from shapestudio.gui.shell.faults import reporting_faults
+from shapestudio.gui.state import jobs
+from shapestudio.gui.state.memory import release_freed_memory
+from shapestudio.gui.state.preferences import Preferences
 from shapestudio.progress import Step
 from shapestudio.project import read_project
 from tests.gui.driver import job_threads, wait_until

@@ -8,8 +8,8 @@ from PIL import Image
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTextBrowser
 
-from shapestudio.gui.actions import COMMANDS
-from shapestudio.gui.theme import THEMES
+from shapestudio.gui.look.theme import THEMES
+from shapestudio.gui.shell.actions import COMMANDS
 from tests.gui.driver import RIGHT
 
 RED = (255, 0, 0)

@@ -8,10 +8,10 @@ from PIL import Image, ImageDraw
 from pycocotools import mask as coco_masks
 
 from shapestudio.errors import InputError
+from shapestudio.geometry.masks import paint_ring
 from shapestudio.io.formats import NoAnnotationsError, read_annotations
 from shapestudio.io.formats.run_lengths import decode_runs
 from shapestudio.io.images import read_image
-from shapestudio.io.rings import paint_ring
 from tests.io.samples import SIZE, boxes, coco, cvat, labelme, picture, put, voc, written_as
 
 KINDS = ["coco", "voc", "labelme", "cvat", "yolo", "ethz"]

@@ -15,7 +15,8 @@ from tests.project.support import contents, full_disk, thing
 ENDLESS_EDITS = """
 import itertools, sys
 from pathlib import Path
-from shapestudio.annotations import Annotation, Box
+from shapestudio.annotations import Annotation
+from shapestudio.annotations import Box
 from shapestudio.project import Project
 
 project = Project(Path(sys.argv[1]))

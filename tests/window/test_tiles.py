@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from shapestudio.detection.tiles import EVENING, Bag, Tiling
+from shapestudio.detection.window.tiles import EVENING, Bag, Tiling
 from shapestudio.features.frames import Frame
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Placement

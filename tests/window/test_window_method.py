@@ -15,7 +15,7 @@ from shapestudio.io.images import read_image
 from shapestudio.io.model_file import model_from_bytes, model_to_bytes
 from shapestudio.settings import DetectSettings, LearnSettings
 from shapestudio.workflows.learning import learn_class
-from shapestudio.workflows.scenes import LABEL, Scene, draw_scene, write_scenes
+from shapestudio.workflows.synthetic import LABEL, SyntheticImage, draw_scene, write_scenes
 
 WINDOW = LearnSettings(method="window")
 
@@ -74,14 +74,16 @@ def test_unboxed_objects_in_unfinished_images_are_not_learned_as_background(tmp_
 def test_one_picture_cropped_to_its_object_is_enough(tmp_path):
     scene = draw_scene(3)
     left, top, right, bottom = np.round(scene.objects[0].box.grown(3)).astype(int)
-    crop = Scene(scene.rgb[top:bottom, left:right], (Annotation(LABEL, Box(3, 3, right - left - 3, bottom - top - 3)),))
+    crop = SyntheticImage(
+        scene.rgb[top:bottom, left:right], (Annotation(LABEL, Box(3, 3, right - left - 3, bottom - top - 3)),)
+    )
     model = learn_class(write_scenes(tmp_path, {"crop.png": crop}).images, LABEL, settings=WINDOW).model
     best = model.detect(scene.rgb, settings=DetectSettings(min_score=0))[0]
     assert overlaps(best.box, scene.objects[0].box) > 0.5
 
 
 def test_blank_boxes_are_refused(tmp_path):
-    blank = Scene(np.full((360, 480, 3), 128, np.uint8), (Annotation(LABEL, Box(50, 50, 200, 150)),))
+    blank = SyntheticImage(np.full((360, 480, 3), 128, np.uint8), (Annotation(LABEL, Box(50, 50, 200, 150)),))
     with pytest.raises(InputError, match=r"blank\.png"):
         learn_class(write_scenes(tmp_path, {"blank.png": blank}).images, LABEL, settings=WINDOW)
 

@@ -19,9 +19,9 @@ from PySide6.QtWidgets import QWidget
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui.canvas.drawing import is_vector
 from shapestudio.gui.canvas.layer import Layer, Pointer
-from shapestudio.gui.canvas.view import View
-from shapestudio.gui.photos import Photo
-from shapestudio.gui.theme import theme
+from shapestudio.gui.canvas.viewport import Viewport
+from shapestudio.gui.look.theme import theme
+from shapestudio.gui.state.photos import Photo
 
 ZOOM_STEP = 1.25
 _MARGIN = 20
@@ -42,7 +42,7 @@ class Canvas(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.photo: Photo | None = None
-        self.view = View()
+        self.view = Viewport()
         self.tool = Layer(self)
         self._layers: list[Layer] = []
         self._overlays_hidden = False
@@ -52,7 +52,7 @@ class Canvas(QWidget):
         self._backdrop: QImage | None = None
         self._still: QImage | None = None
         self._stage = ""
-        self._pan: tuple[QPointF, View] | None = None
+        self._pan: tuple[QPointF, Viewport] | None = None
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -185,17 +185,17 @@ class Canvas(QWidget):
     def _pointer(self, event: QMouseEvent) -> Pointer:
         return Pointer(self.view.to_image(event.position()), 1 / self.view.scale, event.modifiers())
 
-    def _fitting(self) -> View:
+    def _fitting(self) -> Viewport:
         area = QRectF(self.rect()).adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
-        return View.fitting(Box(0, 0, *self.photo.size), area) if self.photo else View()
+        return Viewport.fitting(Box(0, 0, *self.photo.size), area) if self.photo else Viewport()
 
-    def _set_view(self, view: View) -> None:
+    def _set_view(self, view: Viewport) -> None:
         if self.photo:
             # Some of the image always stays in sight.
             shown = view.rect(Box(0, 0, *self.photo.size))
             x = min(max(view.x, 2 * _MARGIN - shown.width()), self.width() - 2 * _MARGIN)
             y = min(max(view.y, 2 * _MARGIN - shown.height()), self.height() - 2 * _MARGIN)
-            view = view if self._fitted else View(view.scale, x, y)
+            view = view if self._fitted else Viewport(view.scale, x, y)
         self.view = view
         self._backdrop = self._still = None
         self.update()
@@ -229,7 +229,7 @@ class Canvas(QWidget):
         backdrop.fill(QColor(self._stage))
         if self.photo:
             level = self.photo.level(self.magnification)
-            view = View(self.magnification, self.view.x * ratio, self.view.y * ratio)
+            view = Viewport(self.magnification, self.view.x * ratio, self.view.y * ratio)
             target = view.rect(Box(0, 0, *self.photo.size))
             sharp = self.photo.is_complete and self.magnification >= _SHARP_FROM * (4 if self._fitted else 1)
             _draw_visible_part(backdrop, level, target, smooth=not sharp)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from shapestudio.gui.canvas.drawing import draw_lines, faded, polyline, round_pen
 from shapestudio.gui.canvas.layer import Layer
-from shapestudio.gui.canvas.view import View
+from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.project.classes import CLASS_COLOURS
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class ContourLayer(Layer):
             self.contours, self.kinds = contours, kinds
             self.changed.emit()
 
-    def paint(self, painter: QPainter, view: View) -> None:
+    def paint(self, painter: QPainter, view: Viewport) -> None:
         if self.contours is None or not self.kinds:
             return
         # Thin lines are legible on any photograph once it is dimmed.
@@ -42,7 +42,7 @@ class ContourLayer(Layer):
                 paint(painter, view, self.contours)
 
 
-def _paint_boundaries(painter: QPainter, view: View, contours: "Contours") -> None:
+def _paint_boundaries(painter: QPainter, view: Viewport, contours: "Contours") -> None:
     """Brighter where stronger."""
     strengths, starts = contours.edgels.strengths, contours.chains.starts
     for stroke, start in zip(contours.chains.strokes(), starts, strict=False):
@@ -51,14 +51,14 @@ def _paint_boundaries(painter: QPainter, view: View, contours: "Contours") -> No
         painter.drawPolyline(polyline(view.to_widget(stroke)))
 
 
-def _paint_segments(painter: QPainter, view: View, contours: "Contours") -> None:
+def _paint_segments(painter: QPainter, view: Viewport, contours: "Contours") -> None:
     ends = view.to_widget(contours.segments.ends)
     draw_lines(painter, ends, QPen(QColor(_SEGMENT_COLOUR), 1))
     painter.setPen(round_pen(_SEGMENT_COLOUR, 3.5))
     painter.drawPoints(polyline(ends.reshape(-1, 2)))
 
 
-def _paint_pas(painter: QPainter, view: View, contours: "Contours") -> None:
+def _paint_pas(painter: QPainter, view: Viewport, contours: "Contours") -> None:
     """All of them would cover each other, so the strongest that share no segment stand for the rest."""
     pas, used = contours.pas, set[int]()
     for index in np.argsort(-pas.strengths * np.sqrt(pas.scales)):

@@ -8,7 +8,7 @@ from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPaintEngine, QPainter, QPen, QPolygonF, qGray
 
 from shapestudio.annotations import Annotation
-from shapestudio.gui.canvas.view import View
+from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.project.reshaping import outline
 
 HALO = QColor(10, 12, 16, 150)
@@ -69,7 +69,7 @@ def draw_lines(painter: QPainter, ends: np.ndarray, pen: QPen) -> None:
     painter.drawLines([QLineF(*line) for line in ends.reshape(-1, 4).tolist()])
 
 
-def draw_outline(painter: QPainter, view: View, annotation: Annotation, colour: str, *, thin: bool = False) -> None:
+def draw_outline(painter: QPainter, view: Viewport, annotation: Annotation, colour: str, *, thin: bool = False) -> None:
     curves = [view.to_widget(curve) for curve in outline(annotation)]
     if annotation.polygons:
         curves = [np.vstack([ring, ring[:1]]) for ring in curves]
@@ -104,7 +104,7 @@ def draw_handles(painter: QPainter, points: np.ndarray, *, radius: float = 4, sq
         painter.drawRoundedRect(QRectF(x - radius, y - radius, 2 * radius, 2 * radius), rounding, rounding)
 
 
-class Figure(NamedTuple):
+class OutlineDrawing(NamedTuple):
     """An object as it is drawn."""
 
     annotation: Annotation
@@ -114,7 +114,7 @@ class Figure(NamedTuple):
     """Dashed, so that colour is not the only difference from the user's own boxes."""
 
 
-def draw_figures(painter: QPainter, view: View, figures: Sequence[Figure]) -> None:
+def draw_figures(painter: QPainter, view: Viewport, figures: Sequence[OutlineDrawing]) -> None:
     device = painter.device()
     area = QRectF(0, 0, device.width(), device.height())
     placed = [(figure, rect) for figure in figures if (rect := view.rect(figure.annotation.box)).intersects(area)]

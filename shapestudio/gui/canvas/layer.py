@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter
 
-from shapestudio.gui.canvas.view import View
+from shapestudio.gui.canvas.viewport import Viewport
 
 
 class Pointer(NamedTuple):
@@ -27,10 +27,10 @@ class Layer(QObject):
 
     cursor = Qt.CursorShape.ArrowCursor
 
-    def paint(self, painter: QPainter, view: View) -> None:
+    def paint(self, painter: QPainter, view: Viewport) -> None:
         """What stays still. The canvas keeps the result until the view changes or `changed` is emitted."""
 
-    def paint_live(self, painter: QPainter, view: View) -> None:
+    def paint_live(self, painter: QPainter, view: Viewport) -> None:
         """What moves. Called for every frame."""
 
     def press(self, pointer: Pointer) -> None:

@@ -1,7 +1,7 @@
 """Going on in the Detect page with the search that another page has made."""
 
 from shapestudio.gui.pages.page import Page
-from shapestudio.gui.window import Window
+from shapestudio.gui.shell.main_window import MainWindow
 from shapestudio.settings import DetectSettings
 
 
@@ -10,7 +10,7 @@ def open_in_detect(origin: Page, settings: DetectSettings) -> None:
     from shapestudio.gui.pages.detect.page import DetectPage
 
     window = origin.view.window()
-    assert isinstance(window, Window)
+    assert isinstance(window, MainWindow)
     page = window.show_page("detect")
     assert isinstance(page, DetectPage)
     page.search_with(settings)

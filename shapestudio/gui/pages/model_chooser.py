@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
 
-from shapestudio.gui.actions import Actions
-from shapestudio.gui.icons import swatch
-from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import Chooser, column, label, menu_button
+from shapestudio.gui.controls.widgets import Chooser, column, label, menu_button
+from shapestudio.gui.look.icons import swatch
+from shapestudio.gui.shell.actions import Actions
+from shapestudio.gui.state.session import Session
 from shapestudio.project import StoredModel
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from shapestudio.gui.actions import Actions
-from shapestudio.gui.canvas.stage import Stage
-from shapestudio.gui.session import Session
+from shapestudio.gui.canvas.panel import CanvasPanel
+from shapestudio.gui.shell.actions import Actions
+from shapestudio.gui.state.session import Session
 from shapestudio.project import Change
 
 
@@ -19,7 +19,7 @@ class Page(QObject):
 
     view: QWidget
     inspector: QWidget
-    stage: Stage | None = None
+    stage: CanvasPanel | None = None
     """The canvas that the zoom commands act on, if the page has one."""
 
     def __init__(self, session: Session, actions: Actions) -> None:

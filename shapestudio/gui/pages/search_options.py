@@ -7,8 +7,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
 from shapestudio.annotations import Annotation
-from shapestudio.gui.preferences import Preferences
-from shapestudio.gui.widgets import Slider, check_box, column, label, row
+from shapestudio.gui.controls.widgets import Slider, check_box, column, label, row
+from shapestudio.gui.state.preferences import Preferences
 from shapestudio.settings import DetectSettings
 
 LEAST_SCORE = 0.05

@@ -9,11 +9,11 @@ from PySide6.QtGui import QColor, QHelpEvent, QImage, QKeyEvent, QMouseEvent, QP
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from shapestudio.gui.canvas.drawing import is_vector
-from shapestudio.gui.canvas.view import View
-from shapestudio.gui.rows import LEFT, RIGHT
+from shapestudio.gui.canvas.viewport import Viewport
+from shapestudio.gui.controls.rows import LEFT, RIGHT
+from shapestudio.gui.controls.widgets import literal_tip, reserve_scroll_bar
+from shapestudio.gui.look.theme import theme
 from shapestudio.gui.scenes.painting import CORNER, paint_card
-from shapestudio.gui.theme import theme
-from shapestudio.gui.widgets import literal_tip, reserve_scroll_bar
 from shapestudio.render.marks import Scene
 
 _GAP = 8
@@ -161,7 +161,7 @@ class Gallery(QAbstractScrollArea):
 
     def _paint_card(self, painter: QPainter, cell: QRectF, index: int) -> None:
         card, area, metrics = self.card(index), cell.adjusted(0, 0, 0, -self._text_height), painter.fontMetrics()
-        paint_card(painter, area, View.fitting(card.scene.extent, area), card.scene)
+        paint_card(painter, area, Viewport.fitting(card.scene.extent, area), card.scene)
         line = QRectF(area.left() + 2, area.bottom(), area.width() - 4, _LINE_HEIGHT)
         painter.setPen(QColor(theme().text))
         painter.drawText(line, RIGHT, card.detail)

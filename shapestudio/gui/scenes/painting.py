@@ -10,8 +10,8 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui.canvas.drawing import draw_lines, round_pen
 from shapestudio.gui.canvas.layer import Layer
-from shapestudio.gui.canvas.view import View
-from shapestudio.gui.theme import theme
+from shapestudio.gui.canvas.viewport import Viewport
+from shapestudio.gui.look.theme import theme
 from shapestudio.render.marks import Curves, Dots, Mark, Raster, Scene
 
 CORNER = 7
@@ -21,7 +21,7 @@ def colour_of(name: str) -> QColor:
     return QColor(getattr(theme(), name, name))
 
 
-def paint_marks(painter: QPainter, view: View, marks: Iterable[Mark]) -> None:
+def paint_marks(painter: QPainter, view: Viewport, marks: Iterable[Mark]) -> None:
     painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for mark in marks:
@@ -37,7 +37,7 @@ def paint_marks(painter: QPainter, view: View, marks: Iterable[Mark]) -> None:
             _paint_curves(painter, view, mark, colour)
 
 
-def paint_card(painter: QPainter, area: QRectF, view: View, scene: Scene) -> None:
+def paint_card(painter: QPainter, area: QRectF, view: Viewport, scene: Scene) -> None:
     """A scene on its ground, with round corners, to lie on the stage."""
     painter.save()
     painter.setClipRect(area, Qt.ClipOperation.IntersectClip)
@@ -64,12 +64,12 @@ class MarkLayer(Layer):
             self.marks = marks
             self.changed.emit()
 
-    def paint(self, painter: QPainter, view: View) -> None:
+    def paint(self, painter: QPainter, view: Viewport) -> None:
         painter.setClipRect(view.rect(self.clip))
         paint_marks(painter, view, self.marks)
 
 
-def _paint_curves(painter: QPainter, view: View, mark: Curves, colour: QColor) -> None:
+def _paint_curves(painter: QPainter, view: Viewport, mark: Curves, colour: QColor) -> None:
     strokes = mark.strokes
     if mark.width <= 1:
         # Qt has a quick way for hairlines, and one path saves a call for each stroke.
@@ -91,7 +91,7 @@ def _paint_curves(painter: QPainter, view: View, mark: Curves, colour: QColor) -
             painter.drawPolyline(_polygon(view.to_widget(stroke)))
 
 
-def _paint_raster(painter: QPainter, view: View, mark: Raster) -> None:
+def _paint_raster(painter: QPainter, view: Viewport, mark: Raster) -> None:
     if painter.hasClipping():
         mark = _cropped(mark, painter.clipBoundingRect(), view)
     pixels = np.ascontiguousarray(mark.pixels)
@@ -104,7 +104,7 @@ def _paint_raster(painter: QPainter, view: View, mark: Raster) -> None:
     painter.setOpacity(1)
 
 
-def _cropped(mark: Raster, area: QRectF, view: View) -> Raster:
+def _cropped(mark: Raster, area: QRectF, view: Viewport) -> Raster:
     """What is out of sight would cost time, and space in an SVG."""
     size, corner = np.array(mark.pixels.shape[1::-1]), np.array(mark.box[:2])
     cell = np.array([mark.box.width, mark.box.height]) / size

@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QToolButton, QWidget
 from shapestudio.detection.template import Template
 from shapestudio.features.contours import Contours
 from shapestudio.geometry.boxes import Box
-from shapestudio.gui.exporting import export_file
-from shapestudio.gui.icons import set_icon, swatch
-from shapestudio.gui.scenes.plot import Plot
+from shapestudio.gui.controls.widgets import Slider, check_box, column, icon_button, label, row, set_quietly, with_role
+from shapestudio.gui.look.icons import set_icon, swatch
+from shapestudio.gui.menus.exporting import export_file
+from shapestudio.gui.scenes.chart import Chart
 from shapestudio.gui.scenes.sheet import Sheet
-from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import Slider, check_box, column, icon_button, label, row, set_quietly, with_role
+from shapestudio.gui.state.session import Session
 from shapestudio.io.atomic import write_atomically
 from shapestudio.matching.rpm import Match
 from shapestudio.progress import Progress
@@ -49,7 +49,7 @@ class Player(QFrame):
         self._started = 0.0
         self.sheets = {name: Sheet() for name in reversed(CONSTRAINTS)}
         self.toggles = {name: self._toggle(name) for name in LAYERS}
-        self.plots = Plot("Temperature, as √T"), Plot("Energy × 10⁴"), Plot("Matched points")
+        self.plots = Chart("Temperature, as √T"), Chart("Energy × 10⁴"), Chart("Matched points")
         self.play_button = icon_button("run", "Play or pause  (Space)", self.toggle_playing, "")
         self.scrubber, self._place = Slider(0, 0, 0), label(role="muted")
         self._place.setMinimumWidth(self.fontMetrics().horizontalAdvance("Iteration 00 of 00"))

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui.canvas.canvas import ZOOM_STEP
 from shapestudio.gui.canvas.drawing import is_vector
-from shapestudio.gui.canvas.view import View
+from shapestudio.gui.canvas.viewport import Viewport
+from shapestudio.gui.look.theme import theme
 from shapestudio.gui.scenes.painting import colour_of, paint_card, paint_marks
-from shapestudio.gui.theme import theme
 from shapestudio.render.marks import NIGHT, WHITE, Mark, Scene
 
 _MOST_ZOOM = 12.0
@@ -30,15 +30,15 @@ class Sheet(QWidget):
         self.scene = Scene(Box(0, 0, 1, 1), (), "panel")
         self.live: Sequence[Mark] = ()
         self.title = ""
-        self._zoomed: View | None = None
-        self._pressed: tuple[QPointF, View] | None = None
+        self._zoomed: Viewport | None = None
+        self._pressed: tuple[QPointF, Viewport] | None = None
         self._still: tuple[object, QImage] | None = None
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(100, 100)
 
     @property
-    def view(self) -> View:
+    def view(self) -> Viewport:
         return self._zoomed or self._fitting()
 
     def show_scene(self, scene: Scene, title: str = "", live: Sequence[Mark] = ()) -> None:
@@ -91,8 +91,8 @@ class Sheet(QWidget):
         painter.setPen(colour_of(WHITE if self.scene.ground == NIGHT else "muted"))
         painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, title)
 
-    def _fitting(self) -> View:
-        return View.fitting(self.scene.extent, QRectF(self.rect()).adjusted(6, _TITLE_HEIGHT / 2, -6, -6))
+    def _fitting(self) -> Viewport:
+        return Viewport.fitting(self.scene.extent, QRectF(self.rect()).adjusted(6, _TITLE_HEIGHT / 2, -6, -6))
 
     def _still_image(self) -> QImage:
         ratio = self.devicePixelRatioF()

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from shapestudio.geometry.masks import mask_boundaries
 from shapestudio.geometry.strokes import length
+from shapestudio.io.drawings.pen_strokes import smooth_stroke, trace_strokes
+from shapestudio.io.drawings.skeleton import thin
 from shapestudio.io.formats.records import BadRecordError
-from shapestudio.io.rings import mask_boundaries
-from shapestudio.io.skeleton import thin
-from shapestudio.io.tracing import smooth_stroke, trace_strokes
 
 MAX_STROKES = 500
 MAX_LINE_LENGTH = 60

@@ -9,13 +9,13 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import numpy as np
 
 from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.masks import paint_ring
 from shapestudio.geometry.strokes import is_closed
 from shapestudio.io.documents import MAX_XML_DEPTH, read_xml, xml_bytes
 from shapestudio.io.drawings.raster import ink_to_strokes, is_line_work
 from shapestudio.io.files import MEGABYTE
 from shapestudio.io.formats.exporting import decimal
 from shapestudio.io.formats.records import BadRecordError, points
-from shapestudio.io.rings import paint_ring
 
 MAX_SVG_BYTES = 20 * MEGABYTE
 MAX_SVG_ELEMENTS = 10_000

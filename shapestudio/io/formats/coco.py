@@ -10,6 +10,7 @@ import numpy as np
 
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.errors import InputError
+from shapestudio.geometry.masks import mask_to_polygons, ring_area
 from shapestudio.io.formats.exporting import Export, plain_details, rounded, silhouette
 from shapestudio.io.formats.locating import local_path, usual_folders
 from shapestudio.io.formats.records import (
@@ -25,7 +26,6 @@ from shapestudio.io.formats.records import (
     text,
 )
 from shapestudio.io.formats.run_lengths import decode_runs, expand_counts
-from shapestudio.io.rings import mask_to_polygons, ring_area
 
 _CROWD = "iscrowd"
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
+from shapestudio.geometry.masks import mask_to_polygons
 from shapestudio.io.documents import xml_bytes
 from shapestudio.io.formats.exporting import Export, decimal
 from shapestudio.io.formats.locating import local_path, usual_folders
@@ -23,8 +24,7 @@ from shapestudio.io.formats.records import (
     text,
 )
 from shapestudio.io.formats.run_lengths import decode_runs
-from shapestudio.io.formats.shapes import POINTS_ONLY, Shape, add_objects, ellipse, polygon
-from shapestudio.io.rings import mask_to_polygons
+from shapestudio.io.formats.shapes import POINTS_ONLY, LooseShape, add_objects, ellipse, polygon
 
 _CORNERS = ("xtl", "ytl", "xbr", "ybr")
 
@@ -61,7 +61,7 @@ def read_cvat(source: Path, root: Element, listing: Listing) -> None:
             listing.entries.append(entry)
 
 
-def _shape(element: Element) -> Shape:
+def _shape(element: Element) -> LooseShape:
     def values(*names: str) -> Any:
         return numbers([element.attrib[name] for name in names]).tolist()
 
@@ -89,7 +89,7 @@ def _shape(element: Element) -> Shape:
     else:
         raise BadRecordError(POINTS_ONLY if element.tag == "points" else f"<{element.tag}> is not read")
     group = None if element.get("group_id", "0") == "0" else element.get("group_id")
-    return Shape(class_name(element.get("label")), group, box, polygons, strokes, _score(element))
+    return LooseShape(class_name(element.get("label")), group, box, polygons, strokes, _score(element))
 
 
 def _score(element: Element) -> float | None:

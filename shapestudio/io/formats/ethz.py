@@ -10,9 +10,9 @@ import numpy as np
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.io.documents import read_lines
+from shapestudio.io.drawings.pen_strokes import trace_strokes
 from shapestudio.io.formats.records import BadRecordError, Entry, Listing, box_between, checked_annotation, four_numbers
 from shapestudio.io.images import image_size, list_images, read_labels
-from shapestudio.io.tracing import trace_strokes
 from shapestudio.progress import Progress, reported
 
 SUFFIX = ".groundtruth"

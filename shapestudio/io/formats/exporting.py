@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.errors import InputError
+from shapestudio.geometry.masks import nest_rings
 from shapestudio.geometry.strokes import is_closed
 from shapestudio.io.formats.locating import folded, name_parts, tidy
 from shapestudio.io.images import image_bytes
-from shapestudio.io.rings import nest_rings
 from shapestudio.progress import Progress, reported
 
 CLASS_LIST = "classes.txt"

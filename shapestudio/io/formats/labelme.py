@@ -10,6 +10,7 @@ import numpy as np
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.masks import mask_to_polygons
 from shapestudio.io.formats.class_lists import nearby_classes
 from shapestudio.io.formats.exporting import (
     CLASS_LIST,
@@ -24,9 +25,8 @@ from shapestudio.io.formats.exporting import (
 )
 from shapestudio.io.formats.locating import usual_folders
 from shapestudio.io.formats.records import BadRecordError, Entry, Listing, class_name, declared_size, points, text
-from shapestudio.io.formats.shapes import POINTS_ONLY, Shape, add_objects, ellipse, polygon
+from shapestudio.io.formats.shapes import POINTS_ONLY, LooseShape, add_objects, ellipse, polygon
 from shapestudio.io.images import IMAGE_SUFFIXES, read_header, read_image
-from shapestudio.io.rings import mask_to_polygons
 
 IGNORED_REGION = "__ignore__"
 _UNFINISHED_FLAG = "unfinished"
@@ -64,7 +64,7 @@ def read_labelme(source: Path, document: dict[str, Any], listing: Listing) -> No
         listing.entries.append(entry)
 
 
-def read_shape(record: dict[str, Any], label: str) -> Shape:
+def read_shape(record: dict[str, Any], label: str) -> LooseShape:
     kind, corners = record.get("shape_type") or "polygon", points(record["points"])
     box = None
     polygons: tuple[np.ndarray, ...] = ()
@@ -82,7 +82,7 @@ def read_shape(record: dict[str, Any], label: str) -> Shape:
     else:
         raise BadRecordError(POINTS_ONLY if kind in ("point", "points") else f"the shape type {kind!r} is unknown")
     group = None if record.get("group_id") is None else str(record["group_id"])
-    return Shape(label, group, box, polygons, strokes, record.get("score"), record.get("details"))
+    return LooseShape(label, group, box, polygons, strokes, record.get("score"), record.get("details"))
 
 
 def _decoded(encoded: str) -> bytes:

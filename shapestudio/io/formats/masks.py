@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from shapestudio.errors import InputError
+from shapestudio.geometry.masks import paint_ring
 from shapestudio.io.formats.exporting import (
     UNFINISHED_LIST,
     Export,
@@ -16,7 +17,6 @@ from shapestudio.io.formats.exporting import (
     silhouette,
     with_suffix,
 )
-from shapestudio.io.rings import paint_ring
 
 _MOST_NUMBERS = 2**16 - 1
 _GOLDEN_RATIO = (5**0.5 - 1) / 2

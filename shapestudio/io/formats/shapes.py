@@ -14,7 +14,7 @@ POINTS_ONLY = "loose points mark no object"
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class LooseShape:
     label: str
     group: Hashable | None
     box: Box | None = None
@@ -35,9 +35,9 @@ def polygon(corners: np.ndarray) -> np.ndarray:
     return corners
 
 
-def add_objects(entry: Entry, shapes: Sequence[Shape], listing: Listing) -> None:
+def add_objects(entry: Entry, shapes: Sequence[LooseShape], listing: Listing) -> None:
     """Shapes of one class and group are one object, unless several of them are boxes."""
-    groups: dict[Hashable, list[Shape]] = defaultdict(list)
+    groups: dict[Hashable, list[LooseShape]] = defaultdict(list)
     for index, shape in enumerate(shapes):
         groups[index if shape.group is None else (shape.label, shape.group)].append(shape)
     for group in groups.values():

@@ -11,23 +11,23 @@ from shapestudio.evaluation.matching import Criterion
 from shapestudio.evaluation.outlines import OutlineAccuracy, outline_accuracy, outline_of
 from shapestudio.geometry.boxes import Box
 from shapestudio.settings import DetectSettings, LearnSettings
-from shapestudio.workflows.experiments.trials import Outcome, Run
+from shapestudio.workflows.experiments.trials import Outcome, Variant
 
 TILE_COUNTS = (1, 10, 30, 60)
 
-_SHAPE = Run(LearnSettings(method="shape"))
+_SHAPE = Variant(LearnSettings(method="shape"))
 _HOUGH = replace(_SHAPE, detecting=DetectSettings(min_score=0, matching=False))
 _GENERIC = replace(_SHAPE, detecting=DetectSettings(min_score=0, constraint="none"), only_positives=True)
 _ASSEMBLED = replace(_SHAPE, detecting=None)
-_UNASSEMBLED = Run(LearnSettings(method="shape", assembly=False), None)
-_DRAWING = Run(None)
+_UNASSEMBLED = Variant(LearnSettings(method="shape", assembly=False), None)
+_DRAWING = Variant(None)
 _PASCAL, _LOOSE = Criterion.PASCAL, Criterion.LOOSE
 
 
 @dataclass(frozen=True)
 class Row:
     name: str
-    runs: tuple[Run, ...]
+    runs: tuple[Variant, ...]
     figure: Callable[[Outcome], float | None]
 
 
@@ -37,11 +37,11 @@ class Experiment:
     rows: tuple[Row, ...]
 
 
-def _window(**settings: Any) -> Run:
-    return Run(LearnSettings(method="window", **settings))
+def _window(**settings: Any) -> Variant:
+    return Variant(LearnSettings(method="window", **settings))
 
 
-def _rate(name: str, run: Run, criterion: Criterion, fppi: float = 0.4) -> Row:
+def _rate(name: str, run: Variant, criterion: Criterion, fppi: float = 0.4) -> Row:
     def figure(outcome: Outcome) -> float | None:
         evaluation = outcome.evaluation(run, criterion)
         return evaluation.detection_rate(fppi) if evaluation else None
@@ -49,7 +49,7 @@ def _rate(name: str, run: Run, criterion: Criterion, fppi: float = 0.4) -> Row:
     return Row(name, (run,), figure)
 
 
-def _accuracy(name: str, accuracy: Callable[[Outcome], OutlineAccuracy | None], *runs: Run) -> Iterator[Row]:
+def _accuracy(name: str, accuracy: Callable[[Outcome], OutlineAccuracy | None], *runs: Variant) -> Iterator[Row]:
     def row(part: str) -> Row:
         return Row(f"{name}, {part}", runs, lambda one: attrgetter(part)(found) if (found := accuracy(one)) else None)
 

@@ -21,7 +21,7 @@ from shapestudio.settings import DetectSettings, LearnSettings
 from shapestudio.workflows.cross_validation import shuffled_sides
 from shapestudio.workflows.examples import load_example
 from shapestudio.workflows.learning import learn_class
-from shapestudio.workflows.searching import Job, Results, run_jobs
+from shapestudio.workflows.scoring_runs import Job, Results, run_jobs
 from shapestudio.workflows.sketching import sketch_model
 
 MOST_TRAINING_IMAGES = 50
@@ -29,7 +29,7 @@ DRAWINGS_FOLDER = "models"
 
 
 @dataclass(frozen=True)
-class Run:
+class Variant:
     """One way to make a model and to test it."""
 
     learning: LearnSettings | None
@@ -54,19 +54,19 @@ class Trial:
     def has_outlines(self) -> bool:
         return any(outline_of(one) for image in self.positives for one in self._objects(image))
 
-    def split(self, run: Run) -> tuple[list[AnnotatedImage], list[AnnotatedImage]]:
+    def split(self, run: Variant) -> tuple[list[AnnotatedImage], list[AnnotatedImage]]:
         """Training and test images: half of those with the class, and for the window detector as many without."""
         count = min((len(self.positives) + 1) // 2, MOST_TRAINING_IMAGES) if run.learning else 0
         without = count if run.learning and run.learning.method == "window" else 0
         test = self.positives[count:] + ([] if run.only_positives else self.negatives[without:])
         return self.positives[:count] + self.negatives[:without], test
 
-    def allows(self, run: Run) -> bool:
+    def allows(self, run: Variant) -> bool:
         if run.learning is None:
             return self.drawing is not None
         return self.has_outlines or not (run.detecting is None or run.only_positives)
 
-    def back_matches(self, model: Model, run: Run, progress: Progress) -> OutlineAccuracy | None:
+    def back_matches(self, model: Model, run: Variant, progress: Progress) -> OutlineAccuracy | None:
         """How well the learned shape, matched into each training box, follows the true outline."""
 
         def matched(image: AnnotatedImage) -> list[tuple[list, Annotation]]:
@@ -89,10 +89,10 @@ class Outcome:
     """What the runs gave on one trial."""
 
     trial: Trial
-    results: dict[Run, Results]
-    back_matches: dict[Run, OutlineAccuracy | None]
+    results: dict[Variant, Results]
+    back_matches: dict[Variant, OutlineAccuracy | None]
 
-    def evaluation(self, run: Run, criterion: Criterion = Criterion.PASCAL) -> Evaluation | None:
+    def evaluation(self, run: Variant, criterion: Criterion = Criterion.PASCAL) -> Evaluation | None:
         return measure(self.results[run], self.trial.label, criterion=criterion) if run in self.results else None
 
 
@@ -101,14 +101,14 @@ class _Lesson:
     """One model to make, and the runs that use it."""
 
     trial: Trial
-    runs: Sequence[Run]
+    runs: Sequence[Variant]
 
     def files(self) -> list[Path]:
         if self.runs[0].learning is None and self.trial.drawing:
             return [self.trial.drawing]
         return [path for image in self.trial.split(self.runs[0])[0] for path in files_of(image)]
 
-    def learn(self, progress: Progress = silent) -> tuple[Model, dict[Run, OutlineAccuracy | None], Sequence[str]]:
+    def learn(self, progress: Progress = silent) -> tuple[Model, dict[Variant, OutlineAccuracy | None], Sequence[str]]:
         """The model, its back-matches for the runs that ask for them, and a line for each unreadable image."""
         trial, settings = self.trial, self.runs[0].learning
         if settings is None:
@@ -129,11 +129,11 @@ def make_trials(data: DataSet, folder: Path, label: str, count: int) -> Iterator
 
 
 def run_trials(
-    trials: Sequence[Trial], runs: Sequence[Run], pool: Pool, progress: Progress
+    trials: Sequence[Trial], runs: Sequence[Variant], pool: Pool, progress: Progress
 ) -> tuple[list[Outcome], list[str]]:
     """Learn every model, and then pass once over the images. Also returns a line for each unreadable image."""
     outcomes = {trial: Outcome(trial, {}, {}) for trial in trials}
-    plan: dict[tuple[Trial, LearnSettings | None], list[Run]] = {}
+    plan: dict[tuple[Trial, LearnSettings | None], list[Variant]] = {}
     for trial in trials:
         for run in filter(trial.allows, dict.fromkeys(runs)):
             plan.setdefault((trial, run.learning), []).append(run)
@@ -144,7 +144,7 @@ def run_trials(
         if pool.is_remote
         else (one.learn(holding(progress, Step("Learning", done, len(lessons)))) for done, one in enumerate(lessons))
     )
-    jobs: dict[Job, tuple[Outcome, Run]] = {}
+    jobs: dict[Job, tuple[Outcome, Variant]] = {}
     skipped: list[str] = []
     with closing(learned):
         made = list(reported(learned, "Learning", len(lessons), progress))

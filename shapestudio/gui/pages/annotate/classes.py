@@ -6,17 +6,17 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMenu
 
-from shapestudio.gui import dialogs
-from shapestudio.gui.icons import swatch
-from shapestudio.gui.rows import Line, Lines
-from shapestudio.gui.session import FIRST_CLASS, Session
-from shapestudio.gui.widgets import column, counted, icon_button, label, literal_caption, menu_button, section
+from shapestudio.gui.controls import dialogs
+from shapestudio.gui.controls.rows import Line, Lines
+from shapestudio.gui.controls.widgets import column, counted, icon_button, label, literal_caption, menu_button, section
+from shapestudio.gui.look.icons import swatch
+from shapestudio.gui.state.session import FIRST_CLASS, Session
 from shapestudio.project import ObjectClass
 
 DIGITS = range(1, 10)
 
 
-class ClassList(QFrame):
+class ClassPanel(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session

@@ -8,12 +8,12 @@ from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPen
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
-from shapestudio.gui.canvas.drawing import HALO, Figure, draw_boxes, draw_figures, draw_handles, draw_tag, faded
+from shapestudio.gui.canvas.drawing import HALO, OutlineDrawing, draw_boxes, draw_figures, draw_handles, draw_tag, faded
 from shapestudio.gui.canvas.layer import Layer, Pointer
-from shapestudio.gui.canvas.view import View
+from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.pages.annotate.gestures import REACH, Grip, grip_at
 from shapestudio.gui.pages.annotate.marks import Marks, key_of
-from shapestudio.gui.session import Session
+from shapestudio.gui.state.session import Session
 from shapestudio.project import Mark
 from shapestudio.project.reshaping import (
     SMALLEST_SIDE,
@@ -137,7 +137,7 @@ class Editor(Layer):
         self._marks.nudge(np.array(_ARROWS[Qt.Key(event.key())]) * (10.0 if event.modifiers() & _SHIFT else 1.0))
         return True
 
-    def paint(self, painter: QPainter, view: View) -> None:
+    def paint(self, painter: QPainter, view: Viewport) -> None:
         held = set(map(key_of, self._drag.held)) if self._drag and self._drag.begun else set()
         still = [mark for mark in self._marks.all if key_of(mark) not in held]
         in_question = set(map(key_of, self._marks.in_question))
@@ -147,7 +147,7 @@ class Editor(Layer):
         if not held:
             self._paint_selection(painter, view, [(mark, mark.annotation) for mark in self._marks.selected])
 
-    def paint_live(self, painter: QPainter, view: View) -> None:
+    def paint_live(self, painter: QPainter, view: Viewport) -> None:
         drag, pointer = self._drag, self._pointer
         if drag and drag.grip and drag.begun:
             dragged = list(zip(drag.held, drag.shapes, strict=True))
@@ -167,7 +167,7 @@ class Editor(Layer):
                 draw_boxes(painter, [view.rect(box)], colour)
                 draw_tag(painter, view.rect(box), f"{box.width:.0f} × {box.height:.0f}", colour)
 
-    def _paint_crosshair(self, painter: QPainter, view: View, pointer: Pointer) -> None:
+    def _paint_crosshair(self, painter: QPainter, view: Viewport, pointer: Pointer) -> None:
         if size := self._marks.size:
             area = view.rect(Box(0, 0, *size)) & QRectF(painter.viewport())
             x, y = np.floor(view.to_widget(np.clip(pointer.point, 0, size)) + 1e-6).tolist()
@@ -176,7 +176,7 @@ class Editor(Layer):
                 painter.setPen(pen)
                 painter.drawLines(lines)
 
-    def _paint_selection(self, painter: QPainter, view: View, selected: list[tuple[Mark, Annotation]]) -> None:
+    def _paint_selection(self, painter: QPainter, view: Viewport, selected: list[tuple[Mark, Annotation]]) -> None:
         for mark, shape in selected:
             if not outline(shape) or len(selected) > 1:
                 painter.fillRect(view.rect(shape.box), faded(self._session.class_colour(mark.class_id), 48))
@@ -188,11 +188,11 @@ class Editor(Layer):
         for curve in outline(selected[0][1]) if len(selected) == 1 else ():
             draw_handles(painter, _spaced(view.to_widget(curve)), radius=2.6, square=False)
 
-    def _figure(self, mark: Mark, shape: Annotation, in_question: bool = False) -> Figure:
+    def _figure(self, mark: Mark, shape: Annotation, in_question: bool = False) -> OutlineDrawing:
         tag = f"{shape.label} (left out)" if mark.left_out else shape.label
         if mark.proposed:
             tag = f"{shape.label}? {shape.score or 0:.2f}" + ("  ·  Enter or X" if in_question else "")
-        return Figure(shape, self._session.class_colour(mark.class_id), tag, mark.proposed or mark.left_out)
+        return OutlineDrawing(shape, self._session.class_colour(mark.class_id), tag, mark.proposed or mark.left_out)
 
     def _spanned(self, drag: _Drag) -> Box | None:
         size = self._marks.size

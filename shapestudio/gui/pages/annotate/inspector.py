@@ -4,22 +4,22 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame
 
-from shapestudio.gui.actions import Actions
-from shapestudio.gui.icons import set_icon
-from shapestudio.gui.pages.annotate.classes import ClassList
+from shapestudio.gui.controls.rows import Line, Lines
+from shapestudio.gui.controls.widgets import button, check_box, column, frame, label, row, section, tool
+from shapestudio.gui.look.icons import set_icon
+from shapestudio.gui.pages.annotate.classes import ClassPanel
 from shapestudio.gui.pages.annotate.marks import Marks
 from shapestudio.gui.pages.annotate.proposer import Proposer
-from shapestudio.gui.rows import Line, Lines
-from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import button, check_box, column, frame, label, row, section, tool
+from shapestudio.gui.shell.actions import Actions
+from shapestudio.gui.state.session import Session
 from shapestudio.project import Mark
 
 
-class Inspector(QFrame):
+class AnnotateInspector(QFrame):
     def __init__(self, session: Session, actions: Actions, marks: Marks, proposer: Proposer) -> None:
         super().__init__()
         self._session, self._marks, self._proposer = session, marks, proposer
-        self.classes = ClassList(session)
+        self.classes = ClassPanel(session)
         self.objects = Lines(most_visible=6)
         self._no_objects = label(role="muted", wrap=True)
         self.propose = check_box("Propose boxes as I work", checked=proposer.enabled)

@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject, Signal
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
-from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import counted
+from shapestudio.gui.controls.widgets import counted
+from shapestudio.gui.state.session import Session
 from shapestudio.project import Mark, Project
 from shapestudio.project.reshaping import Size, adopted, moved, outline, placed_within, shift_within
 

@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
 from shapestudio.gui import work
-from shapestudio.gui.session import Notice, Session
-from shapestudio.gui.widgets import counted
+from shapestudio.gui.controls.widgets import counted
+from shapestudio.gui.state.session import Notice, Session
 from shapestudio.progress import Progress, reported
 from shapestudio.project import Mark
 from shapestudio.project.reshaping import outline

@@ -6,19 +6,20 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu
 
-from shapestudio.gui import dialogs, work
-from shapestudio.gui.actions import Actions
+from shapestudio.gui import work
 from shapestudio.gui.canvas.contours import KINDS, ContourLayer
-from shapestudio.gui.canvas.stage import Stage
+from shapestudio.gui.canvas.panel import CanvasPanel
+from shapestudio.gui.controls import dialogs
+from shapestudio.gui.controls.widgets import divider, tool
 from shapestudio.gui.pages.annotate.classes import DIGITS
 from shapestudio.gui.pages.annotate.editor import Editor
-from shapestudio.gui.pages.annotate.inspector import Inspector
+from shapestudio.gui.pages.annotate.inspector import AnnotateInspector
 from shapestudio.gui.pages.annotate.marks import Marks
 from shapestudio.gui.pages.annotate.outliner import Outliner
 from shapestudio.gui.pages.annotate.proposer import Proposer
 from shapestudio.gui.pages.page import Page
-from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import divider, tool
+from shapestudio.gui.shell.actions import Actions
+from shapestudio.gui.state.session import Session
 from shapestudio.progress import Progress
 from shapestudio.project import Change, Mark, Project
 from shapestudio.project.reshaping import outline
@@ -28,8 +29,8 @@ if TYPE_CHECKING:
 
 
 class AnnotatePage(Page):
-    stage: Stage
-    inspector: Inspector
+    stage: CanvasPanel
+    inspector: AnnotateInspector
 
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__(session, actions)
@@ -41,10 +42,10 @@ class AnnotatePage(Page):
         self._analysed: tuple[Project, int | None] | None = None
         overlays = (tool(actions[kind]) for kind in KINDS)
         tools = tool(actions["box"], "Box"), tool(actions["outline"], "Outline")
-        self.view = self.stage = Stage(session, actions, *tools, divider(), *overlays)
+        self.view = self.stage = CanvasPanel(session, actions, *tools, divider(), *overlays)
         self.stage.canvas.add_layer(self.contours)
         self.stage.canvas.add_layer(self.editor, tool=True)
-        self.inspector = Inspector(session, actions, marks, self.proposer)
+        self.inspector = AnnotateInspector(session, actions, marks, self.proposer)
         menu = actions.fill(
             QMenu(self.stage),
             ["accept", "reject"],

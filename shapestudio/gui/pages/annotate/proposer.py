@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
 from shapestudio.gui import work
-from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import counted
+from shapestudio.gui.controls.widgets import counted
+from shapestudio.gui.state.session import Session
 from shapestudio.progress import Progress
 from shapestudio.project import Change, ObjectClass, StoredModel
 from shapestudio.settings import DetectSettings

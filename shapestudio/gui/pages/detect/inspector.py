@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QFrame
 
 from shapestudio.annotations import AnnotatedImage
-from shapestudio.gui.actions import Actions
+from shapestudio.gui.controls.rows import Line, Lines
+from shapestudio.gui.controls.settings_form import SettingsForm
+from shapestudio.gui.controls.widgets import button, column, counted, label, section, tool
 from shapestudio.gui.pages.detect.searcher import USUAL, above
 from shapestudio.gui.pages.detect.terms import TermBars
 from shapestudio.gui.pages.model_chooser import ModelChooser, model_menu
 from shapestudio.gui.pages.search_options import Threshold
-from shapestudio.gui.rows import Line, Lines
-from shapestudio.gui.session import Session
-from shapestudio.gui.settings_form import SettingsForm
-from shapestudio.gui.widgets import button, column, counted, label, section, tool
+from shapestudio.gui.shell.actions import Actions
+from shapestudio.gui.state.session import Session
 from shapestudio.settings import DetectSettings
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from shapestudio.detection.results import Detection
 
 
-class Inspector(QFrame):
+class DetectInspector(QFrame):
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
         self._session = session

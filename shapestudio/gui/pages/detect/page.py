@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
-from shapestudio.gui.actions import Actions
-from shapestudio.gui.canvas.drawing import Figure
-from shapestudio.gui.canvas.stage import Stage
-from shapestudio.gui.exporting import export_file
-from shapestudio.gui.guide import Guide, turn_to
-from shapestudio.gui.pages.detect.figure_layer import FigureLayer
-from shapestudio.gui.pages.detect.inspector import Inspector
+from shapestudio.gui.canvas.drawing import OutlineDrawing
+from shapestudio.gui.canvas.panel import CanvasPanel
+from shapestudio.gui.controls.guide import Guide, turn_to
+from shapestudio.gui.controls.rows import Line
+from shapestudio.gui.controls.widgets import EmptyState, button, column, counted, frame
+from shapestudio.gui.menus.exporting import export_file
+from shapestudio.gui.pages.detect.detection_layer import DetectionLayer
+from shapestudio.gui.pages.detect.inspector import DetectInspector
 from shapestudio.gui.pages.detect.searcher import Run, Searcher, above
 from shapestudio.gui.pages.page import Page
 from shapestudio.gui.pages.search_options import hidden_score
-from shapestudio.gui.rows import Line
-from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import EmptyState, button, column, counted, frame
+from shapestudio.gui.shell.actions import Actions
+from shapestudio.gui.state.session import Session
 from shapestudio.io.formats import EXPORT_FORMATS
 from shapestudio.progress import Progress
 from shapestudio.project import Change
@@ -27,7 +27,7 @@ from shapestudio.settings import DetectSettings
 
 if TYPE_CHECKING:
     from shapestudio.detection.results import Detection, Inspection
-    from shapestudio.gui.pages.detect.insight import Insight
+    from shapestudio.gui.pages.detect.search_stages import SearchStages
 
 TABS = {
     "outlines": (
@@ -59,18 +59,18 @@ TABS = {
 
 
 class DetectPage(Page):
-    stage: Stage
-    inspector: Inspector
+    stage: CanvasPanel
+    inspector: DetectInspector
 
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__(session, actions)
         self.searcher = Searcher(session, self)
-        self.insight: Insight | None = None
+        self.insight: SearchStages | None = None
         self.chosen: Detection | None = None
         self._inspection: Inspection | None = None
         self._tab, self._own_start = "outlines", False
-        self.layer = FigureLayer()
-        self.stage = Stage(session, actions)
+        self.layer = DetectionLayer()
+        self.stage = CanvasPanel(session, actions)
         self.stage.canvas.add_layer(self.layer, tool=True)
         learn, bring = button("Learn", actions["learn"], "primary", "learn"), button("Import…", actions["import_model"])
         self.empty = EmptyState("detect", learn, bring)
@@ -82,7 +82,7 @@ class DetectPage(Page):
         self._layout = column(self.guide, self._stack, spacing=0)
         self.view = frame(self._layout)
         self.view.setFocusProxy(self._stack)
-        self.inspector = Inspector(session, actions)
+        self.inspector = DetectInspector(session, actions)
         self._bind()
         self.set_hint("A and D change image  ·  H hides the overlays  ·  Double-click a detection to see it anneal")
 
@@ -196,7 +196,7 @@ class DetectPage(Page):
         colour, found = self.session.class_colour(self.session.class_id), searcher.found or []
         shown, listed = above(found, least), self._listed()
         row = next((row for row, one in enumerate(listed) if self.chosen and one.peak is self.chosen.peak), -1)
-        figures = [Figure(one, colour, f"{one.label} {one.score:.2f}", True) for one in shown]
+        figures = [OutlineDrawing(one, colour, f"{one.label} {one.score:.2f}", True) for one in shown]
         if self.guide.current == "outlines":
             self.layer.show(figures, row)
             lines = [Line(colour, one.label, f"{one.score:.2f}") for one in shown]
@@ -243,11 +243,11 @@ class DetectPage(Page):
             # A strong candidate is the easier to hit.
             self._pick_row(min(under, key=lambda row: _remoteness(listed[row], point)))
 
-    def _insight(self) -> "Insight":
+    def _insight(self) -> "SearchStages":
         if self.insight is None:
-            from shapestudio.gui.pages.detect.insight import Insight
+            from shapestudio.gui.pages.detect.search_stages import SearchStages
 
-            self.insight = Insight(self.session, self.stage.canvas)
+            self.insight = SearchStages(self.session, self.stage.canvas)
             self._stack.addWidget(self.insight.player)
             self._layout.addWidget(self.insight.map_bar)
             self._layout.addWidget(self.insight.start_bar)

@@ -10,7 +10,7 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Placement
 from shapestudio.gui.canvas.drawing import draw_curves
 from shapestudio.gui.canvas.layer import Layer, Pointer
-from shapestudio.gui.canvas.view import View
+from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.matching.shape import Shape
 from shapestudio.render.marks import YELLOW
 
@@ -54,6 +54,6 @@ class Placer(Layer):
         if pressed and self.shape is not None:
             self.placed.emit(self.placement)
 
-    def paint_live(self, painter: QPainter, view: View) -> None:
+    def paint_live(self, painter: QPainter, view: Viewport) -> None:
         if self.shape is not None:
             draw_curves(painter, self.shape.strokes(view.to_widget(self.placement.to_image(self.shape.points))), YELLOW)

@@ -13,7 +13,7 @@ from shapestudio.annotations import AnnotatedImage, Annotation, DataSet
 from shapestudio.errors import InputError
 from shapestudio.gui import work
 from shapestudio.gui.pages.search_options import LEAST_SCORE
-from shapestudio.gui.session import Session
+from shapestudio.gui.state.session import Session
 from shapestudio.io.images import read_image
 from shapestudio.progress import Progress, Step
 from shapestudio.project import Project, SaveError, StoredModel
@@ -142,7 +142,7 @@ class Searcher(QObject):
     def _inspect(self, run: Run, image_id: int) -> None:
         def inspect(progress: Progress) -> tuple["Model", "Inspection", list[Annotation]]:
             # What draws the stages needs the core and pyqtgraph, whose import would freeze the window for a second.
-            import_module("shapestudio.gui.pages.detect.insight")
+            import_module("shapestudio.gui.pages.detect.search_stages")
             model, image = work.load(run.project, run.stored), read_image(run.project.source(image_id))
             inspection = run.inspect(model, image, progress)
             found = [one.annotation(model.label) for one in inspection.detections]

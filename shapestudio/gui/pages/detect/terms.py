@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from shapestudio.gui.rows import LEFT, RIGHT, Rows
-from shapestudio.gui.theme import theme
+from shapestudio.gui.controls.rows import LEFT, RIGHT, Rows
+from shapestudio.gui.look.theme import theme
 
 _HEIGHT = 22
 _BAR_WIDTH, _NUMBER_WIDTH = 64, 46

@@ -10,14 +10,14 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui.canvas.drawing import draw_boxes, draw_outline
-from shapestudio.gui.canvas.view import View
+from shapestudio.gui.canvas.viewport import Viewport
+from shapestudio.gui.controls.rows import LEFT, Index
+from shapestudio.gui.controls.widgets import literal_tip, reserve_scroll_bar, with_role
+from shapestudio.gui.look.theme import theme
 from shapestudio.gui.pages.evaluate.work import Mistake
-from shapestudio.gui.photos import as_qimage
-from shapestudio.gui.rows import LEFT, Index
-from shapestudio.gui.session import Session
-from shapestudio.gui.theme import theme
-from shapestudio.gui.thumbnails import Thumbnails
-from shapestudio.gui.widgets import literal_tip, reserve_scroll_bar, with_role
+from shapestudio.gui.state.photos import as_qimage
+from shapestudio.gui.state.session import Session
+from shapestudio.gui.state.thumbnails import Thumbnails
 from shapestudio.io.images import read_image
 
 TRUE_COLOUR, FOUND_COLOUR = "#56b4e9", "#ffb000"
@@ -33,7 +33,7 @@ class _CloseUp(NamedTuple):
     picture: QImage
 
 
-class _Model(QAbstractListModel):
+class _MistakesModel(QAbstractListModel):
     mistakes: Sequence[Mistake] = ()
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -47,7 +47,7 @@ class _Model(QAbstractListModel):
         return text if role == Qt.ItemDataRole.AccessibleTextRole else None
 
 
-class _Delegate(QStyledItemDelegate):
+class _MistakeDelegate(QStyledItemDelegate):
     def __init__(self, gallery: "MistakeGallery") -> None:
         super().__init__(gallery)
         self._gallery = gallery
@@ -88,10 +88,10 @@ class MistakeGallery(QListView):
     def __init__(self, session: Session) -> None:
         super().__init__()
         with_role(self, "stage")
-        self._model = _Model(self)
+        self._model = _MistakesModel(self)
         self._close_ups = Thumbnails[_CloseUp | None](session, "close-up", _MOST_KEPT, self.viewport())
         self.setModel(self._model)
-        self.setItemDelegate(_Delegate(self))
+        self.setItemDelegate(_MistakeDelegate(self))
         self.setFrameShape(QListView.Shape.NoFrame)
         self.setFlow(QListView.Flow.LeftToRight)
         self.setWrapping(True)
@@ -153,7 +153,7 @@ def _read_close_up(mistake: Mistake) -> _CloseUp | None:
 
 
 def _paint_close_up(painter: QPainter, area: QRectF, mistake: Mistake, close_up: _CloseUp) -> None:
-    view = View.fitting(_surroundings(mistake.shape.box), area)
+    view = Viewport.fitting(_surroundings(mistake.shape.box), area)
     painter.drawImage(view.rect(close_up.region), close_up.picture)
     true = [mistake.shape.box] if mistake.is_miss else mistake.image.boxes(mistake.shape.label)
     draw_boxes(painter, [view.rect(box) for box in true], TRUE_COLOUR)

@@ -4,11 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame
 
 from shapestudio.evaluation.matching import Criterion
-from shapestudio.gui.actions import Actions
-from shapestudio.gui.pages.model_chooser import ClassChooser
-from shapestudio.gui.pages.search_options import PoseOptions, Threshold
-from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import (
+from shapestudio.gui.controls.widgets import (
     Chooser,
     button,
     check_box,
@@ -18,13 +14,17 @@ from shapestudio.gui.widgets import (
     row,
     section,
 )
+from shapestudio.gui.pages.model_chooser import ClassChooser
+from shapestudio.gui.pages.search_options import PoseOptions, Threshold
+from shapestudio.gui.shell.actions import Actions
+from shapestudio.gui.state.session import Session
 from shapestudio.project import StoredModel
 
 _FOLDS = (2, 3, 5, 10)
 _USUAL_FOLDS = 5
 
 
-class Inspector(QFrame):
+class EvaluateInspector(QFrame):
     ticked = Signal()
 
     def __init__(self, session: Session, actions: Actions) -> None:

@@ -8,17 +8,17 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget, QToolButton
 
-from shapestudio.gui.actions import Actions
-from shapestudio.gui.exporting import export_file
+from shapestudio.gui.controls.widgets import Chooser, EmptyState, bar, button, column, counted, frame, label, row, tool
+from shapestudio.gui.menus.exporting import export_file
 from shapestudio.gui.pages.evaluate import work
-from shapestudio.gui.pages.evaluate.figures import Figures
 from shapestudio.gui.pages.evaluate.gallery import MistakeGallery
-from shapestudio.gui.pages.evaluate.inspector import Inspector
+from shapestudio.gui.pages.evaluate.inspector import EvaluateInspector
+from shapestudio.gui.pages.evaluate.report_view import ReportView
 from shapestudio.gui.pages.evaluate.work import Mistake, Reading, Run
 from shapestudio.gui.pages.handover import open_in_detect
 from shapestudio.gui.pages.page import Page
-from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import Chooser, EmptyState, bar, button, column, counted, frame, label, row, tool
+from shapestudio.gui.shell.actions import Actions
+from shapestudio.gui.state.session import Session
 from shapestudio.progress import Progress
 from shapestudio.project import Change
 
@@ -42,7 +42,7 @@ class _Measured(NamedTuple):
 
 
 class EvaluatePage(Page):
-    inspector: Inspector
+    inspector: EvaluateInspector
 
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__(session, actions)
@@ -52,8 +52,8 @@ class EvaluatePage(Page):
         self._edits = 0
         self._kind, self._running = _MODELS, False
         self._asked: object = None
-        self.inspector = Inspector(session, actions)
-        self.figures, self.gallery = Figures(), MistakeGallery(session)
+        self.inspector = EvaluateInspector(session, actions)
+        self.figures, self.gallery = ReportView(), MistakeGallery(session)
         self._annotate = button("Annotate", actions["page_annotate"], icon="annotate")
         self._evaluate = button("Evaluate", actions["evaluate"], "primary", "evaluate")
         self._validate = button("Cross-Validate", actions["cross_validate"], icon="folds")

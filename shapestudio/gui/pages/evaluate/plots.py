@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame
 
 from shapestudio.gui.canvas.drawing import draw_lines, polyline, round_pen
-from shapestudio.gui.theme import THEMES, theme
-from shapestudio.gui.widgets import with_role
+from shapestudio.gui.controls.widgets import with_role
+from shapestudio.gui.look.theme import THEMES, theme
 
 if TYPE_CHECKING:
     from shapestudio.evaluation.reports import Plot, Series

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from shapestudio.annotations import AnnotatedImage, Annotation
-from shapestudio.evaluation.matching import Criterion, Finding, Verdict
+from shapestudio.evaluation.matching import Criterion, JudgedDetection, Verdict
 from shapestudio.gui.work import load
 from shapestudio.progress import Progress
 from shapestudio.project import Project, StoredModel
@@ -99,6 +99,6 @@ def _miss(miss: "Miss") -> Mistake:
     return Mistake(miss.image, miss.true, caption, miss.score, is_miss=True)
 
 
-def _false_alarm(alarm: Finding) -> Mistake:
+def _false_alarm(alarm: JudgedDetection) -> Mistake:
     caption = f"{_CAUSES[alarm.verdict]}, {alarm.score:.2f}"
     return Mistake(alarm.image, alarm.detection, caption, alarm.score, is_miss=False)

@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, Signal
 
 from shapestudio.errors import InputError
 from shapestudio.gui import work
-from shapestudio.gui.pages.learn.lesson import Lesson
-from shapestudio.gui.session import Session
+from shapestudio.gui.pages.learn.history import LearningHistory
+from shapestudio.gui.state.session import Session
 from shapestudio.progress import Progress, Step
 from shapestudio.project import ObjectClass, StoredModel
 from shapestudio.settings import LearnSettings
@@ -32,12 +32,12 @@ class Learner(QObject):
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self.stored: StoredModel | None = None
-        self.live: Lesson | None = None
+        self.live: LearningHistory | None = None
         """What the running job has got to."""
         self.is_replaying = False
         self.problem = ""
         self._session = session
-        self._kept: Lesson | None = None
+        self._kept: LearningHistory | None = None
         self._learned: dict[int, Learned] = {}
         self._inexact: set[int] = set()
         self._has_new_stage, self._announced_at = False, 0.0
@@ -45,7 +45,7 @@ class Learner(QObject):
         session.opened.connect(self._forget)
 
     @property
-    def lesson(self) -> Lesson | None:
+    def lesson(self) -> LearningHistory | None:
         return self.live or self._kept
 
     @property
@@ -91,7 +91,9 @@ class Learner(QObject):
             self._session.pick_model(self.stored.id)
             self._session.warn_of_skipped("Learning", learned.skipped)
 
-        self._start(Lesson(settings.method), lambda told: work.learn(project, of_class, told, settings=settings), done)
+        self._start(
+            LearningHistory(settings.method), lambda told: work.learn(project, of_class, told, settings=settings), done
+        )
 
     def can_replay(self) -> bool:
         if not (self.stored and self._kept and self._kept.model and self._kept.model.origin.settings):
@@ -113,7 +115,7 @@ class Learner(QObject):
 
         self._start(kept, lambda progress: work.replay(project, stored, progress), done)
 
-    def _start(self, lesson: Lesson, learn: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
+    def _start(self, lesson: LearningHistory, learn: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
         records = [one.record for one in self._learned.values()]
 
         def run(progress: Progress) -> Any:
@@ -126,13 +128,13 @@ class Learner(QObject):
 
         def stepped(step: Step) -> None:
             if step.record is not None:
-                self.live, self._has_new_stage = Lesson.so_far(lesson.method, step.record), True
+                self.live, self._has_new_stage = LearningHistory.so_far(lesson.method, step.record), True
 
         def finish(outcome: Any) -> None:
             self.live, self.is_replaying = None, False
             done(outcome)
 
-        self.live, self.is_replaying = Lesson(lesson.method), lesson.model is not None
+        self.live, self.is_replaying = LearningHistory(lesson.method), lesson.model is not None
         title = "Replaying" if self.is_replaying else "Learning"
         self._session.jobs.start(JOB, run, finish, title=title, stepped=stepped)
         self._announce_stage()
@@ -149,7 +151,7 @@ class Learner(QObject):
         learned = self._learned.get(self.stored.id)
         model = learned.model if learned else model
         view = view if view < len(model.templates) else 0
-        self._kept = Lesson(model.kind, model, learned.record if learned else None, view)
+        self._kept = LearningHistory(model.kind, model, learned.record if learned else None, view)
         self.changed.emit()
 
     def _fail(self, error: InputError) -> None:

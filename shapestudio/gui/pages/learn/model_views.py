@@ -9,10 +9,10 @@ from shapestudio.detection.model import Model
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui import work
-from shapestudio.gui.pages.learn.lesson import Lesson, model_sizes
+from shapestudio.gui.controls.widgets import ElidedLabel, column, counted
+from shapestudio.gui.pages.learn.history import LearningHistory, model_sizes
 from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, titled, window_scene
 from shapestudio.gui.scenes.gallery import Card, Gallery
-from shapestudio.gui.widgets import ElidedLabel, column, counted
 from shapestudio.progress import Progress
 from shapestudio.project import Project, StoredModel
 from shapestudio.render.marks import Curves, Scene
@@ -27,7 +27,7 @@ class GroupsView(StageView):
         self.split(titled(self._heading, self.groups), self.boxes, (1, 2))
         self.groups.picked.connect(self.view_wanted)
 
-    def show_lesson(self, lesson: Lesson, source: object) -> None:
+    def show_lesson(self, lesson: LearningHistory, source: object) -> None:
         """Another view may have been picked."""
         super().show_lesson(lesson, lesson)
 
@@ -59,7 +59,7 @@ class CompareView(StageView):
         self.setLayout(column(self.gallery, margins=(12, 12, 4, 12)))
         self.gallery.picked.connect(lambda index: self.session.pick_model(self._stored[index].id))
 
-    def show_lesson(self, lesson: Lesson, source: object) -> None:
+    def show_lesson(self, lesson: LearningHistory, source: object) -> None:
         """Any of the models may have changed."""
         self.draw()
 

@@ -10,11 +10,21 @@ from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QFrame, QScrollArea
 
 from shapestudio.geometry.boxes import Box
-from shapestudio.gui.icons import set_icon
+from shapestudio.gui.controls.widgets import (
+    Chooser,
+    Slider,
+    column,
+    counted,
+    frame,
+    icon_button,
+    label,
+    row,
+    set_quietly,
+)
+from shapestudio.gui.look.icons import set_icon
 from shapestudio.gui.pages.learn.stage_view import StageView
-from shapestudio.gui.scenes.plot import Plot
+from shapestudio.gui.scenes.chart import Chart
 from shapestudio.gui.scenes.sheet import Sheet
-from shapestudio.gui.widgets import Chooser, Slider, column, counted, frame, icon_button, label, row, set_quietly
 from shapestudio.matching.shape import MOST_MODES, VALID_DEVIATIONS, Shape
 from shapestudio.render.marks import Curves, Dots, Mark, Scene
 
@@ -43,7 +53,7 @@ class ModesView(StageView):
         self.reset = icon_button("undo", "Back to the mean", partial(self.set_weights, np.empty(0)))
         heading = row(label("Modes, within ±3√λ", "muted"), None, self.play_button, self.reset, margins=(4, 0, 0, 0))
         self._controls = frame(column(heading, scroller, spacing=4, margins=(6, 5, 6, 6)), "card")
-        self.spectrum, self.plane = Plot("Variance of each mode, %"), Plot("The examples, in √λ")
+        self.spectrum, self.plane = Chart("Variance of each mode, %"), Chart("The examples, in √λ")
         self.axes = Chooser(), Chooser()
         self._plane = frame(column(self.plane, row(*self.axes), spacing=4))
         self._charts = frame(row(self.spectrum, self._plane, spacing=8))

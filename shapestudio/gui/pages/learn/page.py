@@ -4,23 +4,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
-from shapestudio.gui.actions import Actions
-from shapestudio.gui.guide import Guide, turn_to
-from shapestudio.gui.pages.learn.learner import JOB, Learner
-from shapestudio.gui.pages.learn.lesson import (
-    BACK_MATCH,
-    METHOD_STAGES,
-    STAGES,
-    Lesson,
-    caption,
-    model_sizes,
-    stale_stages,
-)
-from shapestudio.gui.pages.model_chooser import ModelChooser, model_menu
-from shapestudio.gui.pages.page import Page
-from shapestudio.gui.session import Session
-from shapestudio.gui.settings_form import SettingsForm
-from shapestudio.gui.widgets import (
+from shapestudio.gui.controls.guide import Guide, turn_to
+from shapestudio.gui.controls.settings_form import SettingsForm
+from shapestudio.gui.controls.widgets import (
     Chooser,
     ElidedLabel,
     EmptyState,
@@ -32,6 +18,20 @@ from shapestudio.gui.widgets import (
     row,
     section,
 )
+from shapestudio.gui.pages.learn.history import (
+    BACK_MATCH,
+    METHOD_STAGES,
+    STAGES,
+    LearningHistory,
+    caption,
+    model_sizes,
+    stale_stages,
+)
+from shapestudio.gui.pages.learn.learner import JOB, Learner
+from shapestudio.gui.pages.model_chooser import ModelChooser, model_menu
+from shapestudio.gui.pages.page import Page
+from shapestudio.gui.shell.actions import Actions
+from shapestudio.gui.state.session import Session
 from shapestudio.project import Change
 from shapestudio.settings import LearnSettings
 
@@ -49,7 +49,7 @@ class LearnPage(Page):
         self.learner = Learner(session, self)
         self.views: dict[str, StageView] = {}
         self.player: Player | None = None
-        self._played: Lesson | None = None
+        self._played: LearningHistory | None = None
         self._wanted = ""
         """The stage that the user chose. Without one, the page follows the learning."""
         self._described: Model | None = None
@@ -133,7 +133,7 @@ class LearnPage(Page):
         else:
             self._show_empty()
 
-    def _stale(self, lesson: Lesson) -> set[str]:
+    def _stale(self, lesson: LearningHistory) -> set[str]:
         if not (lesson.model and lesson.model.origin.settings):
             return set()
         if self.chooser.stale.isVisibleTo(self.chooser):

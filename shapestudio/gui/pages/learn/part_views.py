@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from shapestudio.detection.window_model import WindowModel
+from shapestudio.detection.window.model import WindowModel
 from shapestudio.geometry.strokes import distances
+from shapestudio.gui.controls.widgets import column, counted
 from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, window_scene
 from shapestudio.gui.pages.learn.type_views import model_scene
 from shapestudio.gui.scenes.sheet import Sheet
-from shapestudio.gui.widgets import column, counted
 from shapestudio.gui.work import part_segments
 from shapestudio.project.classes import CLASS_COLOURS
 from shapestudio.render import marks

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from shapestudio.gui.controls.widgets import Slider, button, column, counted, frame, label, row, set_quietly
 from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, window_scene
 from shapestudio.gui.pages.learn.type_views import model_scene
 from shapestudio.gui.scenes.sheet import Sheet
-from shapestudio.gui.widgets import Slider, button, column, counted, frame, label, row, set_quietly
 from shapestudio.learning.examples import spread
 from shapestudio.learning.refinement import Refinement
 from shapestudio.render import marks

@@ -6,12 +6,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from shapestudio.geometry.boxes import overlaps
-from shapestudio.gui.actions import Actions
-from shapestudio.gui.pages.learn.lesson import Lesson
+from shapestudio.gui.controls.widgets import ElidedLabel, Item, button, column, frame, row, with_role
+from shapestudio.gui.pages.learn.history import LearningHistory
 from shapestudio.gui.scenes.gallery import Card, Gallery
-from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import ElidedLabel, Item, button, column, frame, row, with_role
-from shapestudio.learning.windows import Window
+from shapestudio.gui.shell.actions import Actions
+from shapestudio.gui.state.session import Session
+from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.project import Mark as ProjectMark
 from shapestudio.render.marks import Mark, Raster, Scene
 
@@ -24,7 +24,7 @@ class StageView(QFrame):
     """A Match and its Contours, to be played."""
     view_wanted = Signal(int)
 
-    lesson: Lesson
+    lesson: LearningHistory
 
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
@@ -41,7 +41,7 @@ class StageView(QFrame):
         """Show a stage that is new to this view."""
         raise NotImplementedError
 
-    def show_lesson(self, lesson: Lesson, source: object) -> None:
+    def show_lesson(self, lesson: LearningHistory, source: object) -> None:
         self.lesson = lesson
         if source is not self._source:
             self._source = source
@@ -54,7 +54,7 @@ class StageView(QFrame):
         self.setLayout(layout)
 
 
-def window_scene(window: Window, marks: Sequence[Mark], *, light: float = 0.6) -> Scene:
+def window_scene(window: TrainingBox, marks: Sequence[Mark], *, light: float = 0.6) -> Scene:
     photograph = Raster(window.contours.rgb, window.contours.frame.region, light)
     return Scene(window.box.grown(0.07 * window.box.size), [photograph, *marks])
 

@@ -6,14 +6,14 @@ from shapestudio.features.codebook import Codebook
 from shapestudio.features.kas import descriptor_segments
 from shapestudio.geometry import strokes as curves
 from shapestudio.geometry.boxes import Box
+from shapestudio.gui.controls.widgets import ElidedLabel, counted, label
 from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, titled, window_scene
 from shapestudio.gui.scenes.gallery import Card, Gallery
 from shapestudio.gui.scenes.sheet import Sheet
-from shapestudio.gui.widgets import ElidedLabel, counted, label
 from shapestudio.gui.work import part_segments
 from shapestudio.learning.examples import spread
 from shapestudio.learning.parts import SCALES
-from shapestudio.learning.windows import Window
+from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.render import marks
 from shapestudio.render.marks import Curves, Dots, Mark, Raster, Scene
 
@@ -45,7 +45,7 @@ class BoxesView(StageView):
 
         self.boxes.show_windows(counted(len(windows), "training box"), range(len(windows)), draw)
 
-    def _aligned(self, window: Window) -> list[np.ndarray]:
+    def _aligned(self, window: TrainingBox) -> list[np.ndarray]:
         return [window.aligned(stroke, self.lesson.box) for stroke in _edges(window)]
 
     def _highlight(self, index: int) -> None:
@@ -114,7 +114,7 @@ class VotesView(StageView):
         self.maps.show_cards(len(SCALES), card)
 
 
-def _edges(window: Window) -> list[np.ndarray]:
+def _edges(window: TrainingBox) -> list[np.ndarray]:
     return [run for stroke in window.contours.chains.strokes() for run in curves.runs(stroke, window.holds(stroke))]
 
 

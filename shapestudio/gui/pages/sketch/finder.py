@@ -9,7 +9,7 @@ from shapestudio.errors import InputError
 from shapestudio.gui.pages.search_options import LEAST_SCORE
 from shapestudio.gui.pages.sketch import work
 from shapestudio.gui.pages.sketch.strokes import Strokes, same
-from shapestudio.gui.session import Session
+from shapestudio.gui.state.session import Session
 from shapestudio.settings import DetectSettings
 
 _MODEL_JOB, _SEARCH_JOB = "sketch model", "sketch search"

@@ -2,18 +2,18 @@
 
 from PySide6.QtWidgets import QFrame, QMenu
 
-from shapestudio.gui.actions import Actions
+from shapestudio.gui.controls.rows import Line, Lines
+from shapestudio.gui.controls.widgets import button, column, label, menu_button, section, tool
 from shapestudio.gui.pages.search_options import NamedSlider, PoseOptions, Threshold, hidden_score
-from shapestudio.gui.pages.sketch.book import Book
 from shapestudio.gui.pages.sketch.finder import Finder
 from shapestudio.gui.pages.sketch.results import Results
-from shapestudio.gui.rows import Line, Lines
-from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import button, column, label, menu_button, section, tool
+from shapestudio.gui.pages.sketch.sketch_list import SketchList
+from shapestudio.gui.shell.actions import Actions
+from shapestudio.gui.state.session import Session
 
 
-class Inspector(QFrame):
-    def __init__(self, session: Session, actions: Actions, book: Book) -> None:
+class SketchInspector(QFrame):
+    def __init__(self, session: Session, actions: Actions, book: SketchList) -> None:
         super().__init__()
         self._session, self._book = session, book
         self.sketches, self.detections = Lines(most_visible=4), Lines(most_visible=4)

@@ -9,11 +9,11 @@ from shapestudio.geometry.strokes import is_closed, length
 from shapestudio.gui.canvas.canvas import Canvas
 from shapestudio.gui.canvas.drawing import draw_curves, draw_handles, faded, polyline, round_pen
 from shapestudio.gui.canvas.layer import Layer, Pointer
-from shapestudio.gui.canvas.view import View
-from shapestudio.gui.pages.sketch.book import Book
+from shapestudio.gui.canvas.viewport import Viewport
+from shapestudio.gui.look.theme import theme
+from shapestudio.gui.pages.sketch.sketch_list import SketchList
 from shapestudio.gui.pages.sketch.strokes import SHEET, Strokes, erased, same, smoothed
-from shapestudio.gui.photos import Photo
-from shapestudio.gui.theme import theme
+from shapestudio.gui.state.photos import Photo
 
 TOOLS = ("pen", "points", "eraser")
 
@@ -27,7 +27,7 @@ _INK_WIDTH = 2.5
 class Pad(Layer):
     cursor = Qt.CursorShape.CrossCursor
 
-    def __init__(self, book: Book) -> None:
+    def __init__(self, book: SketchList) -> None:
         super().__init__()
         self._book = book
         self.tool, self.smoothing, self.colour = TOOLS[0], 0, ""
@@ -57,14 +57,14 @@ class Pad(Layer):
         self.path, self._rubbed = [], None
         self.changed.emit()
 
-    def paint(self, painter: QPainter, view: View) -> None:
+    def paint(self, painter: QPainter, view: Viewport) -> None:
         sheet, strokes = view.rect(SHEET), self._book.strokes if self._rubbed is None else self._rubbed
         painter.setPen(QColor(theme().line))
         painter.setBrush(QColor(theme().field))
         painter.drawRect(sheet.toRect())
         if self.underlay:
             whole = Box(0, 0, *self.underlay.size)
-            placed = View.fitting(whole, sheet.adjusted(1, 1, 0, 0))
+            placed = Viewport.fitting(whole, sheet.adjusted(1, 1, 0, 0))
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(placed.rect(whole), self.underlay.level(placed.scale * self.canvas.devicePixelRatioF()))
             painter.fillRect(placed.rect(whole), faded(theme().field, 70))
@@ -75,7 +75,7 @@ class Pad(Layer):
             )
         self._ink(painter, view, strokes)
 
-    def paint_live(self, painter: QPainter, view: View) -> None:
+    def paint_live(self, painter: QPainter, view: Viewport) -> None:
         pointer = self._pointer
         if self.tool == "eraser":
             if pointer:
@@ -170,7 +170,7 @@ class Pad(Layer):
             self.path = list(ours[0]) if ours and not is_closed(ours[0]) else []
         self.changed.emit()
 
-    def _ink(self, painter: QPainter, view: View, strokes: Strokes) -> None:
+    def _ink(self, painter: QPainter, view: Viewport, strokes: Strokes) -> None:
         curves = [view.to_widget(stroke) for stroke in strokes]
         if self.underlay:
             draw_curves(painter, curves, self.colour, width=_INK_WIDTH)

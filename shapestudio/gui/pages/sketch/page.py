@@ -10,22 +10,22 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QSplitter
 
-from shapestudio.gui import dialogs
-from shapestudio.gui.actions import Actions
-from shapestudio.gui.canvas.stage import Stage
-from shapestudio.gui.exporting import export_file
+from shapestudio.gui.canvas.panel import CanvasPanel
+from shapestudio.gui.controls import dialogs
+from shapestudio.gui.controls.widgets import bar, column, divider, frame, icon_button, row, tool
+from shapestudio.gui.menus.exporting import export_file
 from shapestudio.gui.pages.handover import open_in_detect
 from shapestudio.gui.pages.page import Page
 from shapestudio.gui.pages.sketch import work
-from shapestudio.gui.pages.sketch.book import Book
 from shapestudio.gui.pages.sketch.finder import Finder
-from shapestudio.gui.pages.sketch.inspector import Inspector
+from shapestudio.gui.pages.sketch.inspector import SketchInspector
 from shapestudio.gui.pages.sketch.pad import TOOLS, Pad
 from shapestudio.gui.pages.sketch.preview import Preview
 from shapestudio.gui.pages.sketch.results import Results
+from shapestudio.gui.pages.sketch.sketch_list import SketchList
 from shapestudio.gui.pages.sketch.strokes import Strokes, smoothed
-from shapestudio.gui.session import Session
-from shapestudio.gui.widgets import bar, column, divider, frame, icon_button, row, tool
+from shapestudio.gui.shell.actions import Actions
+from shapestudio.gui.state.session import Session
 from shapestudio.io.drawings import DRAWING_SUFFIXES
 from shapestudio.io.images import IMAGE_SUFFIXES
 from shapestudio.project import Change, StoredModel
@@ -40,17 +40,17 @@ _HINTS = {
 
 
 class SketchPage(Page):
-    stage: Stage
-    inspector: Inspector
+    stage: CanvasPanel
+    inspector: SketchInspector
 
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__(session, actions)
-        self.book, self.finder = Book(session, self), Finder(session, self)
+        self.book, self.finder = SketchList(session, self), Finder(session, self)
         self.pad, self.preview, self.results = Pad(self.book), Preview(), Results()
         self._traced: int | None = None
-        self.stage = Stage(session, actions)
+        self.stage = CanvasPanel(session, actions)
         self.stage.canvas.add_layer(self.results, tool=True)
-        self.inspector = Inspector(session, actions, self.book)
+        self.inspector = SketchInspector(session, actions, self.book)
         tools = bar(
             *(tool(actions[name]) for name in TOOLS),
             divider(),

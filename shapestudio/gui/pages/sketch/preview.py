@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QFrame
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui.canvas.drawing import draw_lines, faded, polyline, round_pen
-from shapestudio.gui.canvas.view import View
+from shapestudio.gui.canvas.viewport import Viewport
+from shapestudio.gui.controls.widgets import counted, with_role
+from shapestudio.gui.look.theme import THEMES, theme
 from shapestudio.gui.pages.sketch.work import Understood
-from shapestudio.gui.theme import THEMES, theme
-from shapestudio.gui.widgets import counted, with_role
 from shapestudio.project.classes import CLASS_COLOURS
 
 _HEIGHT, _CAPTION_HEIGHT = 216, 30
@@ -56,12 +56,14 @@ class Preview(QFrame):
                 pen = round_pen(_colour(number), 1.8)
                 draw_lines(painter, middle + _SHRUNK * (ends - middle), pen)
 
-    def _panel(self, painter: QPainter, area: QRectF, understood: Understood, caption: str) -> View:
+    def _panel(self, painter: QPainter, area: QRectF, understood: Understood, caption: str) -> Viewport:
         painter.setPen(QColor(theme().muted))
         painter.drawText(
             area.adjusted(0, area.height() - _CAPTION_HEIGHT, 0, -4), Qt.AlignmentFlag.AlignCenter, caption
         )
-        return View.fitting(Box.around(np.vstack(understood.strokes)), area.adjusted(18, 16, -18, -_CAPTION_HEIGHT - 4))
+        return Viewport.fitting(
+            Box.around(np.vstack(understood.strokes)), area.adjusted(18, 16, -18, -_CAPTION_HEIGHT - 4)
+        )
 
 
 def _colour(number: int) -> QColor:

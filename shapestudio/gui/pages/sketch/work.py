@@ -10,7 +10,7 @@ import numpy as np
 
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
-from shapestudio.gui.pages.sketch.book import unused_name
+from shapestudio.gui.pages.sketch.sketch_list import unused_name
 from shapestudio.gui.pages.sketch.strokes import Strokes, on_sheet
 from shapestudio.gui.work import part_segments
 from shapestudio.io.atomic import write_atomically

@@ -1,0 +1,80 @@
+"""The commands that apply models to images."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from shapestudio.cli.console import finish, progress_bars, warn
+from shapestudio.cli.options import (
+    PATH,
+    class_option,
+    edge_maps_option,
+    images_option,
+    output_option,
+    scheduler_option,
+    settings_options,
+    workers_option,
+)
+from shapestudio.errors import InputError
+from shapestudio.render.words import counted
+from shapestudio.settings import DetectSettings
+
+if TYPE_CHECKING:
+    from shapestudio.workflows.batches import Found
+
+
+@click.command()
+@click.argument("paths", metavar="MODEL... INPUT...", nargs=-1, required=True, type=PATH)
+@images_option
+@output_option("The COCO file to write.")
+@settings_options(DetectSettings)
+@edge_maps_option
+@workers_option
+@scheduler_option
+def detect(paths: tuple[Path, ...], output: Path, **options: Any) -> None:
+    """Find objects and their outlines in images, folders, or the images that annotations list.
+
+    If it is interrupted, the same command goes on where it stopped.
+    """
+    from shapestudio.io.model_file import MODEL_SUFFIX
+    from shapestudio.workflows import api
+
+    models = [paths[0], *(path for path in paths[1:] if path.suffix == MODEL_SUFFIX)]
+    inputs = [path for path in paths[1:] if path.suffix != MODEL_SUFFIX]
+    if not inputs:
+        raise InputError(f"{paths[-1]}: name a model, and then at least one image, folder or annotation file")
+    with progress_bars() as progress:
+        found = api.detect(
+            [api.load(path) for path in models], inputs, output=output, keep=False, progress=progress, **options
+        )
+    warn(f"Wrote {output}: {counted(found.objects, 'object')} in {_images(found)}.")
+    finish(found.skipped)
+
+
+@click.command()
+@click.argument("model", type=PATH)
+@click.argument("annotations", type=PATH)
+@images_option
+@class_option
+@output_option("The COCO file to write.")
+@settings_options(DetectSettings, only=["constraint"])
+@edge_maps_option
+@workers_option
+@scheduler_option
+def trace(model: Path, annotations: Path, output: Path, **options: Any) -> None:
+    """Give an outline to each box of the model's class.
+
+    If it is interrupted, the same command goes on where it stopped.
+    """
+    from shapestudio.workflows import api
+
+    with progress_bars() as progress:
+        traced = api.trace(api.load(model), annotations, output=output, keep=False, progress=progress, **options)
+    warn(f"Wrote {output}: outlines in {_images(traced)}.")
+    finish(traced.skipped)
+
+
+def _images(found: "Found") -> str:
+    resumed = f", {found.resumed:,} of them from an interrupted run" if found.resumed else ""
+    return counted(len(found.images), "image") + resumed

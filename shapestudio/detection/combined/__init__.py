@@ -1,0 +1,1 @@
+"""The default kind of model: shape and appearance."""

@@ -1,0 +1,150 @@
+"""The default model: windows propose, the shape is matched to the promising few, and a verifier scores the match."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from shapestudio.detection.combined.scanning import describe
+from shapestudio.detection.combined.view import View, describe_close_up
+from shapestudio.detection.evidence import whole_chains
+from shapestudio.detection.maps import MOST_PEAKS, Peak, ScoreMap, find_peaks
+from shapestudio.detection.model import Model
+from shapestudio.detection.results import Detection, Search
+from shapestudio.detection.scoring import Scorer, shape_terms
+from shapestudio.detection.template import IN_A_BOX, Template
+from shapestudio.errors import require
+from shapestudio.features.cells import Cells
+from shapestudio.features.contours import Contours, Picture, window_contours
+from shapestudio.features.frames import object_size
+from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.placement import Pose, search_poses
+from shapestudio.matching.rpm import Match
+from shapestudio.progress import Progress, reported, silent
+from shapestudio.settings import DetectSettings
+
+FEWEST_CANDIDATES = 6
+PROMISING = -0.3
+"""Every window that scores more than this is a candidate, even when there are many."""
+HOPELESS = -1.0
+PEAK_OVERLAP = 0.5
+FOLLOW_FROM = 0.05
+"""Below this score an outline is left as matched, and not followed to the pixel."""
+SHORTFALL = 0.04
+"""A match may end short of its object, so an outline may lead this share of its size beyond the matched box."""
+CLOSE_UP_SURPRISE = 0.6
+"""A close-up seldom scores more than this above its window."""
+STARTS_IN_A_BOX = 3
+
+
+@dataclass(frozen=True, eq=False)
+class CombinedModel(Model):
+    kind: ClassVar[str] = "combined"
+    views: tuple[View, ...]
+    either_way: bool
+    """The training boxes faced both ways."""
+    rotation: float
+    """They were turned by up to this many radians."""
+
+    def __post_init__(self) -> None:
+        require(0 < len(self.views) <= 16 and 0 <= self.rotation <= math.pi, "the list of views")
+
+    @property
+    def templates(self) -> tuple[Template, ...]:
+        return tuple(view.template for view in self.views)
+
+    def drawing(self) -> list[np.ndarray]:
+        """The views side by side."""
+        rights = np.cumsum([one.box.width + 0.2 for one in self.templates])
+        places = rights - [one.box.width / 2 + 0.1 for one in self.templates] - rights[-1] / 2
+        return [
+            stroke + np.array([x, 0])
+            for one, x in zip(self.templates, places, strict=True)
+            for stroke in one.shape.strokes()
+        ]
+
+    def facts(self) -> dict[str, int]:
+        return {
+            "views": len(self.views),
+            "either way": self.either_way,
+            "rotation": round(math.degrees(self.rotation)),
+            "points": sum(len(one.shape.points) for one in self.templates),
+            "modes": sum(len(one.shape.variances) for one in self.templates),
+        }
+
+    def poses(self, view: View, settings: DetectSettings) -> list[Pose]:
+        rotation = max(self.rotation, math.radians(settings.rotation))
+        stretches = view.stretches if rotation < math.pi / 4 else (1.0,)
+        return search_poses(mirror=self.either_way or settings.mirror, rotation=rotation, stretches=stretches)
+
+    def propose(self, cells: Cells, settings: DetectSettings) -> tuple[list[ScoreMap], list[Peak]]:
+        maps = [
+            one for i, view in enumerate(self.views) for one in view.window.scan(cells, self.poses(view, settings), i)
+        ]
+        boxes = [one.box for one in self.templates]
+        peaks = find_peaks(maps, boxes, most=MOST_PEAKS, overlap=PEAK_OVERLAP, above=HOPELESS)
+        return maps, [peak for rank, peak in enumerate(peaks) if rank < FEWEST_CANDIDATES or peak.value > PROMISING]
+
+    def search(self, contours: Contours, settings: DetectSettings, progress: Progress = silent) -> Search:
+        if not len(contours.edgels):
+            return Search(contours, [], [])
+        maps, peaks = self.propose(contours.cells, settings)
+        if not settings.matching:
+            return Search(contours, maps, [_by_window(peak) for peak in peaks])
+        waiting = reported(peaks, "Matching", len(peaks), progress)
+        return Search(contours, maps, [self.verify(peak, contours, settings)[0] for peak in waiting])
+
+    def verify(
+        self, peak: Peak, contours: Contours, settings: DetectSettings, *, always: bool = False
+    ) -> tuple[Detection, np.ndarray | None]:
+        """Match and score a proposal. Also returns the close-up, which is skipped if it could not save the match."""
+        match = self.templates[peak.view].match(
+            contours, peak.placement, constraint=settings.constraint, schedule=self.schedule
+        )
+        return self._judged(match, peak, contours, always=always)
+
+    def fit_box(self, contours: Contours, box: Box, settings: DetectSettings) -> Detection:
+        """The window scores of all views and poses say which few starts are worth matching."""
+        cells, starts = contours.cells, []
+        for index, view in enumerate(self.views):
+            for pose in (pose for pose in self.poses(view, settings) if pose.stretch == 1):
+                placement = view.template.placed_in(box, pose)
+                value = view.window.score(describe(cells, view.window.grid, placement))
+                starts.append(Peak(placement, value, box, index))
+        best = sorted(starts, key=lambda peak: -peak.value)[:STARTS_IN_A_BOX]
+        matches = [
+            self.templates[one.view].match(contours, one.placement, constraint=settings.constraint, schedule=IN_A_BOX)
+            for one in best
+        ]
+        judged = [self._judged(match, peak, contours)[0] for match, peak in zip(matches, best, strict=True)]
+        return max(judged, key=lambda one: self.scorer.logit(one.terms))
+
+    def outline(self, candidate: Detection, picture: Picture, window: Contours | None) -> Detection:
+        match, box, silhouette = candidate.match, candidate.box, self.views[candidate.peak.view].silhouette
+        if match is None or (window is None and candidate.score < FOLLOW_FROM):
+            return super().outline(candidate, picture, window)
+        if window is not None:
+            return replace(candidate, outline=silhouette.outline(match, window, box))
+        outline = silhouette.outline(match, window_contours(picture, box), box.grown(SHORTFALL * object_size(box)))
+        around = Box.around(np.concatenate([box.corners, *outline.polygons])).clipped(*picture.size)
+        return replace(candidate, box=around, outline=outline)
+
+    def _judged(
+        self, match: Match, peak: Peak, contours: Contours, *, always: bool = True
+    ) -> tuple[Detection, np.ndarray | None]:
+        view, close_up = self.views[peak.view], None
+        terms = shape_terms(match) | {
+            "whole chains": whole_chains(match, contours),
+            "window": peak.value,
+            "close-up": HOPELESS,
+        }
+        if always or self.scorer(terms | {"close-up": peak.value + CLOSE_UP_SURPRISE}) > FOLLOW_FROM:
+            close_up = describe_close_up(contours, view.close_up.grid, view.template.placement_of(match))
+            terms["close-up"] = view.close_up.score(close_up)
+        return Detection(view.template.box_around(match), self.scorer(terms), peak, terms, match), close_up
+
+
+def _by_window(peak: Peak) -> Detection:
+    terms = {"window": peak.value}
+    return Detection(peak.box, Scorer({"window": 5.0}, 0.0)(terms), peak, terms)

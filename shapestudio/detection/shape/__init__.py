@@ -1,0 +1,1 @@
+"""The shape model of Ferrari, Jurie and Schmid."""

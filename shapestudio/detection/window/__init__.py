@@ -1,0 +1,1 @@
+"""The kAS window detector."""

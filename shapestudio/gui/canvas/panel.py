@@ -1,0 +1,128 @@
+"""The middle of a page that works on the current image: a bar of tools over the canvas."""
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget, QToolButton, QWidgetAction
+
+from shapestudio.gui.canvas.canvas import Canvas
+from shapestudio.gui.controls.widgets import (
+    ElidedLabel,
+    EmptyState,
+    Item,
+    Slider,
+    bar,
+    button,
+    column,
+    divider,
+    frame,
+    label,
+    menu_button,
+    row,
+    tool,
+)
+from shapestudio.gui.shell.actions import Actions
+from shapestudio.gui.state.catalogue import is_missing
+from shapestudio.gui.state.session import Session
+
+
+class CanvasPanel(QFrame):
+    described = Signal(str)
+    """The cursor's pixel, the image's size and the zoom, for the status bar."""
+
+    def __init__(self, session: Session, actions: Actions, *tools: Item) -> None:
+        super().__init__()
+        self._session = session
+        self._point: np.ndarray | None = None
+        self.canvas = Canvas()
+        self.name = ElidedLabel()
+        self._place = label(role="muted")
+        self._add, self._relink = button("Add Images…", actions["add_images"]), button("Find It…", actions["relink"])
+        self.empty = EmptyState("image", self._add, self._relink)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.canvas)
+        self._stack.addWidget(self.empty)
+        self.brightness, self.contrast = Slider(-100, 100, 0), Slider(-100, 100, 0)
+        top = bar(
+            tool(actions["previous"]),
+            tool(actions["next"]),
+            row(self.name, self._place, spacing=10, margins=(6, 0, 6, 0)),
+            None,
+            *tools,
+            tool(actions["hide"]),
+            self._tone_button(),
+            divider(),
+            *(tool(actions[name]) for name in ("zoom_out", "zoom_in", "fit")),
+        )
+        self.setLayout(column(top, self._stack, spacing=0))
+        self.setFocusProxy(self.canvas)
+
+        self.canvas.hide_overlays(actions["hide"].isChecked())
+        actions["hide"].toggled.connect(self.canvas.hide_overlays)
+        self.canvas.needs_pixels.connect(session.photos.sharpen)
+        self.canvas.pointed.connect(self._on_point)
+        self.canvas.view_changed.connect(self._describe)
+        session.image_changed.connect(self.canvas.wait)
+        session.photos.changed.connect(self._show_photo)
+        session.list_changed.connect(self._show_name)
+        self._show_photo()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._describe()
+
+    def _tone_button(self) -> QToolButton:
+        def reset() -> None:
+            self.brightness.setValue(0)
+            self.contrast.setValue(0)
+
+        note = label("For the display only", "muted")
+        controls = (label("Brightness"), self.brightness, label("Contrast"), self.contrast)
+        panel = frame(column(*controls, row(note, None, button("Reset", reset), spacing=16), margins=(10, 8, 10, 8)))
+        menu = QMenu(self)
+        holder = QWidgetAction(menu)
+        holder.setDefaultWidget(panel)
+        menu.addAction(holder)
+        for one in (self.brightness, self.contrast):
+            one.valueChanged.connect(self._set_tones)
+        return menu_button("contrast", "Brightness and contrast", menu, role="")
+
+    def _set_tones(self) -> None:
+        self.canvas.set_tones(self.brightness.value() / 100, self.contrast.value() / 100)
+
+    def _show_name(self) -> None:
+        catalogue, image_id = self._session.catalogue, self._session.image_id or 0
+        self.name.setText(self._session.entry.name if self._session.entry else "")
+        listed = image_id in catalogue.rows
+        self._place.setText(f"{catalogue.rows[image_id] + 1:,} of {len(catalogue.shown):,}" if listed else "")
+
+    def _show_photo(self) -> None:
+        photos, has_image = self._session.photos, self._session.image_id is not None
+        self._show_name()
+        if has_image and not photos.current and not photos.problem:
+            # A hidden canvas could not keep the keyboard's focus until the photograph arrives.
+            self._stack.setCurrentWidget(self.canvas)
+            return
+        if not has_image:
+            self.empty.say("No images yet", "Drop photographs or a folder of them onto this window.")
+        elif photos.problem:
+            self.empty.say("This image cannot be shown", f"{photos.problem}\n\nAny boxes on it are kept.")
+        self._add.setVisible(not has_image)
+        self._relink.setVisible(is_missing(photos.problem))
+        self.canvas.show_photo(photos.current)
+        self._stack.setCurrentWidget(self.canvas if photos.current else self.empty)
+
+    def _on_point(self, point: np.ndarray | None) -> None:
+        self._point = point
+        self._describe()
+
+    def _describe(self) -> None:
+        canvas, point = self.canvas, self._point
+        if not self.isVisible():
+            return
+        self._session.photos.side = round(max(canvas.width(), canvas.height()) * canvas.devicePixelRatioF())
+        parts = []
+        if photo := canvas.photo:
+            if point is not None and (point >= 0).all() and (point < photo.size).all():
+                parts.append(f"x {int(point[0])}  y {int(point[1])}")
+            parts += [f"{photo.size[0]} × {photo.size[1]}", f"{canvas.magnification:.0%}"]
+        self.described.emit("      ".join(parts))

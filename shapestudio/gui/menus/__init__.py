@@ -1,0 +1,1 @@
+"""The commands that open, import and export files."""

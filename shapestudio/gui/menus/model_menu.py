@@ -1,0 +1,100 @@
+"""The commands on the current model (import, export, rename, delete), and saving a view as a picture."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QObject, QPoint
+from PySide6.QtGui import QPainter
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QMenu, QWidget
+
+from shapestudio.gui import work
+from shapestudio.gui.controls import dialogs
+from shapestudio.gui.menus.exporting import export_file
+from shapestudio.gui.shell.actions import Actions
+from shapestudio.gui.state.session import Session
+from shapestudio.io.atomic import write_atomically
+from shapestudio.project import StoredModel
+
+MODEL_SUFFIX = ".shapemodel"
+"""Spelled out, like the table below, so that the window need not load the core."""
+MODEL_EXPORTS = {
+    "model": ("Model File…", MODEL_SUFFIX),
+    "shape-svg": ("Shape and Modes as SVG…", ".svg"),
+    "shape-png": ("Shape and Modes as PNG…", ".png"),
+    "shape-json": ("Shape and Modes as JSON…", ".json"),
+    "shape-npz": ("Shape and Modes as NumPy Arrays…", ".npz"),
+}
+
+
+class ModelMenu(QObject):
+    def __init__(self, window: QWidget, session: Session, actions: Actions, view: Callable[[], QWidget]) -> None:
+        super().__init__(window)
+        self._window, self._session, self._actions, self._view = window, session, actions, view
+        models, views = QMenu(window), QMenu(window)
+        for name, (title, _) in MODEL_EXPORTS.items():
+            models.addAction(title, partial(self.export_model, name))
+        for suffix in (".png", ".svg"):
+            views.addAction(f"As {suffix[1:].upper()}…", partial(self.export_view, suffix))
+        actions["export_model"].setMenu(models)
+        actions["export_view"].setMenu(views)
+        actions.bind(import_model=self._ask_import, rename_model=self._rename, delete_model=self._delete)
+        session.class_changed.connect(self._offer)
+        session.changed.connect(lambda change: self._offer() if change.touches("models") else None)
+
+    def import_model(self, path: Path) -> None:
+        project = self._session.project
+
+        def show(stored: StoredModel) -> None:
+            self._session.pick_class(stored.class_id)
+            self._session.pick_model(stored.id)
+            self._actions["page_detect"].trigger()
+
+        self._session.jobs.start(f"import {path}", lambda _: work.import_model(project, path), show, title="Importing")
+
+    def export_model(self, to: str) -> None:
+        if stored := self._session.current_model():
+            write = partial(work.export_model, self._session.project, stored, to)
+            what = "model" if to == "model" else "shape"
+            export_file(self._window, self._session, what, MODEL_EXPORTS[to][1], lambda target, _: write(target))
+
+    def export_view(self, suffix: str) -> None:
+        data = _as_png(self._view()) if suffix == ".png" else _as_svg(self._view())
+        export_file(self._window, self._session, "view", suffix, lambda target, _: write_atomically(target, data))
+
+    def _offer(self) -> None:
+        commands = ("export_model", "rename_model", "delete_model")
+        self._actions.allow(**dict.fromkeys(commands, self._session.current_model()))
+
+    def _ask_import(self) -> None:
+        start = self._session.project.path.parent
+        if path := dialogs.ask_file(self._window, "Import Model", start, "Models", [MODEL_SUFFIX]):
+            self.import_model(path)
+
+    def _rename(self) -> None:
+        stored = self._session.current_model()
+        if stored and (name := dialogs.ask_name(self._window, "Rename Model", "Name", stored.name)):
+            self._session.edit(lambda project: project.models.rename(stored.id, name))
+
+    def _delete(self) -> None:
+        if stored := self._session.current_model():
+            self._session.edit(lambda project: project.models.delete(stored.id))
+
+
+def _as_png(view: QWidget) -> bytes:
+    file = QBuffer()
+    view.grab().save(file, "PNG")
+    return bytes(file.data().data())
+
+
+def _as_svg(view: QWidget) -> bytes:
+    file, generator = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # The older version cannot clip.
+    generator.setOutputDevice(file)
+    generator.setSize(view.size())
+    generator.setViewBox(view.rect())
+    generator.setResolution(view.logicalDpiX())
+    generator.setTitle("Shape Studio")
+    with QPainter(generator) as painter:
+        view.render(painter, QPoint())
+    return bytes(file.data().data())

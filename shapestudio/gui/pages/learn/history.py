@@ -1,0 +1,185 @@
+"""What the Learn page knows of one model, and the stages that can be shown of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from shapestudio.geometry.boxes import Box
+from shapestudio.gui.controls.widgets import counted
+from shapestudio.settings import LearnSettings
+
+if TYPE_CHECKING:
+    from shapestudio.detection.model import Model
+    from shapestudio.matching.shape import Shape
+
+
+@dataclass(frozen=True, eq=False)
+class LearningHistory:
+    method: str
+    model: "Model | None" = None
+    """None while it is being learned."""
+    record: Any = None
+    """The method's own record, as far as it has got. A model that was read from the project has none at first."""
+    view: int = 0
+
+    @property
+    def views(self) -> Any:
+        return getattr(self.record, "views", ())
+
+    @property
+    def stages(self) -> Any:
+        """The record of the chosen view, or of the whole model if its method has no views."""
+        return self.views[self.view].shape if self.views else self.record
+
+    @classmethod
+    def so_far(cls, method: str, record: Any) -> "LearningHistory":
+        """At the view that is being learned."""
+        begun = sum(view.shape is not None for view in getattr(record, "views", ()))
+        return cls(method, None, record, max(begun - 1, 0))
+
+    def stage(self, name: str) -> Any:
+        return getattr(self.stages, name, None) or None
+
+    @property
+    def box(self) -> Box:
+        """On which the windows are aligned. Until that is known, one of about their proportions."""
+        if self.stages is None:
+            return self.views[self.view].members[0].upright
+        return self.stage("box") or self.stages.tiling.box
+
+    @property
+    def shape(self) -> "Shape | None":
+        if self.model:
+            return self.model.templates[self.view].shape if self.model.templates else None
+        return deformation.shape if (deformation := self.stage("deformation")) else None
+
+    def drawn_box(self, window: int) -> tuple[str, Box]:
+        """The image and the box as the user drew it, before any mirroring or turning."""
+        origin = self.views[self.view].members[window] if self.views else self.stages.windows[window]
+        return origin.source, origin.box
+
+
+class Stage(NamedTuple):
+    title: str
+    sentence: str
+    source: Callable[[LearningHistory], object]
+    """What it is drawn from; None while that is missing."""
+
+
+STAGES = {
+    "views": Stage(
+        "Views",
+        "Boxes are mirrored or turned to face one way, then grouped by how they look. Each group gets its own shape. "
+        "Click one to follow it through the stages.",
+        lambda lesson: lesson.views or None,
+    ),
+    "boxes": Stage(
+        "Boxes",
+        "The edges in every box, laid on one rectangle. Your object's outline should show as a dense band; "
+        "if it does not, the boxes are loose or the poses differ.",
+        lambda lesson: lesson.stage("windows"),
+    ),
+    "codebook": Stage(
+        "Codebook",
+        "Edges are cut into straight segments. Neighbouring ones form small features (a pair is a PAS), which are "
+        "grouped into types, the commonest first. Click a type to see where it occurs.",
+        lambda lesson: lesson.stage("codebook"),
+    ),
+    "votes": Stage(
+        "Votes",
+        "Each PAS votes for its place and size in the box. A bright spot means that the type recurs there in many "
+        "boxes, as the object does and clutter does not. The ringed maxima become parts.",
+        lambda lesson: lesson.stage("voting"),
+    ),
+    "parts": Stage(
+        "Parts",
+        "All parts together, bolder where more confident, should hint at the outline. Click one to see it in the "
+        "training images (orange), and the parts that share segments with it (blue).",
+        lambda lesson: lesson.stage("assembly"),
+    ),
+    "assembly": Stage(
+        "Assembly",
+        "One real edge is chosen for each part, from as few images as possible so that they join up. Each colour is "
+        "one source image. Doubled and broken lines are normal at this stage.",
+        lambda lesson: lesson.stage("assembly"),
+    ),
+    "refinement": Stage(
+        "Refinement",
+        "The shape is matched back into every box, and the matches are averaged; crossed points are dropped. "
+        "The worst matches come first: fix those boxes or leave them out, then learn again.",
+        lambda lesson: lesson.stage("refinements"),
+    ),
+    "modes": Stage(
+        "Shape",
+        "The finished shape, and the ways in which the examples differ from it (PCA modes). Detection keeps within "
+        "these sliders. A mode that tears the shape points to a bad back-match: look for a lone dot.",
+        lambda lesson: lesson.shape,
+    ),
+    "tiles": Stage(
+        "Tiles",
+        "The window is cut into tiles, and a classifier weighs each type in each. Shown are the types that speak "
+        "most for the object, bolder where heavier. They should follow its outline.",
+        lambda lesson: lesson.model or lesson.stage("model"),
+    ),
+    "compare": Stage(
+        "Compare",
+        "The models of this class, side by side, with the settings in which they differ from the usual ones. "
+        "Click one to work with it. The Evaluate page measures which is better.",
+        lambda lesson: lesson.model,
+    ),
+}
+_OF_A_SKETCH = (
+    "The drawing as it is matched. One drawing shows no variation, so it bends freely, as a spline. "
+    "Accept a few of its detections as boxes and learn, to get a shape that varies as your objects do."
+)
+_UNVARIED = "The finished shape. No variation was learned, so it bends freely, as a spline."
+BACK_MATCH = (
+    "How the shape was matched back into this box. If it settles on the wrong edges, the box is too loose, or this "
+    "example is unlike the others."
+)
+
+_OF_A_SHAPE = ("boxes", "codebook", "votes", "parts", "assembly", "refinement", "modes")
+METHOD_STAGES = {
+    "shape": _OF_A_SHAPE,
+    "combined": ("views", *_OF_A_SHAPE),
+    "window": ("boxes", "codebook", "tiles"),
+    "sketch": ("modes",),
+}
+"""In order. The last can be drawn from the model alone."""
+
+_DRAWN_FROM = {
+    "codebook": "codebook",
+    "votes": "voting",
+    "parts": "voting",
+    "assembly": "assembly",
+    "refinement": "refinements",
+}
+
+
+def caption(stage: str, lesson: LearningHistory) -> str:
+    if stage == "modes" and lesson.shape and not len(lesson.shape.modes):
+        return _OF_A_SKETCH if lesson.method == "sketch" else _UNVARIED
+    return STAGES[stage].sentence
+
+
+def model_sizes(model: "Model") -> str:
+    """A fact that is zero or false goes without saying."""
+    forms = {"k": "k = {}", "rotation": "turned by up to {}°"}
+    return ", ".join(
+        name if count is True else forms[name].format(count) if name in forms else counted(count, name.rstrip("s"))
+        for name, count in model.facts().items()
+        if count
+    )
+
+
+def stale_stages(learned: LearnSettings, wanted: LearnSettings) -> set[str]:
+    """Those that learning the same boxes with other settings would change."""
+    from shapestudio.learning.shapes import stages_that_hold
+
+    if learned.in_use() == wanted.in_use():
+        return set()
+    stages = set(METHOD_STAGES[learned.method])
+    if learned.method != wanted.method:
+        return stages
+    held = stages_that_hold(learned, wanted) if learned.in_use().get("k") == wanted.in_use().get("k") else []
+    return stages - {"views", "boxes"} - {name for name, source in _DRAWN_FROM.items() if source in held}

@@ -1,0 +1,236 @@
+"""Every command of the window, as one table. The menus and the list of keys are made from it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from shapestudio.gui.look.icons import set_icon
+
+
+class Command(NamedTuple):
+    name: str
+    text: str
+    keys: tuple[str, ...] = ()
+    icon: str = ""
+    needs: str = "project"
+    """Either "nothing", "idle" (no project is being opened or rewritten), "project", or the name of a page."""
+    checkable: bool = False
+
+
+# Each menu is a list of groups, which separators divide.
+MENUS: dict[str, list[list[Command]]] = {
+    "&File": [
+        [
+            Command("open_folder", "Open Folder…", ("Ctrl+U",), "folder", "idle"),
+            Command("open_project", "Open Project…", ("Ctrl+O",), "project", "idle"),
+            Command("recent", "Open Recent", needs="idle"),
+        ],
+        [
+            Command("add_images", "Add Images…", icon="image"),
+            Command("add_folder", "Add Folder…"),
+            Command("relink", "Find Missing Images…"),
+            Command("remove_image", "Remove Image from Project"),
+        ],
+        [
+            Command("import_file", "Import Annotations…", ("Ctrl+I",), "import", "idle"),
+            Command("import_folder", "Import Annotation Folder…", needs="idle"),
+            Command("export", "Export", icon="export"),
+            Command("export_view", "Export This View", icon="camera"),
+        ],
+        [Command("save", "Save", ("Ctrl+S",)), Command("save_as", "Save As…", ("Ctrl+Shift+S",))],
+        [Command("quit", "Quit", ("Ctrl+Q",), needs="nothing")],
+    ],
+    "&Edit": [
+        [Command("undo", "Undo", ("Ctrl+Z",), "undo"), Command("redo", "Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), "redo")],
+        [
+            Command("copy", "Copy Boxes", ("Ctrl+C",), needs="annotate"),
+            Command("paste", "Paste Boxes", ("Ctrl+V",), needs="annotate"),
+            Command("duplicate", "Duplicate", ("Ctrl+D",), "duplicate", "annotate"),
+            Command("delete", "Delete", ("Del", "Backspace"), "delete", "annotate"),
+        ],
+        [
+            Command("select_all", "Select All", ("Ctrl+A",), needs="annotate"),
+            Command("cancel", "Cancel or Deselect", ("Esc",), needs="annotate"),
+        ],
+    ],
+    "&Annotate": [
+        [
+            Command("box", "Draw Box", ("R", "W"), "box", "annotate", checkable=True),
+            Command("relabel", "Change Class…", ("Ctrl+E",), "label", "annotate"),
+            Command("outline", "Find Outline", ("O",), "outline", "annotate"),
+            Command("outline_all", "Find All Outlines"),
+            Command("remove_outline", "Remove Outline", ("Shift+O",), needs="annotate"),
+            Command("leave_out", "Leave Out of Learning", needs="annotate", checkable=True),
+        ],
+        [
+            Command("accept", "Accept Proposal", ("Return", "Enter", "Y"), "check", "annotate"),
+            Command("reject", "Reject Proposal", ("X",), "close", "annotate"),
+            Command("accept_all", "Accept All Proposals", ("Shift+Return",), needs="annotate"),
+        ],
+        [Command("finished", "Image Is Finished", ("F",), "finished", "annotate", checkable=True)],
+    ],
+    "&Sketch": [
+        [
+            Command("new_sketch", "New Sketch…", ("Ctrl+N",), "add", "sketch"),
+            Command("open_drawing", "Open Drawing…", ("Ctrl+Shift+O",), "import"),
+            Command("export_sketch", "Export Sketch as SVG…", icon="export", needs="sketch"),
+            Command("rename_sketch", "Rename Sketch…", needs="sketch"),
+            Command("delete_sketch", "Delete Sketch", icon="delete", needs="sketch"),
+        ],
+        [
+            Command("pen", "Freehand Pen", ("Q",), "sketch", "sketch", checkable=True),
+            Command("points", "Point by Point", ("L",), "points", "sketch", checkable=True),
+            Command("eraser", "Eraser", ("E",), "eraser", "sketch", checkable=True),
+            Command("tracing", "Trace Over This Image", ("T",), "image", "sketch", checkable=True),
+            Command("smooth_sketch", "Smooth All Strokes", ("M",), "smooth", "sketch"),
+            Command("clear_sketch", "Clear Sketch", icon="delete", needs="sketch"),
+        ],
+        [
+            Command("accept_found", "Accept Detection as Box", ("Ctrl+Return",), "check", "sketch"),
+            Command("keep_sketch", "Use Sketch as Model", ("Ctrl+K",), "detect", "sketch"),
+        ],
+    ],
+    "&Model": [
+        [Command("learn", "Learn", ("Ctrl+L",), "learn"), Command("detect", "Detect", ("Ctrl+R",), "detect")],
+        [
+            Command("detect_all", "Detect in All Images", ("Ctrl+Shift+R",), needs="detect"),
+            Command("export_detections", "Export Detections", icon="export", needs="detect"),
+        ],
+        [
+            Command("import_model", "Import Model…", icon="import"),
+            Command("export_model", "Export Model", icon="export"),
+            Command("rename_model", "Rename Model…"),
+            Command("delete_model", "Delete Model", icon="delete"),
+        ],
+        [
+            Command("evaluate", "Evaluate", ("Ctrl+T",), "evaluate"),
+            Command("cross_validate", "Cross-Validate", ("Ctrl+Shift+T",), "folds", "evaluate"),
+            Command("export_report", "Export Figures", icon="export", needs="evaluate"),
+        ],
+    ],
+    "&Go": [
+        [
+            Command("previous", "Previous Image", ("A", "PgUp"), "previous"),
+            Command("next", "Next Image", ("D", "PgDown"), "next"),
+            Command("next_unfinished", "Next Unfinished", ("N",), "skip"),
+            Command("search", "Search Images", ("/",), "search"),
+        ],
+        [
+            Command("page_annotate", "Annotate", ("Alt+1",), "annotate", checkable=True),
+            Command("page_learn", "Learn", ("Alt+2",), "learn", checkable=True),
+            Command("page_detect", "Detect", ("Alt+3",), "detect", checkable=True),
+            Command("page_evaluate", "Evaluate", ("Alt+4",), "evaluate", checkable=True),
+            Command("page_sketch", "Sketch", ("Alt+5",), "sketch", checkable=True),
+        ],
+    ],
+    "&View": [
+        [
+            Command("zoom_in", "Zoom In", ("Ctrl++", "Ctrl+=", "+"), "zoom-in"),
+            Command("zoom_out", "Zoom Out", ("Ctrl+-", "-"), "zoom-out"),
+            Command("fit", "Fit to Window", ("Ctrl+F",), "fit"),
+            Command("actual_size", "Actual Pixels", ("Ctrl+0",)),
+        ],
+        [
+            Command("boundaries", "Boundaries", ("B",), "boundaries", "annotate", checkable=True),
+            Command("segments", "Segments", ("S",), "segments", "annotate", checkable=True),
+            Command("pas", "PAS", ("P",), "pas", "annotate", checkable=True),
+            Command("hide", "Hide Overlays", ("H",), "hide", checkable=True),
+        ],
+        [
+            Command("theme_system", "System Theme", needs="nothing", checkable=True),
+            Command("theme_light", "Light Theme", needs="nothing", checkable=True),
+            Command("theme_dark", "Dark Theme", needs="nothing", checkable=True),
+        ],
+    ],
+    "&Help": [
+        [
+            Command("keys", "Keys and Mouse", ("F1", "?"), "keys", "nothing"),
+            Command("about", "About Shape Studio", needs="nothing"),
+        ],
+    ],
+}
+COMMANDS = {command.name: command for groups in MENUS.values() for group in groups for command in group}
+
+_TIPS = {
+    "keep_sketch": "Keep the sketch as a model of its class, and open it in the Detect page",
+    "evaluate": "Run the ticked models on every image that has a box or is finished",
+    "cross_validate": "Learn from part of the images and test on the rest, in turn",
+    "outline": "Find the outline in the selected boxes, or in all that have none",
+    "outline_all": "Find the outline in every box of the project that has none",
+    "boundaries": "Show the boundaries that the learner sees",
+    "segments": "Show the straight segments into which the boundaries are cut",
+    "pas": "Show the strongest pairs of adjacent segments (PAS), the parts that shapes are made of",
+    "finished": "Every object on this image has its box, so the rest is background",
+}
+
+GESTURES = (
+    ("Drag on the picture", "Draw a box"),
+    ("Drag a box, side or corner", "Move or resize it"),
+    ("Shift+click, Shift+drag", "Select several"),
+    ("Arrows, Shift+arrows", "Nudge by 1 or 10 pixels"),
+    ("1 to 9", "Pick the class to draw"),
+    ("Ctrl+1 to 9", "Give the selection that class"),
+    ("Drag a vertex", "Correct an outline"),
+    ("Double-click an outline", "Add or remove a vertex"),
+    ("Space", "Play or pause"),
+    ("Comma, full stop", "Step through the annealing"),
+    ("Wheel", "Zoom at the cursor"),
+    ("Right or middle drag", "Pan"),
+)
+
+
+def key_text(key: str) -> str:
+    return QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
+
+
+class Actions(QObject):
+    """The QAction of each command. One is enabled while what it needs is there and its owner allows it."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._actions = {name: self._action(command) for name, command in COMMANDS.items()}
+        self._available = {"nothing", "idle"}
+        self._disallowed: set[str] = set()
+        # Keys then work even where the system hides the menu bar.
+        window.addActions(list(self._actions.values()))
+        self._update()
+
+    def __getitem__(self, name: str) -> QAction:
+        return self._actions[name]
+
+    def bind(self, **handlers: Callable[[], object]) -> None:
+        for name, handler in handlers.items():
+            self[name].triggered.connect(lambda _checked=False, handler=handler: handler())
+
+    def allow(self, **allowed: object) -> None:
+        self._disallowed = (self._disallowed - allowed.keys()) | {name for name in allowed if not allowed[name]}
+        self._update()
+
+    def set_available(self, *needs: str) -> None:
+        self._available = set(needs)
+        self._update()
+
+    def fill(self, menu: QMenu, *groups: list[str]) -> QMenu:
+        for group in groups:
+            menu.addSeparator()
+            menu.addActions([self[name] for name in group])
+        return menu
+
+    def _update(self) -> None:
+        for name, action in self._actions.items():
+            action.setEnabled(COMMANDS[name].needs in self._available and name not in self._disallowed)
+
+    def _action(self, command: Command) -> QAction:
+        action = QAction(command.text, self)
+        action.setShortcuts([QKeySequence(key) for key in command.keys])
+        action.setCheckable(command.checkable)
+        tip = _TIPS.get(command.name, command.text.rstrip("…"))
+        action.setToolTip(tip + "".join(f"  ({key_text(key)})" for key in command.keys[:1]))
+        if command.icon:
+            set_icon(action, command.icon)
+            # In a menu the icon would take the place of the tick.
+            action.setIconVisibleInMenu(not command.checkable)
+        return action

@@ -1,0 +1,49 @@
+"""A strip across the window that tells the user something without stopping them."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QFrame, QWidget
+
+from shapestudio.gui.controls import dialogs
+from shapestudio.gui.controls.widgets import button, icon_button, icon_label, label, row, with_role
+from shapestudio.gui.look.icons import set_icon
+from shapestudio.gui.state.session import Notice
+
+_LOOKS = {"info": ("info", "accent_text"), "warning": ("warning", "warning"), "error": ("warning", "error")}
+_MOST_CHARACTERS = 400
+
+
+class Banner(QFrame):
+    def __init__(self, *, closable: bool = True) -> None:
+        super().__init__()
+        self.notice: Notice | None = None
+        self.buttons: dict[str, QWidget] = {}
+        self._icon = icon_label("info")
+        self._text = label(wrap=True)
+        self._button_row = row()
+        close = [icon_button("close", "Dismiss", self.dismiss)] if closable else []
+        layout = row(self._icon, self._text, self._button_row, *close, spacing=10, margins=(14, 6, 10, 6))
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.setMinimumHeight(40)
+        self.hide()
+
+    def show_notice(self, notice: Notice) -> None:
+        self.notice = notice
+        with_role(self, notice.level)
+        set_icon(self._icon, *_LOOKS[notice.level])
+        self._text.setText(notice.text[:_MOST_CHARACTERS])
+        for old in self.buttons.values():
+            old.hide()
+            old.deleteLater()
+        remedies = dict(notice.remedies)
+        if notice.details:
+            remedies["Details…"] = partial(dialogs.show_details, self, notice.details)
+        self.buttons = {text: button(text, remedy) for text, remedy in remedies.items()}
+        for new in self.buttons.values():
+            self._button_row.addWidget(new)
+        self.show()
+
+    def dismiss(self) -> None:
+        self.notice = None
+        self.hide()

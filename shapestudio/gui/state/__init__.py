@@ -1,0 +1,1 @@
+"""What the window holds and does in the background, without widgets."""
