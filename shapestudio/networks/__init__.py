@@ -1,0 +1,1 @@
+"""The networks, and what the rest of the program may ask of them."""
