@@ -31,7 +31,7 @@ class ShapeStudio:
         self.window.session.go_to(self.window.session.catalogue.shown[row])
 
     def is_shown(self) -> bool:
-        return self.window.page.stage.canvas.is_ready
+        return self.window.page.panel.canvas.is_ready
 
 
 class Labelme:
@@ -89,7 +89,7 @@ def browse(program: Program, folder: Path) -> Samples:
 def drag(program: Program, folder: Path) -> Samples:
     timed(program, partial(program.open, folder))
     pause()
-    canvas, marks = program.window.page.stage.canvas, program.window.page.marks
+    canvas, marks = program.window.page.panel.canvas, program.window.page.marks
 
     def mouse(kind: QEvent.Type, position: QPointF) -> float:
         left = Qt.MouseButton.LeftButton

@@ -97,7 +97,7 @@ def crowded_annealing(window: MainWindow) -> None:
     contours = replace(
         contours, chains=Chains(edgels, np.array([0, EDGELS])), frame=replace(contours.frame, pixel=pixel)
     )
-    page.insight.player.show_match(crowded, contours)
+    page.stages.player.show_match(crowded, contours)
     settle(window)
 
 
@@ -123,11 +123,11 @@ def run(window: MainWindow) -> None:
     time_slider("Slider: least score", detect.inspector.threshold.slider)
     detect.show_tab("maps")
     settle(window)
-    time_slider("Slider: size of the proposals", detect.insight.size)
+    time_slider("Slider: size of the proposals", detect.stages.size)
     detect.show_tab("annealing")
     settle(window)
     crowded_annealing(window)
-    player = detect.insight.player
+    player = detect.stages.player
     sizes = f"{len(player.film.match.points)} points, {len(player.film.match.edgels):,} edgels"
     for name in (f"Annealing, {sizes}", "The same, three constraints side by side"):
         player.go_to(0)

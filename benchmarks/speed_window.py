@@ -71,8 +71,8 @@ def main() -> None:
         task("detect in all images", window.page.searcher.search_all)
         task("show the Evaluate page", partial(window.show_page, "evaluate"))
         task("evaluate", window.page.run)
-        book, strokes = window.show_page("sketch").book, read_drawing(project.parent.with_name("fish.svg"))
-        task("search for a drawing", partial(book.add, "fish", "drawing", strokes))
+        sketches, strokes = window.show_page("sketch").sketches, read_drawing(project.parent.with_name("fish.svg"))
+        task("search for a drawing", partial(sketches.add, "fish", "drawing", strokes))
     if scope != "crowded":
         proposer = window.show_page("annotate").proposer
         task("propose boxes", partial(proposer.set_enabled, True), lambda: not proposer.is_idle)

@@ -74,7 +74,7 @@ def take_pictures(window: MainWindow, folder: Path) -> None:
     session.go_to(max(travels, key=travels.get))
     detect.show_tab("annealing")
     settle(window)
-    player = detect.insight.player
+    player = detect.stages.player
     player.go_to(1)
     shoot("annealing", whole=False)
     (folder / "annealing.gif").write_bytes(films_to_gif([player.film], side=600))

@@ -5,6 +5,10 @@ class InputError(Exception):
     """A mistake that the user can mend. The message is one line that names the file and the cause."""
 
 
+class MissingFile(InputError):
+    """Nothing is at the path, as opposed to something that cannot be read."""
+
+
 class NoDisplay(InputError):
     """No window can be opened here."""
 

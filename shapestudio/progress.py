@@ -7,6 +7,10 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
+class StageRecord:
+    """The base of the records of what long work has made so far, from which its stages can be drawn."""
+
+
 @dataclass(frozen=True)
 class Step:
     """`done` of `total` units of a stage are finished. A finished stage may hand over its `record`."""

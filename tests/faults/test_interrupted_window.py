@@ -30,7 +30,7 @@ def export(menu, page="annotate"):
 
 def sketch(user):
     strokes = [300 + 300 * fish_outline(np.random.default_rng(0))]
-    user.window.show_page("sketch").book.add(LABEL, "drawn", strokes)
+    user.window.show_page("sketch").sketches.add(LABEL, "drawn", strokes)
 
 
 # How the user starts it, and the beginning of its job's kind.
@@ -143,9 +143,9 @@ def test_a_folder_that_is_half_opened_is_left_as_it_was(start, tmp_path, monkeyp
 @pytest.mark.parametrize(
     ("job", "shown"),
     [
-        ("detect", lambda page: page.layer.figures),
+        ("detect", lambda page: page.layer.objects),
         ("detect all", lambda page: page.inspector.images.lines),
-        ("evaluate", lambda page: page.figures.table.rows),
+        ("evaluate", lambda page: page.report_view.table.rows),
     ],
     ids=["detect", "detect all", "evaluate"],
 )

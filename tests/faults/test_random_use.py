@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QLineEdit, QSlider, QWidget
 
-from shapestudio.gui.shell.actions import COMMANDS
+from shapestudio.gui.controls.actions import COMMANDS
 from tests.gui.driver import LEFT, PLAIN, SHIFT
 from tests.project.support import contents
 

@@ -64,4 +64,4 @@ def test_the_project_opens_whole(kept):
 
 def test_the_window_detects_with_the_projects_model(kept, start):
     user = start(kept / "fish.shapestudio", page="detect")
-    assert overlaps([user.page.layer.figures[0].annotation.box], user.boxes())[0, 0] > 0.5
+    assert overlaps([user.page.layer.objects[0].annotation.box], user.boxes())[0, 0] > 0.5

@@ -51,11 +51,11 @@ class User:
 
     @property
     def canvas(self):
-        return self.page.stage.canvas
+        return self.page.panel.canvas
 
     @property
     def image_name(self):
-        return self.page.stage.name.text()
+        return self.page.panel.name.text()
 
     @property
     def listed(self):

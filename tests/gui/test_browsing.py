@@ -59,8 +59,8 @@ def test_bad_files_are_marked_and_work_goes_on(start, folder):
     user = start(folder)
     assert user.listed == ["a.jpg", "a.png", "b.png", "c.png", "Été 写真 [1]/a.jpg"]
     user.press("D", "D")
-    assert user.page.stage.empty.isVisible()
-    assert "b.png: the file is empty" in user.page.stage.empty.advice.text()
+    assert user.page.panel.empty.isVisible()
+    assert "b.png: the file is empty" in user.page.panel.empty.advice.text()
     user.press("D", "D")
     user.draw(BOX)
     assert user.saved() == {"Été 写真 [1]/a.jpg": [("object", *BOX)]}

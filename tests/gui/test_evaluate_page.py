@@ -55,12 +55,12 @@ def test_models_are_compared_and_their_mistakes_open_in_the_detect_page(start, t
     user = start(project_file(tmp_path / "fish.shapestudio", data, **models))
     user.press("Ctrl+T")
     page = user.page
-    plots = [view.plot for view in page.figures.plots]
+    plots = [view.plot for view in page.report_view.plots]
     assert [plot.title for plot in plots] == ["PASCAL criterion", "20% criterion", "PASCAL criterion"]
     assert all([series.name for series in plot.series] == list(models) for plot in plots)
     headless = evaluate_models([Entrant("=first", models["=first"], LABEL)], user.session.project.data_set().images)
     assert page.reading.report.tables[0].rows[0] == headless["pascal"].report.tables[0].rows[0]
-    shown = dict(zip(page.figures.table.columns, page.figures.table.rows[0], strict=True))
+    shown = dict(zip(page.report_view.table.columns, page.report_view.table.rows[0], strict=True))
     assert (shown["missed"], shown["recall"]) == ("1", "50.0")
 
     figures = list(csv.DictReader(export(user, choose, "Figures", tmp_path / "figures.csv").splitlines()))
@@ -86,7 +86,7 @@ def test_models_are_compared_and_their_mistakes_open_in_the_detect_page(start, t
     page.gallery.setFocus()
     user.press("Return")
     assert user.image_name == "0.png"
-    assert user.page.layer.figures[0].annotation.score == pytest.approx(page.gallery.mistakes[1].score)
+    assert user.page.layer.objects[0].annotation.score == pytest.approx(page.gallery.mistakes[1].score)
 
     user.press("Alt+4")
     assert not page.stale.isVisible()
@@ -102,11 +102,11 @@ def test_cross_validation_learns_as_the_current_model_was_learned(start, tmp_pat
     page = user.page
     page.inspector.folds.setCurrentText("2 folds")
     user.press("Ctrl+Shift+T")
-    [learning] = page.figures.plots[2].plot.series
+    [learning] = page.report_view.plots[2].plot.series
     assert learning.points[:, 0].tolist() == [1, 2]
-    assert "From 1 to 2 boxes" in page.figures.notes.text()
+    assert "From 1 to 2 boxes" in page.report_view.notes.text()
     # A window model draws no outlines.
-    assert page.figures.table.rows[0][-1] == "–"
+    assert page.report_view.table.rows[0][-1] == "–"
     assert len(user.session.project.models.all()) == 1
 
 
@@ -115,7 +115,7 @@ def test_unfinished_images_count_no_false_alarms(start, tmp_path):
     data = replace(data, images=(replace(data.images[0], finished=False),))
     user = start(project_file(tmp_path / "fish.shapestudio", data, fish=drawn_fish(0)))
     user.press("Ctrl+T")
-    assert "only recall is measured" in user.page.figures.notes.text()
+    assert "only recall is measured" in user.page.report_view.notes.text()
     show_tab(user, 2)
     assert "finished images" in user.page.empty.advice.text()
 

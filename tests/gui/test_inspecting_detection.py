@@ -39,9 +39,9 @@ def test_proposals_candidates_and_terms_are_the_models_own(start, fish, tmp_path
     assert 1 / (1 + np.exp(-logit)) == pytest.approx(chosen.score)
     assert page.guide.tabs["annealing"].isVisible() == (method != "window")
     user.click_tab("maps")
-    assert np.isclose(page.insight.map.values, chosen.peak.value).any()
+    assert np.isclose(page.stages.map.values, chosen.peak.value).any()
     before = user.canvas.grab().toImage()
-    page.insight.size.setValue(0)
+    page.stages.size.setValue(0)
     assert user.canvas.grab().toImage() != before
     user.click_tab("candidates")
     (search,) = page.searcher.inspection.searches
@@ -54,7 +54,7 @@ def test_the_annealing_plays_and_its_last_frame_is_the_detection(user, fish):
     best = fish.model("shape").detect(read_image(fish.new[0]), settings=DetectSettings(min_score=0.05))[0]
     user.double_click(best.box.centre)
     user.settle()
-    player = user.page.insight.player
+    player = user.page.stages.player
     assert player.isVisible()
     wait_until(lambda: player.position > 0)
     user.press("Space")
@@ -72,7 +72,7 @@ def test_the_annealing_plays_and_its_last_frame_is_the_detection(user, fish):
 
 def test_each_constraint_is_shown_as_detection_would_run_it(user, fish):
     user.click_tab("annealing")
-    page, player = user.page, user.page.insight.player
+    page, player = user.page, user.page.stages.player
     player.side_by_side.click()
     player.go_to(99)
     shown, start = {name: drawn_model(sheet) for name, sheet in player.sheets.items()}, page.chosen.peak.placement
@@ -90,7 +90,7 @@ def test_a_start_is_placed_and_scaled_with_the_mouse(user, fish):
     centre = truth.centre + 4
     user.drag(centre, centre + np.array([truth.width / 2, 0]))
     user.settle()
-    player = user.page.insight.player
+    player = user.page.stages.player
     match = player.film.match
     assert player.isVisible()
     assert (match.placement.x, match.placement.y) == pytest.approx(centre)
@@ -123,10 +123,10 @@ def test_views_are_saved_as_pictures_and_the_annealing_as_a_gif(user, choose, tm
         lines = ElementTree.parse(tmp_path / "view.svg").findall(".//{*}polyline")
         assert max(len(line.get("points").split()) for line in lines) > 20
     choose(tmp_path / "film.gif")
-    user.page.insight.player.gif_button.click()
+    user.page.stages.player.gif_button.click()
     user.settle()
     with Image.open(tmp_path / "film.gif") as film:
-        assert film.n_frames > len(user.page.insight.player.film)
+        assert film.n_frames > len(user.page.stages.player.film)
 
 
 def test_a_drawing_is_shown_and_annealed_like_a_learned_shape(start, fish, tmp_path):
@@ -137,7 +137,7 @@ def test_a_drawing_is_shown_and_annealed_like_a_learned_shape(start, fish, tmp_p
     user = start(fish.project(tmp_path))
     user.drop(tmp_path / "drawn.shapemodel")
     user.click_tab("annealing")
-    player = user.page.insight.player
+    player = user.page.stages.player
     assert player.film.match is user.page.chosen.match
     assert not player.side_by_side.isEnabled()
     user.press("Alt+2")
@@ -152,7 +152,7 @@ def test_a_cancelled_search_says_so_and_can_be_run_again(user):
     user.window.status.cancel.click()
     assert user.page.inspector.summary.text().startswith("Not searched")
     user.press("Ctrl+R")
-    assert user.page.layer.figures
+    assert user.page.layer.objects
 
 
 def test_a_slider_jumps_to_a_click_and_the_wheel_changes_no_control(user):

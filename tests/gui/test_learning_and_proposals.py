@@ -41,9 +41,9 @@ def test_from_a_folder_to_outlines(start, scenes):
     assert "5 boxes" in user.page.facts.text()
     user.page.detect_button.click()
     user.settle()
-    assert is_on_the_fish(user.page.layer.figures[0].annotation, scenes.images[DRAWN])
+    assert is_on_the_fish(user.page.layer.objects[0].annotation, scenes.images[DRAWN])
     user.page.inspector.threshold.slider.setValue(100)
-    assert (user.page.layer.figures, user.session.jobs.running) == ([], {})
+    assert (user.page.layer.objects, user.session.jobs.running) == ([], {})
     assert not user.page.inspector.chooser.stale.isVisible()
     user.press("Ctrl+Z")
     assert user.page.inspector.chooser.stale.isVisible()
@@ -55,7 +55,7 @@ def test_a_stored_model_shows_its_results_without_a_click(start, scenes, tmp_pat
         project.models.add(LABEL, model_to_bytes(model))
     user = start(project.path, page="detect")
     for image in scenes.images[:2]:
-        assert is_on_the_fish(user.page.layer.figures[0].annotation, image)
+        assert is_on_the_fish(user.page.layer.objects[0].annotation, image)
         user.press("D")
 
 

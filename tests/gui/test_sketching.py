@@ -65,7 +65,7 @@ def test_a_sketch_finds_its_object_and_becomes_a_box_and_a_model(start, tmp_path
     assert hand.page is hand.window.pages["detect"]
     assert hand.session.current_model().name == "Sketch 1"
     hand.page.show_tab("annealing")
-    assert hand.page.insight.player.isVisible()
+    assert hand.page.stages.player.isVisible()
     hand.press("Alt+5", "Ctrl+K")
     assert len(hand.session.project.models.all()) == 1
 
@@ -83,7 +83,7 @@ def test_the_options_find_an_object_that_faces_the_other_way_and_leans(start, tm
     assert best[2] > max(best[:2])
     assert overlaps([page.results.chosen.box], image.boxes(LABEL)).max() > 0.5
     hand.press("Ctrl+K")
-    assert overlaps([hand.page.layer.figures[0].annotation.box], image.boxes(LABEL)).max() > 0.5
+    assert overlaps([hand.page.layer.objects[0].annotation.box], image.boxes(LABEL)).max() > 0.5
     assert (hand.page.inspector.form.settings.mirror, hand.page.inspector.form.settings.rotation) == (True, 40)
     hand.press("Alt+4")
     assert hand.page.inspector.pose.settings() == DetectSettings(mirror=True, rotation=40)
@@ -104,11 +104,11 @@ def test_points_erasing_and_undo(hand):
     assert not is_closed(opened)
     assert 15 < length(triangle) - length(opened) < 80
     hand.press("Ctrl+Z")
-    assert np.array_equal(hand.page.book.strokes[0], triangle)
+    assert np.array_equal(hand.page.sketches.strokes[0], triangle)
     hand.press(*["Ctrl+Z"] * 5)
     assert (hand.sketches(), hand.page.preview.understood) == ({}, None)
     hand.press(*["Ctrl+Y"] * 5)
-    assert np.array_equal(hand.page.book.strokes[0], triangle)
+    assert np.array_equal(hand.page.sketches.strokes[0], triangle)
 
 
 def test_each_point_is_saved_and_can_be_undone_while_the_line_goes_on(hand):
@@ -144,10 +144,10 @@ def test_strokes_that_cannot_be_saved_stay_on_the_pad(hand, monkeypatch):
         patch.setattr(Sketches, "add", refuse)
         hand.stroke(TRIANGLE)
         hand.stroke(TRIANGLE[::2])
-        assert (len(hand.page.book.strokes), hand.sketches()) == (2, {})
+        assert (len(hand.page.sketches.strokes), hand.sketches()) == (2, {})
     hand.press("Ctrl+S")
     assert [len(strokes) for strokes in hand.sketches().values()] == [2]
-    assert len(hand.page.book.strokes) == 2
+    assert len(hand.page.sketches.strokes) == 2
 
 
 def test_the_traced_photograph_stays_while_the_image_changes(user):
@@ -186,7 +186,7 @@ def test_an_svg_dropped_on_any_page_becomes_a_sketch(hand, tmp_path):
         hand.will_answer()
         hand.drop(tmp_path / "carp.svg")
     assert list(hand.sketches()) == ["carp", "carp (2)"]
-    assert (hand.page.book.current.name, hand.session.current_class.name) == ("carp (2)", "carp")
+    assert (hand.page.sketches.current.name, hand.session.current_class.name) == ("carp (2)", "carp")
 
 
 def test_hopeless_drawings_say_why(user, tmp_path):
@@ -208,5 +208,5 @@ def test_undo_turns_to_the_sketch_that_it_changes(hand):
     hand.click_row(hand.page.inspector.sketches, 0)
     assert hand.session.current_class.name == "object"
     hand.press("Ctrl+Z")
-    assert (hand.page.book.current.name, hand.session.current_class.name) == ("Sketch 2", "other")
-    assert hand.page.book.strokes == ()
+    assert (hand.page.sketches.current.name, hand.session.current_class.name) == ("Sketch 2", "other")
+    assert hand.page.sketches.strokes == ()

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow
 
 def look():
     (window,) = (one for one in application.topLevelWidgets() if isinstance(one, QMainWindow))
-    if window.page.stage.canvas.is_ready:
+    if window.page.panel.canvas.is_ready:
         timer.stop()
         print(window.windowTitle().split()[0], *{"numba", "onnxruntime", "scipy", "pyqtgraph"} & sys.modules.keys())
         signal.raise_signal(signal.SIGINT)

@@ -8,8 +8,8 @@ from PIL import Image
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTextBrowser
 
+from shapestudio.gui.controls.actions import COMMANDS
 from shapestudio.gui.look.theme import THEMES
-from shapestudio.gui.shell.actions import COMMANDS
 from tests.gui.driver import RIGHT
 
 RED = (255, 0, 0)
@@ -109,10 +109,10 @@ def test_other_depths_and_kinds_of_image_look_right(start, tmp_path):
 
 def test_brightness_and_contrast_change_only_the_photograph_on_screen(user, folder):
     original, plain, around = (folder / "a.png").read_bytes(), user.colour_at((50, 50)), user.colour_at((-3, 50))
-    user.page.stage.brightness.setValue(50)
+    user.page.panel.brightness.setValue(50)
     assert np.greater(user.colour_at((50, 50)), plain).all()
-    user.page.stage.brightness.setValue(0)
-    user.page.stage.contrast.setValue(50)
+    user.page.panel.brightness.setValue(0)
+    user.page.panel.contrast.setValue(50)
     assert np.ptp(user.colour_at((50, 50))) > np.ptp(plain)
     assert (user.colour_at((-3, 50)), (folder / "a.png").read_bytes()) == (around, original)
 
@@ -128,7 +128,7 @@ def test_hidden_boxes_are_neither_seen_nor_moved(user):
 def test_the_theme_reaches_the_canvas(user):
     for name in ("dark", "light"):
         user.commands[f"theme_{name}"].trigger()
-        assert user.colour_at((-3, 50)) == QColor(THEMES[name].stage).getRgb()[:3]
+        assert user.colour_at((-3, 50)) == QColor(THEMES[name].backdrop).getRgb()[:3]
 
 
 def test_help_lists_every_key_and_no_key_has_two_meanings(user):

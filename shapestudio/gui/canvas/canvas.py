@@ -51,7 +51,7 @@ class Canvas(QWidget):
         self._waiting = False
         self._backdrop: QImage | None = None
         self._still: QImage | None = None
-        self._stage = ""
+        self._backdrop_colour = ""
         self._pan: tuple[QPointF, Viewport] | None = None
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -110,7 +110,9 @@ class Canvas(QWidget):
         self._set_view(self.view.zoomed(scale, QRectF(self.rect()).center() if fixed is None else fixed))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self._stage != theme().stage or (self._still and self._still.devicePixelRatio() != self.devicePixelRatioF()):
+        if self._backdrop_colour != theme().backdrop or (
+            self._still and self._still.devicePixelRatio() != self.devicePixelRatioF()
+        ):
             self._backdrop = self._still = None
         if self._still is None:
             self._still = self._render_still()
@@ -225,8 +227,8 @@ class Canvas(QWidget):
     def _render_backdrop(self) -> QImage:
         ratio = self.devicePixelRatioF()
         backdrop = QImage(self.size() * ratio, QImage.Format.Format_RGB32)
-        self._stage = theme().stage
-        backdrop.fill(QColor(self._stage))
+        self._backdrop_colour = theme().backdrop
+        backdrop.fill(QColor(self._backdrop_colour))
         if self.photo:
             level = self.photo.level(self.magnification)
             view = Viewport(self.magnification, self.view.x * ratio, self.view.y * ratio)

@@ -104,7 +104,7 @@ def draw_handles(painter: QPainter, points: np.ndarray, *, radius: float = 4, sq
         painter.drawRoundedRect(QRectF(x - radius, y - radius, 2 * radius, 2 * radius), rounding, rounding)
 
 
-class OutlineDrawing(NamedTuple):
+class DrawnObject(NamedTuple):
     """An object as it is drawn."""
 
     annotation: Annotation
@@ -114,21 +114,21 @@ class OutlineDrawing(NamedTuple):
     """Dashed, so that colour is not the only difference from the user's own boxes."""
 
 
-def draw_figures(painter: QPainter, view: Viewport, figures: Sequence[OutlineDrawing]) -> None:
+def draw_objects(painter: QPainter, view: Viewport, objects: Sequence[DrawnObject]) -> None:
     device = painter.device()
     area = QRectF(0, 0, device.width(), device.height())
-    placed = [(figure, rect) for figure in figures if (rect := view.rect(figure.annotation.box)).intersects(area)]
+    placed = [(drawn, rect) for drawn in objects if (rect := view.rect(drawn.annotation.box)).intersects(area)]
     crowded = len(placed) > _MOST_DETAILED
     groups: dict[tuple[str, bool], list[QRectF]] = {}
-    for figure, rect in placed:
-        if outline(figure.annotation):
-            draw_outline(painter, view, figure.annotation, figure.colour, thin=crowded)
+    for drawn, rect in placed:
+        if outline(drawn.annotation):
+            draw_outline(painter, view, drawn.annotation, drawn.colour, thin=crowded)
         # Dashes are worked out along the whole side, however little of it shows.
-        groups.setdefault((figure.colour, figure.tentative), []).append(rect & area.adjusted(-9, -9, 9, 9))
+        groups.setdefault((drawn.colour, drawn.tentative), []).append(rect & area.adjusted(-9, -9, 9, 9))
     for (colour, dashed), rects in groups.items():
         draw_boxes(painter, rects, colour, dashed=dashed)
-    for figure, rect in () if crowded else placed:
-        draw_tag(painter, rect, figure.tag, figure.colour, hollow=figure.tentative)
+    for drawn, rect in () if crowded else placed:
+        draw_tag(painter, rect, drawn.tag, drawn.colour, hollow=drawn.tentative)
 
 
 def _frame(painter: QPainter, rect: QRect, reach: int, colour: QColor) -> None:

@@ -6,6 +6,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget, QToolButton, QWidgetAction
 
 from shapestudio.gui.canvas.canvas import Canvas
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import (
     ElidedLabel,
     EmptyState,
@@ -21,7 +22,6 @@ from shapestudio.gui.controls.widgets import (
     row,
     tool,
 )
-from shapestudio.gui.shell.actions import Actions
 from shapestudio.gui.state.catalogue import is_missing
 from shapestudio.gui.state.session import Session
 

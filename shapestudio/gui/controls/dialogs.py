@@ -19,9 +19,9 @@ from PySide6.QtWidgets import (
 )
 
 from shapestudio import __version__
+from shapestudio.gui.controls.actions import GESTURES, MENUS, key_text
 from shapestudio.gui.controls.widgets import column, icon_label, label
 from shapestudio.gui.look.theme import theme
-from shapestudio.gui.shell.actions import GESTURES, MENUS, key_text
 
 _Button = QDialogButtonBox.StandardButton
 

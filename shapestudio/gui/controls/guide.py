@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QFrame, QSizePolicy, QStackedWidget, QToolButton, QWidget
 
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import bar, column, frame, label, row, tool, with_role
-from shapestudio.gui.shell.actions import Actions
 
 
 def turn_to(stack: QStackedWidget, view: QWidget) -> None:

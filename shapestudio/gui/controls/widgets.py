@@ -223,7 +223,7 @@ class EmptyState(QFrame):
 
     def __init__(self, icon: str, *buttons: QWidget) -> None:
         super().__init__()
-        with_role(self, "stage")
+        with_role(self, "backdrop")
         self.title, self.advice = label(role="title", wrap=True), label(role="muted", wrap=True)
         picture = icon_label(icon, "faint", 56)
         for widget in (picture, self.title, self.advice):

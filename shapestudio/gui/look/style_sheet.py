@@ -8,7 +8,7 @@ QScrollArea { border: none; }
 
 [role="bar"] { background: $panel; border-bottom: 1px solid $line; }
 [role="section"] { background: $panel; border-bottom: 1px solid $line; }
-[role="stage"] { background: $stage; }
+[role="backdrop"] { background: $backdrop; }
 [role="rule"] { background: $line; }
 [role="card"] { background: $field; border: 1px solid $line; border-radius: 8px; }
 [role="info"] { background: $accent_soft; border-bottom: 1px solid $line; }

@@ -16,7 +16,7 @@ class Theme:
     panel: str
     field: str
     """Inputs and cards, which lie on a panel."""
-    stage: str
+    backdrop: str
     """Behind the photograph."""
     line: str
     hover: str
@@ -36,13 +36,13 @@ class Theme:
 
 THEMES = {
     "light": Theme(
-        panel="#f8f9fb", field="#ffffff", stage="#e4e7ec", line="#d7dbe2", hover="#eaedf2",
+        panel="#f8f9fb", field="#ffffff", backdrop="#e4e7ec", line="#d7dbe2", hover="#eaedf2",
         text="#1c2129", muted="#5d6675", faint="#a6adb9",
         accent="#2563d9", accent_text="#1d56c2", accent_soft="#dfe9fc",
         good="#12805c", warning="#946200", warning_soft="#fdf1d3", error="#bf2e26", error_soft="#fde4e1",
     ),
     "dark": Theme(
-        panel="#1e2127", field="#282c34", stage="#121418", line="#353a44", hover="#2e333c",
+        panel="#1e2127", field="#282c34", backdrop="#121418", line="#353a44", hover="#2e333c",
         text="#e5e8ed", muted="#9aa3b1", faint="#5b6371",
         accent="#2f6fe4", accent_text="#86b2ff", accent_soft="#243552",
         good="#4fcf9f", warning="#f0bb4c", warning_soft="#3b321c", error="#ff8a80", error_soft="#472523",

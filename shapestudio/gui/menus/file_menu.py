@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QMenu, QWidget
 from shapestudio.annotations import DataSet
 from shapestudio.errors import InputError
 from shapestudio.gui.controls import dialogs
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import counted, literal_caption
 from shapestudio.gui.menus.exporting import export_file
-from shapestudio.gui.shell.actions import Actions
 from shapestudio.gui.state.catalogue import NO_FILE, Catalogue
 from shapestudio.gui.state.session import EXCLUSIVE_JOB, Notice, Session
 from shapestudio.io.formats import EXPORT_FORMATS, read_annotations, write_annotations

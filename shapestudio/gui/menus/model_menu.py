@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from shapestudio.gui import work
 from shapestudio.gui.controls import dialogs
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.menus.exporting import export_file
-from shapestudio.gui.shell.actions import Actions
 from shapestudio.gui.state.session import Session
 from shapestudio.io.atomic import write_atomically
 from shapestudio.project import StoredModel

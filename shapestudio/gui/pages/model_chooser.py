@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
 
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import Chooser, column, label, menu_button
 from shapestudio.gui.look.icons import swatch
-from shapestudio.gui.shell.actions import Actions
 from shapestudio.gui.state.session import Session
 from shapestudio.project import StoredModel
 

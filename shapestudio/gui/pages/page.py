@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from shapestudio.gui.canvas.panel import CanvasPanel
-from shapestudio.gui.shell.actions import Actions
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Change
 
@@ -16,10 +16,12 @@ class Page(QObject):
     """Active only while a project is open. `refresh` is then called whenever what it shows may have changed."""
 
     hinted = Signal()
+    search_wanted = Signal(object)
+    """The DetectSettings with which the Detect page will show what the user has found on this one."""
 
     view: QWidget
     inspector: QWidget
-    stage: CanvasPanel | None = None
+    panel: CanvasPanel | None = None
     """The canvas that the zoom commands act on, if the page has one."""
 
     def __init__(self, session: Session, actions: Actions) -> None:
@@ -44,7 +46,7 @@ class Page(QObject):
 
     def picture(self) -> QWidget:
         """What Export This View saves."""
-        return self.stage.canvas if self.stage and self.stage.canvas.isVisible() else self.view
+        return self.panel.canvas if self.panel and self.panel.canvas.isVisible() else self.view
 
     def set_active(self, active: bool) -> None:
         self.active = active

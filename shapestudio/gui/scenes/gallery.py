@@ -79,7 +79,7 @@ class Gallery(QAbstractScrollArea):
         deadline = time.perf_counter() + _FRAME_SECONDS
         with QPainter(self.viewport()) as painter:
             painter.setClipRect(self.viewport().rect())
-            painter.fillRect(self.viewport().rect(), QColor(theme().stage))
+            painter.fillRect(self.viewport().rect(), QColor(theme().backdrop))
             for index in in_sight:
                 cell = self.cell(index)
                 if is_vector(painter):
@@ -153,7 +153,7 @@ class Gallery(QAbstractScrollArea):
     def _picture(self, size: QSize, index: int) -> QImage:
         image = QImage(size * self.devicePixelRatioF(), QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(self.devicePixelRatioF())
-        image.fill(QColor(theme().stage))
+        image.fill(QColor(theme().backdrop))
         with QPainter(image) as painter:
             painter.setFont(self.font())
             self._paint_card(painter, QRectF(0, 0, size.width(), size.height()), index)

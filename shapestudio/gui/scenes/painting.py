@@ -44,7 +44,7 @@ def paint_card(painter: QPainter, area: QRectF, view: Viewport, scene: Scene) ->
     painter.fillRect(area, colour_of(scene.ground))
     paint_marks(painter, view, scene.marks)
     # Painting the corners over is smooth, and far quicker than clipping to them.
-    painter.setPen(QPen(QColor(theme().stage), CORNER))
+    painter.setPen(QPen(QColor(theme().backdrop), CORNER))
     painter.drawRoundedRect(area.adjusted(-CORNER / 2, -CORNER / 2, CORNER / 2, CORNER / 2), 1.5 * CORNER, 1.5 * CORNER)
     painter.setPen(QPen(QColor(theme().line), 1))
     painter.drawRoundedRect(area.adjusted(0.5, 0.5, -0.5, -0.5), CORNER, CORNER)

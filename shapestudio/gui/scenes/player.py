@@ -42,7 +42,7 @@ _TIPS = {
 class Player(QFrame):
     def __init__(self, session: Session, job: str, *tools: QWidget) -> None:
         super().__init__()
-        with_role(self, "stage")
+        with_role(self, "backdrop")
         self._session, self._job = session, job
         self.films: dict[str, Film] = {}
         self.constraint, self.position = "soft", 0.0

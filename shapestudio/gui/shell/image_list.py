@@ -5,11 +5,11 @@ from PySide6.QtGui import QAction, QBrush, QColor, QImage, QKeyEvent, QPainter, 
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QProgressBar
 
 from shapestudio.errors import InputError
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.rows import LEFT, Rows
 from shapestudio.gui.controls.widgets import Chooser, bar, column, counted, label, row, tool
 from shapestudio.gui.look.icons import pixmap, set_icon, swatch
 from shapestudio.gui.look.theme import theme
-from shapestudio.gui.shell.actions import Actions
 from shapestudio.gui.state.catalogue import FILTERS, is_missing
 from shapestudio.gui.state.photos import as_qimage
 from shapestudio.gui.state.session import Session

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QFrame, QMainWindow, QScrollArea, QSizePolicy, QSp
 
 from shapestudio.gui.canvas.canvas import ZOOM_STEP, Canvas
 from shapestudio.gui.controls import dialogs
+from shapestudio.gui.controls.actions import COMMANDS, MENUS, Actions
 from shapestudio.gui.controls.widgets import ElidedLabel, bar, column, counted, divider, frame, icon_label, row, tool
 from shapestudio.gui.look.icons import pixmap, refresh_icons
 from shapestudio.gui.look.theme import THEMES, apply_theme
@@ -16,12 +18,15 @@ from shapestudio.gui.menus.file_menu import FileMenu
 from shapestudio.gui.menus.model_menu import MODEL_SUFFIX, ModelMenu
 from shapestudio.gui.pages import PAGES, load_page
 from shapestudio.gui.pages.page import Page
-from shapestudio.gui.shell.actions import COMMANDS, MENUS, Actions
 from shapestudio.gui.shell.banner import Banner
 from shapestudio.gui.shell.image_list import ImageList
 from shapestudio.gui.shell.status import Status
 from shapestudio.gui.shell.welcome import Welcome
 from shapestudio.gui.state.session import Notice, Session
+from shapestudio.settings import DetectSettings
+
+if TYPE_CHECKING:
+    from shapestudio.gui.pages.detect.page import DetectPage
 
 _FIRST_SIZE = (1366, 800)
 _PANEL_WIDTHS = (248, 828, 288)
@@ -72,7 +77,7 @@ class MainWindow(QMainWindow):
         self._views.setCurrentWidget(self.page.view)
         self._inspectors.setCurrentIndex(self._views.currentIndex())
         self.commands[f"page_{name}"].setChecked(True)
-        self.commands.allow(**dict.fromkeys(("zoom_in", "zoom_out", "fit", "actual_size", "hide"), self.page.stage))
+        self.commands.allow(**dict.fromkeys(("zoom_in", "zoom_out", "fit", "actual_size", "hide"), self.page.panel))
         self._enable()
         for other, page in self.pages.items():
             page.set_active(other == name)
@@ -118,8 +123,12 @@ class MainWindow(QMainWindow):
         scroller.setWidget(page.inspector)
         self._inspectors.addWidget(scroller)
         page.hinted.connect(self._show_hint)
-        if page.stage:
-            page.stage.described.connect(self.status.position.setText)
+        page.search_wanted.connect(self._search_with)
+        if page.panel:
+            page.panel.described.connect(self.status.position.setText)
+
+    def _search_with(self, settings: DetectSettings) -> None:
+        cast("DetectPage", self.show_page("detect")).search_with(settings)
 
     def _make_header(self) -> QFrame:
         commands = self.commands
@@ -181,8 +190,8 @@ class MainWindow(QMainWindow):
             self.splitter.restoreState(panels)
 
     def _canvas(self) -> Canvas:
-        assert self.page.stage is not None
-        return self.page.stage.canvas
+        assert self.page.panel is not None
+        return self.page.panel.canvas
 
     def _on_opened(self) -> None:
         name = self.session.project.path.stem

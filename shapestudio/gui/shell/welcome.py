@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLayout, QWidget
 
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import ElidedLabel, button, column, frame, icon_label, label, row, with_role
-from shapestudio.gui.shell.actions import Actions
 
 _MOST_RECENT = 5
 _STEPS = (
@@ -21,7 +21,7 @@ _STEPS = (
 class Welcome(QFrame):
     def __init__(self, actions: Actions, recent: Sequence[Path], open_path: Callable[[Path], None]) -> None:
         super().__init__()
-        with_role(self, "stage")
+        with_role(self, "backdrop")
         name = column(
             None,
             label("Shape Studio", "display"),

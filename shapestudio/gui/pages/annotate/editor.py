@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPen
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
-from shapestudio.gui.canvas.drawing import HALO, OutlineDrawing, draw_boxes, draw_figures, draw_handles, draw_tag, faded
+from shapestudio.gui.canvas.drawing import HALO, DrawnObject, draw_boxes, draw_handles, draw_objects, draw_tag, faded
 from shapestudio.gui.canvas.layer import Layer, Pointer
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.pages.annotate.gestures import REACH, Grip, grip_at
@@ -141,8 +141,8 @@ class Editor(Layer):
         held = set(map(key_of, self._drag.held)) if self._drag and self._drag.begun else set()
         still = [mark for mark in self._marks.all if key_of(mark) not in held]
         in_question = set(map(key_of, self._marks.in_question))
-        draw_figures(
-            painter, view, [self._figure(mark, mark.annotation, key_of(mark) in in_question) for mark in still]
+        draw_objects(
+            painter, view, [self._drawing(mark, mark.annotation, key_of(mark) in in_question) for mark in still]
         )
         if not held:
             self._paint_selection(painter, view, [(mark, mark.annotation) for mark in self._marks.selected])
@@ -151,15 +151,17 @@ class Editor(Layer):
         drag, pointer = self._drag, self._pointer
         if drag and drag.grip and drag.begun:
             dragged = list(zip(drag.held, drag.shapes, strict=True))
-            draw_figures(painter, view, [self._figure(mark, shape) for mark, shape in dragged])
+            draw_objects(painter, view, [self._drawing(mark, shape) for mark, shape in dragged])
             self._paint_selection(painter, view, dragged)
         elif drag and drag.selecting and pointer:
             draw_boxes(painter, [view.rect(Box.around([drag.start, pointer.point]))], "white", dashed=True)
         elif self._hover and not drag:
-            figure = self._figure(self._hover.mark, self._hover.mark.annotation)
-            painter.fillRect(view.rect(figure.annotation.box), faded(figure.colour, 30))
+            hovered = self._drawing(self._hover.mark, self._hover.mark.annotation)
+            painter.fillRect(view.rect(hovered.annotation.box), faded(hovered.colour, 30))
             if not self._hover.mark.proposed:
-                draw_tag(painter, view.rect(figure.annotation.box), figure.tag, figure.colour, hollow=figure.tentative)
+                draw_tag(
+                    painter, view.rect(hovered.annotation.box), hovered.tag, hovered.colour, hollow=hovered.tentative
+                )
         elif pointer and not (drag and drag.grip):
             self._paint_crosshair(painter, view, pointer)
             if drag and drag.begun and (box := self._spanned(drag)):
@@ -188,11 +190,11 @@ class Editor(Layer):
         for curve in outline(selected[0][1]) if len(selected) == 1 else ():
             draw_handles(painter, _spaced(view.to_widget(curve)), radius=2.6, square=False)
 
-    def _figure(self, mark: Mark, shape: Annotation, in_question: bool = False) -> OutlineDrawing:
+    def _drawing(self, mark: Mark, shape: Annotation, in_question: bool = False) -> DrawnObject:
         tag = f"{shape.label} (left out)" if mark.left_out else shape.label
         if mark.proposed:
             tag = f"{shape.label}? {shape.score or 0:.2f}" + ("  ·  Enter or X" if in_question else "")
-        return OutlineDrawing(shape, self._session.class_colour(mark.class_id), tag, mark.proposed or mark.left_out)
+        return DrawnObject(shape, self._session.class_colour(mark.class_id), tag, mark.proposed or mark.left_out)
 
     def _spanned(self, drag: _Drag) -> Box | None:
         size = self._marks.size

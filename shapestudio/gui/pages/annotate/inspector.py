@@ -4,13 +4,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame
 
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.rows import Line, Lines
 from shapestudio.gui.controls.widgets import button, check_box, column, frame, label, row, section, tool
 from shapestudio.gui.look.icons import set_icon
 from shapestudio.gui.pages.annotate.classes import ClassPanel
 from shapestudio.gui.pages.annotate.marks import Marks
 from shapestudio.gui.pages.annotate.proposer import Proposer
-from shapestudio.gui.shell.actions import Actions
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Mark
 

@@ -10,6 +10,7 @@ from shapestudio.gui import work
 from shapestudio.gui.canvas.contours import KINDS, ContourLayer
 from shapestudio.gui.canvas.panel import CanvasPanel
 from shapestudio.gui.controls import dialogs
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import divider, tool
 from shapestudio.gui.pages.annotate.classes import DIGITS
 from shapestudio.gui.pages.annotate.editor import Editor
@@ -18,7 +19,6 @@ from shapestudio.gui.pages.annotate.marks import Marks
 from shapestudio.gui.pages.annotate.outliner import Outliner
 from shapestudio.gui.pages.annotate.proposer import Proposer
 from shapestudio.gui.pages.page import Page
-from shapestudio.gui.shell.actions import Actions
 from shapestudio.gui.state.session import Session
 from shapestudio.progress import Progress
 from shapestudio.project import Change, Mark, Project
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 class AnnotatePage(Page):
-    stage: CanvasPanel
+    panel: CanvasPanel
     inspector: AnnotateInspector
 
     def __init__(self, session: Session, actions: Actions) -> None:
@@ -42,17 +42,17 @@ class AnnotatePage(Page):
         self._analysed: tuple[Project, int | None] | None = None
         overlays = (tool(actions[kind]) for kind in KINDS)
         tools = tool(actions["box"], "Box"), tool(actions["outline"], "Outline")
-        self.view = self.stage = CanvasPanel(session, actions, *tools, divider(), *overlays)
-        self.stage.canvas.add_layer(self.contours)
-        self.stage.canvas.add_layer(self.editor, tool=True)
+        self.view = self.panel = CanvasPanel(session, actions, *tools, divider(), *overlays)
+        self.panel.canvas.add_layer(self.contours)
+        self.panel.canvas.add_layer(self.editor, tool=True)
         self.inspector = AnnotateInspector(session, actions, marks, self.proposer)
         menu = actions.fill(
-            QMenu(self.stage),
+            QMenu(self.panel),
             ["accept", "reject"],
             ["relabel", "outline", "remove_outline", "leave_out"],
             ["copy", "paste", "duplicate", "delete"],
         )
-        self.stage.canvas.menu_requested.connect(menu.popup)
+        self.panel.canvas.menu_requested.connect(menu.popup)
         self.editor.armed_changed.connect(self._on_armed)
         marks.changed.connect(self._offer_commands)
         session.mark_wanted.connect(self._select_object)
@@ -76,8 +76,8 @@ class AnnotatePage(Page):
             **dict.fromkeys(KINDS, self._show_contours),
         )
         for digit in DIGITS:
-            QShortcut(QKeySequence(str(digit)), self.stage, partial(self.inspector.classes.pick, digit - 1))
-            QShortcut(QKeySequence(f"Ctrl+{digit}"), self.stage, partial(self._relabel_as, digit - 1))
+            QShortcut(QKeySequence(str(digit)), self.panel, partial(self.inspector.classes.pick, digit - 1))
+            QShortcut(QKeySequence(f"Ctrl+{digit}"), self.panel, partial(self._relabel_as, digit - 1))
 
     def set_active(self, active: bool) -> None:
         super().set_active(active)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QPainter
 
-from shapestudio.gui.canvas.drawing import OutlineDrawing, draw_figures, draw_handles
+from shapestudio.gui.canvas.drawing import DrawnObject, draw_handles, draw_objects
 from shapestudio.gui.canvas.layer import Layer, Pointer
 from shapestudio.gui.canvas.viewport import Viewport
 
@@ -16,18 +16,18 @@ class DetectionLayer(Layer):
 
     def __init__(self) -> None:
         super().__init__()
-        self.figures: Sequence[OutlineDrawing] = ()
+        self.objects: Sequence[DrawnObject] = ()
         self._chosen = -1
 
-    def show(self, figures: Sequence[OutlineDrawing], chosen: int = -1) -> None:
-        if (figures, chosen) != (self.figures, self._chosen):
-            self.figures, self._chosen = figures, chosen
+    def show(self, objects: Sequence[DrawnObject], chosen: int = -1) -> None:
+        if (objects, chosen) != (self.objects, self._chosen):
+            self.objects, self._chosen = objects, chosen
             self.changed.emit()
 
     def paint(self, painter: QPainter, view: Viewport) -> None:
-        draw_figures(painter, view, self.figures)
-        if len(self.figures) > 1 and 0 <= self._chosen < len(self.figures):
-            draw_handles(painter, view.to_widget(self.figures[self._chosen].annotation.box.corners), square=False)
+        draw_objects(painter, view, self.objects)
+        if len(self.objects) > 1 and 0 <= self._chosen < len(self.objects):
+            draw_handles(painter, view.to_widget(self.objects[self._chosen].annotation.box.corners), square=False)
 
     def press(self, pointer: Pointer) -> None:
         self.clicked.emit(pointer.point)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QFrame
 
 from shapestudio.annotations import AnnotatedImage
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.rows import Line, Lines
 from shapestudio.gui.controls.settings_form import SettingsForm
 from shapestudio.gui.controls.widgets import button, column, counted, label, section, tool
@@ -15,7 +16,6 @@ from shapestudio.gui.pages.detect.searcher import USUAL, above
 from shapestudio.gui.pages.detect.terms import TermBars
 from shapestudio.gui.pages.model_chooser import ModelChooser, model_menu
 from shapestudio.gui.pages.search_options import Threshold
-from shapestudio.gui.shell.actions import Actions
 from shapestudio.gui.state.session import Session
 from shapestudio.settings import DetectSettings
 

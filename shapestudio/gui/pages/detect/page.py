@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
-from shapestudio.gui.canvas.drawing import OutlineDrawing
+from shapestudio.gui.canvas.drawing import DrawnObject
 from shapestudio.gui.canvas.panel import CanvasPanel
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.guide import Guide, turn_to
 from shapestudio.gui.controls.rows import Line
 from shapestudio.gui.controls.widgets import EmptyState, button, column, counted, frame
@@ -18,7 +19,6 @@ from shapestudio.gui.pages.detect.inspector import DetectInspector
 from shapestudio.gui.pages.detect.searcher import Run, Searcher, above
 from shapestudio.gui.pages.page import Page
 from shapestudio.gui.pages.search_options import hidden_score
-from shapestudio.gui.shell.actions import Actions
 from shapestudio.gui.state.session import Session
 from shapestudio.io.formats import EXPORT_FORMATS
 from shapestudio.progress import Progress
@@ -59,25 +59,25 @@ TABS = {
 
 
 class DetectPage(Page):
-    stage: CanvasPanel
+    panel: CanvasPanel
     inspector: DetectInspector
 
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__(session, actions)
         self.searcher = Searcher(session, self)
-        self.insight: SearchStages | None = None
+        self.stages: SearchStages | None = None
         self.chosen: Detection | None = None
         self._inspection: Inspection | None = None
         self._tab, self._own_start = "outlines", False
         self.layer = DetectionLayer()
-        self.stage = CanvasPanel(session, actions)
-        self.stage.canvas.add_layer(self.layer, tool=True)
+        self.panel = CanvasPanel(session, actions)
+        self.panel.canvas.add_layer(self.layer, tool=True)
         learn, bring = button("Learn", actions["learn"], "primary", "learn"), button("Import…", actions["import_model"])
         self.empty = EmptyState("detect", learn, bring)
         self.empty.say("No model yet", "Learn this class from its boxes, and its outlines will be found here.")
         self.guide = Guide({name: title for name, (title, _) in TABS.items()}, actions)
         self._stack = QStackedWidget()
-        self._stack.addWidget(self.stage)
+        self._stack.addWidget(self.panel)
         self._stack.addWidget(self.empty)
         self._layout = column(self.guide, self._stack, spacing=0)
         self.view = frame(self._layout)
@@ -100,7 +100,7 @@ class DetectPage(Page):
         self._show()
 
     def picture(self) -> QWidget:
-        return self.stage.canvas if self.stage.isVisible() else self._stack
+        return self.panel.canvas if self.panel.isVisible() else self._stack
 
     def search_with(self, settings: DetectSettings) -> None:
         self._tab = "outlines"
@@ -155,7 +155,7 @@ class DetectPage(Page):
         if inspection is not self._inspection:
             self._inspection, self._own_start, self.chosen = inspection, False, None
             if model and inspection and self.searcher.run:
-                self._insight().take(model, inspection, self.searcher.run.settings.constraint)
+                self._made_stages().take(model, inspection, self.searcher.run.settings.constraint)
                 self.chosen = next(iter(inspection.detections or self._candidates()), None)
         has_shape = model is None or bool(model.templates)
         offered = [name for name in TABS if has_shape or name not in ("annealing", "start")]
@@ -172,33 +172,33 @@ class DetectPage(Page):
         self._show_results()
 
     def _show_stage(self, tab: str) -> QWidget:
-        insight, canvas = self.insight, self.stage.canvas
+        stages, canvas = self.stages, self.panel.canvas
         canvas.tool = self.layer
-        if insight:
-            insight.clear()
-        if insight is None or self._inspection is None:
-            return self.stage
+        if stages:
+            stages.clear()
+        if stages is None or self._inspection is None:
+            return self.panel
         if tab == "maps":
-            insight.show_maps(self.chosen)
+            stages.show_maps(self.chosen)
         elif tab == "candidates":
-            insight.show_candidates(self._candidates(), self.chosen)
+            stages.show_candidates(self._candidates(), self.chosen)
         elif tab == "start":
-            insight.show_placer()
-            canvas.tool = insight.placer
+            stages.show_placer()
+            canvas.tool = stages.placer
         elif tab == "annealing":
             if self.chosen and not self._own_start:
-                insight.show_annealing(self.chosen)
-            return insight.player
-        return self.stage
+                stages.show_annealing(self.chosen)
+            return stages.player
+        return self.panel
 
     def _show_results(self) -> None:
         inspector, searcher, least = self.inspector, self.searcher, self.inspector.threshold.value
         colour, found = self.session.class_colour(self.session.class_id), searcher.found or []
         shown, listed = above(found, least), self._listed()
         row = next((row for row, one in enumerate(listed) if self.chosen and one.peak is self.chosen.peak), -1)
-        figures = [OutlineDrawing(one, colour, f"{one.label} {one.score:.2f}", True) for one in shown]
+        objects = [DrawnObject(one, colour, f"{one.label} {one.score:.2f}", True) for one in shown]
         if self.guide.current == "outlines":
-            self.layer.show(figures, row)
+            self.layer.show(objects, row)
             lines = [Line(colour, one.label, f"{one.score:.2f}") for one in shown]
         else:
             self.layer.show([])
@@ -243,16 +243,16 @@ class DetectPage(Page):
             # A strong candidate is the easier to hit.
             self._pick_row(min(under, key=lambda row: _remoteness(listed[row], point)))
 
-    def _insight(self) -> "SearchStages":
-        if self.insight is None:
+    def _made_stages(self) -> "SearchStages":
+        if self.stages is None:
             from shapestudio.gui.pages.detect.search_stages import SearchStages
 
-            self.insight = SearchStages(self.session, self.stage.canvas)
-            self._stack.addWidget(self.insight.player)
-            self._layout.addWidget(self.insight.map_bar)
-            self._layout.addWidget(self.insight.start_bar)
-            self.insight.started.connect(lambda: self.show_tab("annealing", own_start=True))
-        return self.insight
+            self.stages = SearchStages(self.session, self.panel.canvas)
+            self._stack.addWidget(self.stages.player)
+            self._layout.addWidget(self.stages.map_bar)
+            self._layout.addWidget(self.stages.start_bar)
+            self.stages.started.connect(lambda: self.show_tab("annealing", own_start=True))
+        return self.stages
 
 
 def _fate(candidate: "Detection", kept: bool, least: float) -> str:

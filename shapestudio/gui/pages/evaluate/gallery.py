@@ -87,7 +87,7 @@ class MistakeGallery(QListView):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        with_role(self, "stage")
+        with_role(self, "backdrop")
         self._model = _MistakesModel(self)
         self._close_ups = Thumbnails[_CloseUp | None](session, "close-up", _MOST_KEPT, self.viewport())
         self.setModel(self._model)

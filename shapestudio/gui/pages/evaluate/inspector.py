@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame
 
 from shapestudio.evaluation.matching import Criterion
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import (
     Chooser,
     button,
@@ -16,7 +17,6 @@ from shapestudio.gui.controls.widgets import (
 )
 from shapestudio.gui.pages.model_chooser import ClassChooser
 from shapestudio.gui.pages.search_options import PoseOptions, Threshold
-from shapestudio.gui.shell.actions import Actions
 from shapestudio.gui.state.session import Session
 from shapestudio.project import StoredModel
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget, QToolButton
 
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import Chooser, EmptyState, bar, button, column, counted, frame, label, row, tool
 from shapestudio.gui.menus.exporting import export_file
 from shapestudio.gui.pages.evaluate import work
@@ -15,9 +16,7 @@ from shapestudio.gui.pages.evaluate.gallery import MistakeGallery
 from shapestudio.gui.pages.evaluate.inspector import EvaluateInspector
 from shapestudio.gui.pages.evaluate.report_view import ReportView
 from shapestudio.gui.pages.evaluate.work import Mistake, Reading, Run
-from shapestudio.gui.pages.handover import open_in_detect
 from shapestudio.gui.pages.page import Page
-from shapestudio.gui.shell.actions import Actions
 from shapestudio.gui.state.session import Session
 from shapestudio.progress import Progress
 from shapestudio.project import Change
@@ -53,13 +52,13 @@ class EvaluatePage(Page):
         self._kind, self._running = _MODELS, False
         self._asked: object = None
         self.inspector = EvaluateInspector(session, actions)
-        self.figures, self.gallery = ReportView(), MistakeGallery(session)
+        self.report_view, self.gallery = ReportView(), MistakeGallery(session)
         self._annotate = button("Annotate", actions["page_annotate"], icon="annotate")
         self._evaluate = button("Evaluate", actions["evaluate"], "primary", "evaluate")
         self._validate = button("Cross-Validate", actions["cross_validate"], icon="folds")
         self.empty = EmptyState("evaluate", self._annotate, self._evaluate, self._validate)
         self._stack = QStackedWidget()
-        for widget in (self.empty, self.figures, self.gallery):
+        for widget in (self.empty, self.report_view, self.gallery):
             self._stack.addWidget(widget)
         self.tabs = QButtonGroup(self)
         for number in range(len(_TABS)):
@@ -166,7 +165,7 @@ class EvaluatePage(Page):
             self.whose.clear()
             self.whose.addItems([str(cells[0]) for cells in reading.report.tables[0].rows])
         self.reading = reading
-        self.figures.show_report(reading.report)
+        self.report_view.show_report(reading.report)
         self._show()
 
     def _show(self) -> None:
@@ -179,7 +178,7 @@ class EvaluatePage(Page):
         self.actions.allow(export_report=reading)
         self.gallery.show_mistakes(lists[tab])
         self._stack.setCurrentWidget(
-            self.figures if reading and not tab else self.gallery if lists[tab] else self.empty
+            self.report_view if reading and not tab else self.gallery if lists[tab] else self.empty
         )
         self._advise()
         if lists[tab]:
@@ -219,7 +218,7 @@ class EvaluatePage(Page):
             session.pick_model(measured.id)
         session.go_to(image_id)
         least = least if mistake.score is None else min(least, mistake.score)
-        open_in_detect(self, replace(run.settings, min_score=least))
+        self.search_wanted.emit(replace(run.settings, min_score=least))
         if (shown := session.current_model()) and not (measured and measured.id == shown.id):
             session.remarked.emit("This is not the model that was measured, so its result may differ")
 

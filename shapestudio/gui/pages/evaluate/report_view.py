@@ -91,7 +91,7 @@ class ReportView(QScrollArea):
         self._remarks = frame(remark, "card")
         layout = column(row(*self.plots, spacing=12), card, self._remarks, None, spacing=12, margins=(12, 12, 12, 12))
         layout.setStretch(0, 1000)
-        content = with_role(QFrame(), "stage")
+        content = with_role(QFrame(), "backdrop")
         content.setLayout(layout)
         self.setWidget(content)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)

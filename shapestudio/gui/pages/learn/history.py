@@ -71,61 +71,61 @@ STAGES = {
         "Views",
         "Boxes are mirrored or turned to face one way, then grouped by how they look. Each group gets its own shape. "
         "Click one to follow it through the stages.",
-        lambda lesson: lesson.views or None,
+        lambda history: history.views or None,
     ),
     "boxes": Stage(
         "Boxes",
         "The edges in every box, laid on one rectangle. Your object's outline should show as a dense band; "
         "if it does not, the boxes are loose or the poses differ.",
-        lambda lesson: lesson.stage("windows"),
+        lambda history: history.stage("windows"),
     ),
     "codebook": Stage(
         "Codebook",
         "Edges are cut into straight segments. Neighbouring ones form small features (a pair is a PAS), which are "
         "grouped into types, the commonest first. Click a type to see where it occurs.",
-        lambda lesson: lesson.stage("codebook"),
+        lambda history: history.stage("codebook"),
     ),
     "votes": Stage(
         "Votes",
         "Each PAS votes for its place and size in the box. A bright spot means that the type recurs there in many "
         "boxes, as the object does and clutter does not. The ringed maxima become parts.",
-        lambda lesson: lesson.stage("voting"),
+        lambda history: history.stage("voting"),
     ),
     "parts": Stage(
         "Parts",
         "All parts together, bolder where more confident, should hint at the outline. Click one to see it in the "
         "training images (orange), and the parts that share segments with it (blue).",
-        lambda lesson: lesson.stage("assembly"),
+        lambda history: history.stage("assembly"),
     ),
     "assembly": Stage(
         "Assembly",
         "One real edge is chosen for each part, from as few images as possible so that they join up. Each colour is "
         "one source image. Doubled and broken lines are normal at this stage.",
-        lambda lesson: lesson.stage("assembly"),
+        lambda history: history.stage("assembly"),
     ),
     "refinement": Stage(
         "Refinement",
         "The shape is matched back into every box, and the matches are averaged; crossed points are dropped. "
         "The worst matches come first: fix those boxes or leave them out, then learn again.",
-        lambda lesson: lesson.stage("refinements"),
+        lambda history: history.stage("refinements"),
     ),
     "modes": Stage(
         "Shape",
         "The finished shape, and the ways in which the examples differ from it (PCA modes). Detection keeps within "
         "these sliders. A mode that tears the shape points to a bad back-match: look for a lone dot.",
-        lambda lesson: lesson.shape,
+        lambda history: history.shape,
     ),
     "tiles": Stage(
         "Tiles",
         "The window is cut into tiles, and a classifier weighs each type in each. Shown are the types that speak "
         "most for the object, bolder where heavier. They should follow its outline.",
-        lambda lesson: lesson.model or lesson.stage("model"),
+        lambda history: history.model or history.stage("model"),
     ),
     "compare": Stage(
         "Compare",
         "The models of this class, side by side, with the settings in which they differ from the usual ones. "
         "Click one to work with it. The Evaluate page measures which is better.",
-        lambda lesson: lesson.model,
+        lambda history: history.model,
     ),
 }
 _OF_A_SKETCH = (
@@ -156,9 +156,9 @@ _DRAWN_FROM = {
 }
 
 
-def caption(stage: str, lesson: LearningHistory) -> str:
-    if stage == "modes" and lesson.shape and not len(lesson.shape.modes):
-        return _OF_A_SKETCH if lesson.method == "sketch" else _UNVARIED
+def caption(stage: str, history: LearningHistory) -> str:
+    if stage == "modes" and history.shape and not len(history.shape.modes):
+        return _OF_A_SKETCH if history.method == "sketch" else _UNVARIED
     return STAGES[stage].sentence
 
 

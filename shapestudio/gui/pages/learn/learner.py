@@ -45,7 +45,7 @@ class Learner(QObject):
         session.opened.connect(self._forget)
 
     @property
-    def lesson(self) -> LearningHistory | None:
+    def history(self) -> LearningHistory | None:
         return self.live or self._kept
 
     @property
@@ -115,7 +115,7 @@ class Learner(QObject):
 
         self._start(kept, lambda progress: work.replay(project, stored, progress), done)
 
-    def _start(self, lesson: LearningHistory, learn: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
+    def _start(self, history: LearningHistory, learn: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
         records = [one.record for one in self._learned.values()]
 
         def run(progress: Progress) -> Any:
@@ -128,13 +128,13 @@ class Learner(QObject):
 
         def stepped(step: Step) -> None:
             if step.record is not None:
-                self.live, self._has_new_stage = LearningHistory.so_far(lesson.method, step.record), True
+                self.live, self._has_new_stage = LearningHistory.so_far(history.method, step.record), True
 
         def finish(outcome: Any) -> None:
             self.live, self.is_replaying = None, False
             done(outcome)
 
-        self.live, self.is_replaying = LearningHistory(lesson.method), lesson.model is not None
+        self.live, self.is_replaying = LearningHistory(history.method), history.model is not None
         title = "Replaying" if self.is_replaying else "Learning"
         self._session.jobs.start(JOB, run, finish, title=title, stepped=stepped)
         self._announce_stage()

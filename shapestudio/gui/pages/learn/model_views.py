@@ -27,12 +27,12 @@ class GroupsView(StageView):
         self.split(titled(self._heading, self.groups), self.boxes, (1, 2))
         self.groups.picked.connect(self.view_wanted)
 
-    def show_lesson(self, lesson: LearningHistory, source: object) -> None:
+    def show_history(self, history: LearningHistory, source: object) -> None:
         """Another view may have been picked."""
-        super().show_lesson(lesson, lesson)
+        super().show_history(history, history)
 
     def draw(self) -> None:
-        views, chosen = self.lesson.views, self.lesson.views[self.lesson.view]
+        views, chosen = self.history.views, self.history.views[self.history.view]
 
         def card(index: int) -> Card:
             deformation = views[index].shape and views[index].shape.deformation
@@ -47,8 +47,8 @@ class GroupsView(StageView):
             return window_scene(window, [], light=1), ", ".join(changes)
 
         self._heading.setText(counted(len(views), "view"))
-        self.groups.show_cards(len(views), card, self.lesson.view)
-        heading = f"The boxes of view {self.lesson.view + 1}, as they are learned"
+        self.groups.show_cards(len(views), card, self.history.view)
+        heading = f"The boxes of view {self.history.view + 1}, as they are learned"
         self.boxes.show_windows(heading, range(len(chosen.members)), draw)
 
 
@@ -59,7 +59,7 @@ class CompareView(StageView):
         self.setLayout(column(self.gallery, margins=(12, 12, 4, 12)))
         self.gallery.picked.connect(lambda index: self.session.pick_model(self._stored[index].id))
 
-    def show_lesson(self, lesson: LearningHistory, source: object) -> None:
+    def show_history(self, history: LearningHistory, source: object) -> None:
         """Any of the models may have changed."""
         self.draw()
 

@@ -77,7 +77,7 @@ class ModesView(StageView):
         return np.array([one.value() for one in self.sliders[: len(self.shape.variances)]]) / _TICKS
 
     def draw(self) -> None:
-        shape, deformation = self.lesson.shape, self.lesson.stage("deformation")
+        shape, deformation = self.history.shape, self.history.stage("deformation")
         assert shape is not None
         self.shape, count = shape, min(len(shape.variances), MOST_MODES)
         shares = 100 * shape.variances / shape.variances.sum()
@@ -130,7 +130,7 @@ class ModesView(StageView):
             Curves(shape.strokes(points), "text", 2.4),
             Dots(points, "accent", 5),
         ]
-        name = "The drawing" if self.lesson.method == "sketch" else "The mean"
+        name = "The drawing" if self.history.method == "sketch" else "The mean"
         mean = f"{name}: {counted(len(shape.paths), 'stroke')}, {counted(len(points), 'point')}"
         self.sheet.show_live(drawn, title or ("A valid shape, over the mean" if weights.any() else mean))
         if len(self._examples):
@@ -145,7 +145,7 @@ class ModesView(StageView):
     def _pick_example(self, point: np.ndarray) -> None:
         nearest = int(np.linalg.norm(self._examples[:, self._chosen_modes()] - point, axis=1).argmin())
         self._set_playing(False)
-        self.set_weights(self._examples[nearest], f"As in {self.lesson.drawn_box(nearest)[0]}")
+        self.set_weights(self._examples[nearest], f"As in {self.history.drawn_box(nearest)[0]}")
 
     def _set_playing(self, playing: bool) -> None:
         set_icon(self.play_button.defaultAction(), "pause" if playing else "run")

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.guide import Guide, turn_to
 from shapestudio.gui.controls.settings_form import SettingsForm
 from shapestudio.gui.controls.widgets import (
@@ -30,7 +31,6 @@ from shapestudio.gui.pages.learn.history import (
 from shapestudio.gui.pages.learn.learner import JOB, Learner
 from shapestudio.gui.pages.model_chooser import ModelChooser, model_menu
 from shapestudio.gui.pages.page import Page
-from shapestudio.gui.shell.actions import Actions
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Change
 from shapestudio.settings import LearnSettings
@@ -84,8 +84,8 @@ class LearnPage(Page):
         return self._stack
 
     def show_stage(self, name: str) -> None:
-        self._wanted, lesson = name, self.learner.lesson
-        missing = lesson and lesson.model and lesson.record is None and STAGES[name].source(lesson) is None
+        self._wanted, history = name, self.learner.history
+        missing = history and history.model and history.record is None and STAGES[name].source(history) is None
         if missing and self.learner.can_replay():
             self.learner.replay()
         turn_to(self._stack, self.empty)
@@ -112,37 +112,37 @@ class LearnPage(Page):
         if not self.active:
             return
         self._describe()
-        lesson = self.learner.lesson
-        self.guide.setVisible(lesson is not None)
-        refined = lesson and "refinement" in METHOD_STAGES[lesson.method]
+        history = self.learner.history
+        self.guide.setVisible(history is not None)
+        refined = history and "refinement" in METHOD_STAGES[history.method]
         self.set_hint("If the shape is broken or cluttered, see the worst matches under Refinement." if refined else "")
-        if lesson is None:
+        if history is None:
             self._show_empty()
             return
-        names = [*METHOD_STAGES[lesson.method], "compare"]
-        ready = [name for name in names if STAGES[name].source(lesson) is not None]
+        names = [*METHOD_STAGES[history.method], "compare"]
+        ready = [name for name in names if STAGES[name].source(history) is not None]
         newest = next((name for name in reversed(ready) if name != "compare"), names[0])
         name = self._wanted if self._wanted in names else newest
-        self.guide.offer(names, ready if self.learner.live else names, self._stale(lesson))
-        if self._stack.currentWidget() is self.player and lesson is self._played:
+        self.guide.offer(names, ready if self.learner.live else names, self._stale(history))
+        if self._stack.currentWidget() is self.player and history is self._played:
             return
-        self.guide.show_tab(name, caption(name, lesson))
+        self.guide.show_tab(name, caption(name, history))
         if name in ready:
-            self._view(name).show_lesson(lesson, STAGES[name].source(lesson))
+            self._view(name).show_history(history, STAGES[name].source(history))
             turn_to(self._stack, self._view(name))
         else:
             self._show_empty()
 
-    def _stale(self, lesson: LearningHistory) -> set[str]:
-        if not (lesson.model and lesson.model.origin.settings):
+    def _stale(self, history: LearningHistory) -> set[str]:
+        if not (history.model and history.model.origin.settings):
             return set()
         if self.chooser.stale.isVisibleTo(self.chooser):
-            return set(METHOD_STAGES[lesson.method])
-        return stale_stages(lesson.model.origin.settings, self.form.settings)
+            return set(METHOD_STAGES[history.method])
+        return stale_stages(history.model.origin.settings, self.form.settings)
 
     def _show_empty(self) -> None:
         learner, count = self.learner, self.session.box_count
-        reading = learner.stored is not None and learner.lesson is None and not learner.problem
+        reading = learner.stored is not None and learner.history is None and not learner.problem
         if learner.live:
             title = "Replaying how this model was learned…" if learner.is_replaying else "Learning…"
             self.empty.say(title, "Each stage appears when it is done. The first run on a computer takes longer.")
@@ -150,7 +150,7 @@ class LearnPage(Page):
             self.empty.say("Reading the model…", "")
         elif learner.problem:
             self.empty.say("This model cannot be read", learner.problem)
-        elif learner.lesson:
+        elif learner.history:
             self.empty.say("This stage is not kept with the model", "Learn from this project's boxes to see it.")
         elif count:
             self.empty.say("Ready to learn", f"This class has {counted(count, 'box')}. Ten or more give a clean shape.")
@@ -161,7 +161,7 @@ class LearnPage(Page):
         turn_to(self._stack, self.empty)
 
     def _describe(self) -> None:
-        model, lesson = self.learner.model, self.learner.lesson
+        model, history = self.learner.model, self.learner.history
         if model is not self._described:
             self._described = model
             self.facts.setText(_facts(model) if model else "")
@@ -169,7 +169,7 @@ class LearnPage(Page):
             self.view_chooser.addItems([f"View {view + 1}" for view in range(len(model.templates) if model else 0)])
             if model and model.origin.settings:
                 self.form.show_settings(model.origin.settings)
-        self.view_chooser.setCurrentIndex(lesson.view if lesson else 0)
+        self.view_chooser.setCurrentIndex(history.view if history else 0)
         self.view_chooser.setVisible(self.view_chooser.count() > 1 and not self.learner.live)
         learned_with = model.origin.settings if model else None
         if learned_with and learned_with.in_use() != self.form.settings.in_use():
@@ -209,7 +209,7 @@ class LearnPage(Page):
             back = button("Back", lambda: self.show_stage("refinement"), icon="previous")
             self.player = Player(self.session, "back-match", back)
             self._stack.addWidget(self.player)
-        self._wanted, self._played = "refinement", self.learner.lesson
+        self._wanted, self._played = "refinement", self.learner.history
         turn_to(self._stack, self.player)
         self.guide.show_tab("refinement", BACK_MATCH)
         self.player.show_match(match, contours)

@@ -26,20 +26,20 @@ class PartsView(StageView):
         self.sheet.clicked.connect(self._pick)
 
     def draw(self) -> None:
-        parts = self.lesson.stages.voting.parts
+        parts = self.history.stages.voting.parts
         self.ends = part_segments(parts)
         drawn = marks.shaded(self.ends.reshape(-1, 2, 2), parts.confidences.repeat(2) ** 1.5, "text", 1.6, levels=12)
-        self.sheet.show_scene(model_scene(self.lesson.box, drawn))
+        self.sheet.show_scene(model_scene(self.history.box, drawn))
         self._show_part(0)
 
     def _pick(self, point: np.ndarray) -> None:
         """Of the parts under the cursor, the more confident ones are the easier to hit."""
         along = np.linspace(self.ends[:, :, 0], self.ends[:, :, 1], 24)
         apart = np.linalg.norm(along - point, axis=-1).min(axis=(0, 2))
-        self._show_part(int((apart - 0.01 * self.lesson.stages.voting.parts.confidences).argmin()))
+        self._show_part(int((apart - 0.01 * self.history.stages.voting.parts.confidences).argmin()))
 
     def _show_part(self, part: int) -> None:
-        self.part, record = part, self.lesson.stages
+        self.part, record = part, self.history.stages
         found, links = record.assembly.occurrences, record.assembly.connectedness[part]
         connected = np.flatnonzero(links > _CONNECTED * links.max())
         shades = links[connected].repeat(2) / max(links.max(), 1e-12)
@@ -72,23 +72,23 @@ class AssemblyView(StageView):
         self.boxes.picked.connect(self._highlight)
 
     def draw(self) -> None:
-        sources, counts = np.unique(self.lesson.stages.assembly.stroke_windows, return_counts=True)
+        sources, counts = np.unique(self.history.stages.assembly.stroke_windows, return_counts=True)
         self._sources: list[int] = sources[np.argsort(-counts, kind="stable")].tolist()
         drawn: list[Mark] = [Curves(self._strokes(one), self._colour(one), 2.5) for one in self._sources]
-        frame = Curves(marks.rectangles([self.lesson.box]), marks.WHITE, 1, 0.2)
+        frame = Curves(marks.rectangles([self.history.box]), marks.WHITE, 1, 0.2)
         title = f"{counted(int(counts.sum()), 'piece')} from {counted(len(sources), 'box')}"
-        self.sheet.show_scene(Scene(self.lesson.box.grown(0.12), [frame, *drawn], NIGHT), title)
+        self.sheet.show_scene(Scene(self.history.box.grown(0.12), [frame, *drawn], NIGHT), title)
         self._show_sources(None)
 
     def _strokes(self, window: int) -> list[np.ndarray]:
-        assembly = self.lesson.stages.assembly
+        assembly = self.history.stages.assembly
         return [assembly.strokes[one] for one in np.flatnonzero(assembly.stroke_windows == window)]
 
     def _colour(self, window: int) -> str:
         return CLASS_COLOURS[self._sources.index(window) % len(CLASS_COLOURS)]
 
     def _show_sources(self, chosen: int | None) -> None:
-        windows, box = self.lesson.stages.windows, self.lesson.box
+        windows, box = self.history.stages.windows, self.history.box
         pieces = {one: (self._strokes(one), self._colour(one)) for one in self._sources}
 
         def draw(index: int) -> tuple[Scene, str]:
@@ -99,7 +99,7 @@ class AssemblyView(StageView):
         self.boxes.show_windows("Where the pieces come from", self._sources, draw, chosen)
 
     def _pick(self, point: np.ndarray) -> None:
-        assembly = self.lesson.stages.assembly
+        assembly = self.history.stages.assembly
         nearest = np.argmin([distances(stroke, point[None]).min() for stroke in assembly.strokes])
         self._show_sources(int(assembly.stroke_windows[nearest]))
         self._highlight(int(assembly.stroke_windows[nearest]))
@@ -117,7 +117,7 @@ class TilesView(StageView):
         self.setLayout(column(self.sheet, margins=(12, 12, 12, 12)))
 
     def draw(self) -> None:
-        model = self.lesson.model or self.lesson.stages.model
+        model = self.history.model or self.history.stages.model
         assert isinstance(model, WindowModel)
         tiling, heaviest = model.tiling, model.strongest(_TYPES_PER_TILE)
         tiles = [tiling.tile(*place) for place in np.ndindex(tiling.rows, tiling.columns)]

@@ -29,16 +29,16 @@ class RefinementView(StageView):
 
     @property
     def step(self) -> Refinement:
-        return self.lesson.stages.refinements[self.slider.value()]
+        return self.history.stages.refinements[self.slider.value()]
 
     def draw(self) -> None:
-        last = len(self.lesson.stages.refinements) - 1
+        last = len(self.history.stages.refinements) - 1
         set_quietly(self.slider, last, maximum=last)
         self._followed: int | None = None
         self._show_iteration()
 
     def _show_iteration(self) -> None:
-        step, windows = self.step, self.lesson.stages.windows
+        step, windows = self.step, self.history.stages.windows
         qualities, dropped = step.qualities, step.mean.points[step.dropped]
         examples = [stroke for one in spread(list(step.aligned), _MOST_OVERLAID) for stroke in step.mean.strokes(one)]
         drawn: list[Mark] = [
@@ -48,7 +48,7 @@ class RefinementView(StageView):
             Curves(marks.crosses(dropped, 0.009), marks.VERMILION, 1.6),
         ]
         title = f"{counted(len(step.result.points), 'point')}, {len(dropped)} dropped; back-matches in grey"
-        self.sheet.show_scene(model_scene(self.lesson.box, drawn), title)
+        self.sheet.show_scene(model_scene(self.history.box, drawn), title)
         self._place.setText(f"Iteration {self.slider.value() + 1} of {self.slider.maximum() + 1}")
 
         def draw(index: int) -> tuple[Scene, str]:
@@ -70,4 +70,4 @@ class RefinementView(StageView):
 
     def _watch(self) -> None:
         if (window := self.boxes.window_index) is not None:
-            self.match_wanted.emit(self.step.matches[window], self.lesson.stages.windows[window].own)
+            self.match_wanted.emit(self.step.matches[window], self.history.stages.windows[window].own)

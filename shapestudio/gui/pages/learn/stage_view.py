@@ -6,10 +6,10 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from shapestudio.geometry.boxes import overlaps
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import ElidedLabel, Item, button, column, frame, row, with_role
 from shapestudio.gui.pages.learn.history import LearningHistory
 from shapestudio.gui.scenes.gallery import Card, Gallery
-from shapestudio.gui.shell.actions import Actions
 from shapestudio.gui.state.session import Session
 from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.project import Mark as ProjectMark
@@ -24,11 +24,11 @@ class StageView(QFrame):
     """A Match and its Contours, to be played."""
     view_wanted = Signal(int)
 
-    lesson: LearningHistory
+    history: LearningHistory
 
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
-        with_role(self, "stage")
+        with_role(self, "backdrop")
         self.session, self.commands = session, actions
         self._source: object = None
         self.build()
@@ -41,8 +41,8 @@ class StageView(QFrame):
         """Show a stage that is new to this view."""
         raise NotImplementedError
 
-    def show_lesson(self, lesson: LearningHistory, source: object) -> None:
-        self.lesson = lesson
+    def show_history(self, history: LearningHistory, source: object) -> None:
+        self.history = history
         if source is not self._source:
             self._source = source
             self.draw()
@@ -90,15 +90,15 @@ class TrainingBoxes(QFrame):
         self, heading: str, order: Sequence[int], draw: Callable[[int], tuple[Scene, str]], chosen: int | None = None
     ) -> None:
         """`draw` gives the scene and the detail of a window."""
-        self._lesson, self.order = self._owner.lesson, order
+        self._history, self.order = self._owner.history, order
 
         def card(place: int) -> Card:
             (scene, detail), mark = draw(order[place]), self._mark(order[place])
-            name = self._lesson.drawn_box(order[place])[0].rpartition("/")[2]
+            name = self._history.drawn_box(order[place])[0].rpartition("/")[2]
             return Card(scene, name, "left out" if mark and mark.left_out else detail)
 
         self.heading.setText(heading)
-        self.gallery.aspect = min(max(self._lesson.box.width / self._lesson.box.height, 0.8), 1.8)
+        self.gallery.aspect = min(max(self._history.box.width / self._history.box.height, 0.8), 1.8)
         self.gallery.show_cards(len(order), card, order.index(chosen) if chosen in order else -1)
         self._offer()
 
@@ -106,7 +106,7 @@ class TrainingBoxes(QFrame):
         """The project's box that this window was cut from."""
         if window is None or not self._session.is_open:
             return None
-        name, box = self._lesson.drawn_box(window)
+        name, box = self._history.drawn_box(window)
         images = [entry.id for entry in self._session.catalogue.entries.values() if entry.name == name]
         marks = [mark for image in images for mark in self._session.project.objects(image)]
         marks = [mark for mark in marks if mark.class_id == self._session.class_id]

@@ -32,11 +32,11 @@ class BoxesView(StageView):
         self.boxes.picked.connect(self._highlight)
 
     def draw(self) -> None:
-        windows = self.lesson.stages.windows
+        windows = self.history.stages.windows
         shown = spread(windows, _MOST_OVERLAID)
         opacity = min(1.3 / len(shown) ** 0.5, 0.8)
         overlaid: list[Mark] = [Curves(self._aligned(one), "text", 1, opacity) for one in shown]
-        self.sheet.show_scene(model_scene(self.lesson.box, overlaid), f"The edges of {counted(len(shown), 'box')}")
+        self.sheet.show_scene(model_scene(self.history.box, overlaid), f"The edges of {counted(len(shown), 'box')}")
 
         def draw(index: int) -> tuple[Scene, str]:
             window = windows[index]
@@ -46,10 +46,10 @@ class BoxesView(StageView):
         self.boxes.show_windows(counted(len(windows), "training box"), range(len(windows)), draw)
 
     def _aligned(self, window: TrainingBox) -> list[np.ndarray]:
-        return [window.aligned(stroke, self.lesson.box) for stroke in _edges(window)]
+        return [window.aligned(stroke, self.history.box) for stroke in _edges(window)]
 
     def _highlight(self, index: int) -> None:
-        edges = self._aligned(self.lesson.stages.windows[index])
+        edges = self._aligned(self.history.stages.windows[index])
         self.sheet.show_live([Curves(edges, "accent", 2)], self.sheet.title)
 
 
@@ -60,13 +60,13 @@ class CodebookView(StageView):
         self.types.picked.connect(self._show_type)
 
     def draw(self) -> None:
-        codebook = self.lesson.stages.codebook
+        codebook = self.history.stages.codebook
         self._heading.setText(counted(len(codebook), "type"))
         self.types.show_cards(len(codebook), lambda index: _type_card(codebook, index), 0)
         self._show_type(0)
 
     def _show_type(self, index: int) -> None:
-        codebook, windows = self.lesson.stages.codebook, self.lesson.stages.windows
+        codebook, windows = self.history.stages.codebook, self.history.stages.windows
         alone = Codebook(codebook.types[[index]], codebook.frequencies[[index]], codebook.threshold)
 
         def draw(place: int) -> tuple[Scene, str]:
@@ -88,13 +88,13 @@ class VotesView(StageView):
         self.types.picked.connect(self._show_type)
 
     def draw(self) -> None:
-        codebook, voting = self.lesson.stages.codebook, self.lesson.stages.voting
+        codebook, voting = self.history.stages.codebook, self.history.stages.voting
         first = int(voting.part_types[0])
         self.types.show_cards(len(codebook), lambda index: _type_card(codebook, index), first)
         self._show_type(first)
 
     def _show_type(self, index: int) -> None:
-        voting, box = self.lesson.stages.voting, self.lesson.box
+        voting, box = self.history.stages.voting, self.history.box
         parts, space, own = voting.parts, voting.spaces[index], voting.part_types == index
         ends = part_segments(parts)
 

@@ -2,20 +2,20 @@
 
 from PySide6.QtWidgets import QFrame, QMenu
 
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.rows import Line, Lines
 from shapestudio.gui.controls.widgets import button, column, label, menu_button, section, tool
 from shapestudio.gui.pages.search_options import NamedSlider, PoseOptions, Threshold, hidden_score
 from shapestudio.gui.pages.sketch.finder import Finder
 from shapestudio.gui.pages.sketch.results import Results
 from shapestudio.gui.pages.sketch.sketch_list import SketchList
-from shapestudio.gui.shell.actions import Actions
 from shapestudio.gui.state.session import Session
 
 
 class SketchInspector(QFrame):
-    def __init__(self, session: Session, actions: Actions, book: SketchList) -> None:
+    def __init__(self, session: Session, actions: Actions, sketches: SketchList) -> None:
         super().__init__()
-        self._session, self._book = session, book
+        self._session, self._sketches = session, sketches
         self.sketches, self.detections = Lines(most_visible=4), Lines(most_visible=4)
         self._none = label("None yet. Draw, or open a drawing.", "muted", wrap=True)
         self.smoothing = NamedSlider("Pen smoothing", 0, 10, 3)
@@ -36,14 +36,14 @@ class SketchInspector(QFrame):
                 spacing=0,
             )
         )
-        self.sketches.picked.connect(lambda row: book.pick(list(book.sketches)[row]))
+        self.sketches.picked.connect(lambda row: sketches.pick(list(sketches.all)[row]))
 
     def show_sketches(self) -> None:
-        classes, sketches = self._session.classes, list(self._book.sketches.values())
+        classes, sketches = self._session.classes, list(self._sketches.all.values())
         self.sketches.show_lines(
             [Line(classes[one.class_id].colour, one.name, classes[one.class_id].name) for one in sketches]
         )
-        self.sketches.highlight(row for row, one in enumerate(sketches) if one is self._book.current)
+        self.sketches.highlight(row for row, one in enumerate(sketches) if one is self._sketches.current)
         self._none.setVisible(not sketches)
 
     def show_results(self, results: Results, finder: Finder, colour: str) -> None:

@@ -27,9 +27,9 @@ _INK_WIDTH = 2.5
 class Pad(Layer):
     cursor = Qt.CursorShape.CrossCursor
 
-    def __init__(self, book: SketchList) -> None:
+    def __init__(self, sketches: SketchList) -> None:
         super().__init__()
-        self._book = book
+        self._sketches = sketches
         self.tool, self.smoothing, self.colour = TOOLS[0], 0, ""
         self.underlay: Photo | None = None
         self.path: list[np.ndarray] = []
@@ -43,7 +43,7 @@ class Pad(Layer):
         blank = QImage(1, 1, QImage.Format.Format_ARGB32)
         blank.fill(Qt.GlobalColor.transparent)
         self.canvas.show_photo(Photo((int(SHEET.width), int(SHEET.height)), (blank,)))
-        book.changed.connect(self._on_book)
+        sketches.changed.connect(self._on_sketches)
 
     def choose(self, tool: str) -> None:
         self.tool = tool
@@ -58,7 +58,7 @@ class Pad(Layer):
         self.changed.emit()
 
     def paint(self, painter: QPainter, view: Viewport) -> None:
-        sheet, strokes = view.rect(SHEET), self._book.strokes if self._rubbed is None else self._rubbed
+        sheet, strokes = view.rect(SHEET), self._sketches.strokes if self._rubbed is None else self._rubbed
         painter.setPen(QColor(theme().line))
         painter.setBrush(QColor(theme().field))
         painter.drawRect(sheet.toRect())
@@ -106,7 +106,7 @@ class Pad(Layer):
         self._pointer = pointer
         if self.path and self.tool == "eraser":
             self.path.append(pointer.point)
-            before = self._book.strokes if self._rubbed is None else self._rubbed
+            before = self._sketches.strokes if self._rubbed is None else self._rubbed
             self._rubbed = erased(before, np.array(self.path[-2:]), _ERASER_RADIUS * pointer.pixel)
             self.changed.emit()
         elif self.path and self.tool == "pen" and _gap(pointer, self.path[-1]) >= 1:
@@ -122,9 +122,9 @@ class Pad(Layer):
         self.finish()
         if left is None and length(stroke) > _SHORTEST * pointer.pixel:
             steadied = smoothed(stroke, self.smoothing)
-            self._book.redraw(lambda strokes: [*strokes, steadied], "Draw stroke")
-        elif left is not None and not same(left, self._book.strokes):
-            self._book.redraw(lambda _: left, "Erase")
+            self._sketches.redraw(lambda strokes: [*strokes, steadied], "Draw stroke")
+        elif left is not None and not same(left, self._sketches.strokes):
+            self._sketches.redraw(lambda _: left, "Erase")
 
     def double_click(self, pointer: Pointer) -> None:
         if self.tool == "points":
@@ -160,13 +160,13 @@ class Pad(Layer):
         replaced, line = len(self.path) > 1, [np.array(points)] if len(points) > 1 else []
         self.path = points
         if replaced or line:
-            self._book.redraw(lambda strokes: [*(strokes[:-1] if replaced else strokes), *line], title)
+            self._sketches.redraw(lambda strokes: [*(strokes[:-1] if replaced else strokes), *line], title)
         self.changed.emit()
 
-    def _on_book(self) -> None:
+    def _on_sketches(self) -> None:
         """Undo and redo move the end of the line that is under way. Closing it or changing sketch ends it."""
         if self.tool == "points" and len(self.path) > 1:
-            ours = [one for one in self._book.strokes[-1:] if np.array_equal(one[0], self.path[0])]
+            ours = [one for one in self._sketches.strokes[-1:] if np.array_equal(one[0], self.path[0])]
             self.path = list(ours[0]) if ours and not is_closed(ours[0]) else []
         self.changed.emit()
 

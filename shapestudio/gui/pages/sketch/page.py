@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QSplitter
 
 from shapestudio.gui.canvas.panel import CanvasPanel
 from shapestudio.gui.controls import dialogs
+from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import bar, column, divider, frame, icon_button, row, tool
 from shapestudio.gui.menus.exporting import export_file
-from shapestudio.gui.pages.handover import open_in_detect
 from shapestudio.gui.pages.page import Page
 from shapestudio.gui.pages.sketch import work
 from shapestudio.gui.pages.sketch.finder import Finder
@@ -24,7 +24,6 @@ from shapestudio.gui.pages.sketch.preview import Preview
 from shapestudio.gui.pages.sketch.results import Results
 from shapestudio.gui.pages.sketch.sketch_list import SketchList
 from shapestudio.gui.pages.sketch.strokes import Strokes, smoothed
-from shapestudio.gui.shell.actions import Actions
 from shapestudio.gui.state.session import Session
 from shapestudio.io.drawings import DRAWING_SUFFIXES
 from shapestudio.io.images import IMAGE_SUFFIXES
@@ -40,17 +39,17 @@ _HINTS = {
 
 
 class SketchPage(Page):
-    stage: CanvasPanel
+    panel: CanvasPanel
     inspector: SketchInspector
 
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__(session, actions)
-        self.book, self.finder = SketchList(session, self), Finder(session, self)
-        self.pad, self.preview, self.results = Pad(self.book), Preview(), Results()
+        self.sketches, self.finder = SketchList(session, self), Finder(session, self)
+        self.pad, self.preview, self.results = Pad(self.sketches), Preview(), Results()
         self._traced: int | None = None
-        self.stage = CanvasPanel(session, actions)
-        self.stage.canvas.add_layer(self.results, tool=True)
-        self.inspector = SketchInspector(session, actions, self.book)
+        self.panel = CanvasPanel(session, actions)
+        self.panel.canvas.add_layer(self.results, tool=True)
+        self.inspector = SketchInspector(session, actions, self.sketches)
         tools = bar(
             *(tool(actions[name]) for name in TOOLS),
             divider(),
@@ -62,8 +61,8 @@ class SketchPage(Page):
         desk = column(tools, self.pad.canvas, row(self.preview, margins=(20, 0, 20, 20)), spacing=0)
         desk.setStretch(1, 1)
         self.view = splitter = QSplitter(Qt.Orientation.Horizontal, handleWidth=1, childrenCollapsible=False)
-        splitter.addWidget(frame(desk, "stage"))
-        splitter.addWidget(self.stage)
+        splitter.addWidget(frame(desk, "backdrop"))
+        splitter.addWidget(self.panel)
         splitter.setSizes([3800, 4500])
         splitter.setFocusProxy(self.pad.canvas)
         self._connect()
@@ -88,10 +87,10 @@ class SketchPage(Page):
         super().set_active(active)
 
     def refresh(self, change: Change | None = None) -> None:
-        self.book.reload(follow=bool(change and change.touches("sketches")))
+        self.sketches.reload(follow=bool(change and change.touches("sketches")))
 
     def _connect(self) -> None:
-        actions, book, inspector = self.actions, self.book, self.inspector
+        actions, sketches, inspector = self.actions, self.sketches, self.inspector
         group = QActionGroup(self)
         for name in TOOLS:
             group.addAction(actions[name])
@@ -100,9 +99,9 @@ class SketchPage(Page):
             **{name: partial(self._choose_tool, name) for name in TOOLS},
             tracing=self._toggle_tracing,
             smooth_sketch=partial(
-                book.redraw, lambda old: [smoothed(one, _SMOOTHING_ALL) for one in old], "Smooth sketch"
+                sketches.redraw, lambda old: [smoothed(one, _SMOOTHING_ALL) for one in old], "Smooth sketch"
             ),
-            clear_sketch=partial(book.redraw, lambda old: (), "Clear sketch"),
+            clear_sketch=partial(sketches.redraw, lambda old: (), "Clear sketch"),
             new_sketch=self._add,
             rename_sketch=self._rename,
             delete_sketch=self._delete,
@@ -110,7 +109,7 @@ class SketchPage(Page):
             accept_found=self._accept,
             keep_sketch=self._keep,
         )
-        book.changed.connect(self._follow)
+        sketches.changed.connect(self._follow)
         inspector.pose.changed.connect(self._follow)
         inspector.smoothing.changed.connect(self._set_smoothing)
         inspector.detections.picked.connect(self.results.pick)
@@ -124,7 +123,7 @@ class SketchPage(Page):
 
     def _follow(self) -> None:
         if self.active:
-            strokes, current = self.book.strokes, self.book.current
+            strokes, current = self.sketches.strokes, self.sketches.current
             self.pad.colour = self.session.class_colour(self.session.class_id)
             self.inspector.show_sketches()
             self.actions.allow(
@@ -144,7 +143,7 @@ class SketchPage(Page):
         self.preview.show_model(finder.understood, finder.objection)
         self.results.show([one for one in finder.found or () if (one.score or 0) >= least], objects, self.pad.colour)
         self.inspector.show_results(self.results, finder, self.pad.colour)
-        self.actions.allow(accept_found=self.results.chosen, keep_sketch=finder.understood and self.book.current)
+        self.actions.allow(accept_found=self.results.chosen, keep_sketch=finder.understood and self.sketches.current)
 
     def _choose_tool(self, name: str) -> None:
         self.pad.choose(name)
@@ -189,22 +188,24 @@ class SketchPage(Page):
         if label := dialogs.ask_name(
             self.view, "New Sketch", "Choose the class it shows, or type a new name", usual, names
         ):
-            self.book.add(label, name, strokes)
+            self.sketches.add(label, name, strokes)
             self.pad.canvas.fit()
 
     def _rename(self) -> None:
-        sketch = self.book.current
+        sketch = self.sketches.current
         if sketch and (name := dialogs.ask_name(self.view, "Rename Sketch", "The sketch's name", sketch.name)):
             self.session.edit(lambda project: project.sketches.rename(sketch.id, name))
 
     def _delete(self) -> None:
-        if sketch := self.book.current:
+        if sketch := self.sketches.current:
             self.session.edit(lambda project: project.sketches.delete(sketch.id))
 
     def _export(self) -> None:
-        sketch = self.book.current
+        sketch = self.sketches.current
         name = re.sub(r"[^\w -]", "_", sketch.name) if sketch else ""
-        export_file(self.view, self.session, "sketch", ".svg", partial(work.export_svg, self.book.strokes), name=name)
+        export_file(
+            self.view, self.session, "sketch", ".svg", partial(work.export_svg, self.sketches.strokes), name=name
+        )
 
     def _accept(self) -> None:
         session, chosen = self.session, self.results.chosen
@@ -215,8 +216,8 @@ class SketchPage(Page):
     def _keep(self) -> None:
         def show(stored: StoredModel) -> None:
             self.session.pick_model(stored.id)
-            open_in_detect(self, replace(self.inspector.pose.settings(), min_score=self.inspector.threshold.value))
+            self.search_wanted.emit(replace(self.inspector.pose.settings(), min_score=self.inspector.threshold.value))
 
-        if sketch := self.book.current:
-            store = partial(work.keep, self.session.project, self.book.strokes, self.session.label, sketch.name)
+        if sketch := self.sketches.current:
+            store = partial(work.keep, self.session.project, self.sketches.strokes, self.session.label, sketch.name)
             self.session.jobs.start("keep sketch", store, show, title="Making the model")

@@ -28,50 +28,50 @@ class SketchList(QObject):
         super().__init__(parent)
         self._session = session
         self._project: Project | None = None
-        self.sketches: dict[int, Sketch] = {}
-        self._leaf = _OpenSketch()
+        self.all: dict[int, Sketch] = {}
+        self._open = _OpenSketch()
         self._waiting: dict[Callable[[Project], object], tuple[_OpenSketch, Redrawing]] = {}
 
     @property
     def current(self) -> Sketch | None:
-        return self.sketches.get(self._leaf.id or 0)
+        return self.all.get(self._open.id or 0)
 
     @property
     def strokes(self) -> Strokes:
         """With those that could not be saved yet."""
         strokes: Strokes = self.current.strokes if self.current else ()
         for edit in self._session.unsaved:
-            if edit in self._waiting and self._waiting[edit][0] is self._leaf:
+            if edit in self._waiting and self._waiting[edit][0] is self._open:
                 strokes = self._waiting[edit][1](strokes)
         return strokes
 
     def reload(self, *, follow: bool = False) -> None:
         """With `follow`, a sketch that undo or redo has changed comes onto the pad."""
-        session, before = self._session, self.sketches
+        session, before = self._session, self.all
         if self._project is not session.project:
-            self._project, self._leaf = session.project, self._leaf if session.unsaved else _OpenSketch()
+            self._project, self._open = session.project, self._open if session.unsaved else _OpenSketch()
             follow = False
-        self.sketches = {one.id: one for one in session.project.sketches.all()}
+        self.all = {one.id: one for one in session.project.sketches.all()}
         altered = [
-            one for key, one in self.sketches.items() if key not in before or not same(one.strokes, before[key].strokes)
+            one for key, one in self.all.items() if key not in before or not same(one.strokes, before[key].strokes)
         ]
         if follow and len(altered) == 1:
             self.pick(altered[0].id)
             return
-        awaited = self._leaf.id is None and self.strokes
+        awaited = self._open.id is None and self.strokes
         if not awaited and not (self.current and self.current.class_id == session.class_id):
-            own = [key for key, one in self.sketches.items() if one.class_id == session.class_id]
-            self._leaf = _OpenSketch(max(own, default=None))
+            own = [key for key, one in self.all.items() if one.class_id == session.class_id]
+            self._open = _OpenSketch(max(own, default=None))
         self.changed.emit()
 
     def pick(self, sketch_id: int) -> None:
-        if sketch_id != self._leaf.id:
-            self._leaf = _OpenSketch(sketch_id)
-        self._session.pick_class(self.sketches[sketch_id].class_id)
+        if sketch_id != self._open.id:
+            self._open = _OpenSketch(sketch_id)
+        self._session.pick_class(self.all[sketch_id].class_id)
         self.changed.emit()
 
     def add(self, label: str, name: str = "", strokes: Strokes = ()) -> None:
-        self._leaf = _OpenSketch()
+        self._open = _OpenSketch()
         self._edit(label, name, lambda _: strokes, "Add sketch")
 
     def redraw(self, change: Redrawing, title: str) -> None:
@@ -79,17 +79,17 @@ class SketchList(QObject):
         self._edit(self._session.label, "", change, title)
 
     def _edit(self, label: str, name: str, change: Redrawing, title: str) -> None:
-        leaf = self._leaf
+        opened = self._open
 
         def edit(project: Project) -> None:
             stored = {one.id: one for one in project.sketches.all()}
-            if leaf.id in stored:
-                project.sketches.redraw(leaf.id, change(stored[leaf.id].strokes), title)
+            if opened.id in stored:
+                project.sketches.redraw(opened.id, change(stored[opened.id].strokes), title)
             else:
                 free = unused_name(name or "Sketch", {one.name for one in stored.values()}, numbered=not name)
-                leaf.id = project.sketches.add(label, free, change(()))
+                opened.id = project.sketches.add(label, free, change(()))
 
-        self._waiting[edit] = leaf, change
+        self._waiting[edit] = opened, change
         self._session.edit(edit)
         self._waiting = {one: rest for one, rest in self._waiting.items() if one in self._session.unsaved}
         self.changed.emit()
