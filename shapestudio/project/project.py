@@ -31,10 +31,10 @@ from shapestudio.project.store import Row, SaveError, Store, grouped
 _OBJECTS = "SELECT objects.*, classes.name AS label FROM objects JOIN classes ON classes.id = class_id"
 
 
-def read_project(path: Path) -> DataSet:
-    """The project's finished images and those with boxes. Proposals are not part of it."""
+def read_project(path: Path, *, for_learning: bool = False) -> DataSet:
+    """The project's finished images and those with boxes. See `Project.data_set`."""
     with Project(path) as project:
-        return project.data_set()
+        return project.data_set(for_learning=for_learning)
 
 
 class Project:
