@@ -62,7 +62,7 @@ def test_cancelling_keeps_the_model_that_was_there(user):
 
 def test_a_stored_model_is_replayed_and_a_part_leads_to_its_occurrences(user):
     user.click_tab("parts")
-    view, record = user.page.views["parts"], user.page.learner.history.record
+    view, record = user.page.views["parts"], user.page.learner.history.of_shape
     assert (user.page.learner.is_exact, len(user.session.project.models.all())) == (True, 1)
     point = view.ends[np.linalg.norm(view.ends - view.ends[0], axis=-1).mean(axis=(1, 2))[:20].argmax(), 0].mean(axis=0)
     click_point(user, view.sheet, point)
@@ -80,7 +80,7 @@ def test_the_worst_back_match_is_watched_left_out_and_fixed(user):
     user.click_tab("refinement")
     page, view = user.page, user.page.views["refinement"]
     view.slider.setValue(0)
-    step = page.learner.history.record.refinements[0]
+    step = page.learner.history.of_shape.refinements[0]
     assert view.boxes.order[0] == step.qualities.argmin()
     user.click_card(view.boxes.gallery, 0)
     name, box = page.learner.history.drawn_box(view.boxes.order[0])
@@ -100,13 +100,13 @@ def test_the_worst_back_match_is_watched_left_out_and_fixed(user):
 
 def test_a_setting_makes_later_stages_stale_and_earlier_ones_are_reused(user, fish):
     user.click_tab("boxes")
-    page, before = user.page, user.page.learner.history.record
+    page, before = user.page, user.page.learner.history.of_shape
     page.form.editors["points"].setValue(60)
     assert stale_tabs(user) == ["refinement", "modes"]
     user.press("Ctrl+L")
     after = page.learner.history
-    assert after.record.assembly is before.assembly
-    assert after.record.refinements[-1] is not before.refinements[-1]
+    assert after.of_shape.assembly is before.assembly
+    assert after.of_shape.refinements[-1] is not before.refinements[-1]
     afresh = learn_class(fish.training, LABEL, settings=replace(before.settings, points=60)).model
     assert model_to_bytes(after.model) == model_to_bytes(afresh)
     user.click_tab("compare")
@@ -124,7 +124,7 @@ def test_modes_follow_their_sliders_the_examples_and_the_clock(user):
     view = user.page.views["modes"]
     view.sliders[1].setValue(view.sliders[1].maximum())
     np.testing.assert_allclose(view.sheet.live[-1].points, view.shape.instance([0, 3]))
-    example = view.shape.weights(user.page.learner.history.record.deformation.aligned)[2]
+    example = view.shape.weights(user.page.learner.history.of_shape.deformation.aligned)[2]
     graph = view.plane.graph
     user.click_on(graph.viewport(), graph.mapFromScene(graph.box.mapViewToScene(QPointF(*example[:2]))))
     np.testing.assert_allclose(view.weights, example, atol=0.01)

@@ -1,8 +1,8 @@
 """What the Learn page knows of one model, and the stages that can be shown of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui.controls.widgets import counted
@@ -10,53 +10,90 @@ from shapestudio.settings import LearnSettings
 
 if TYPE_CHECKING:
     from shapestudio.detection.model import Model
+    from shapestudio.features.codebook import Codebook
+    from shapestudio.learning.combined_method import ViewRecord
+    from shapestudio.learning.refinement import Deformation
+    from shapestudio.learning.shapes import ShapeRecord
+    from shapestudio.learning.training_boxes import TrainingBox
+    from shapestudio.learning.window_method import WindowRecord
     from shapestudio.matching.shape import Shape
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
 class LearningHistory:
+    """As far as learning has got. A model that was read from the project has no records at first."""
+
     method: str
     model: "Model | None" = None
     """None while it is being learned."""
-    record: Any = None
-    """The method's own record, as far as it has got. A model that was read from the project has none at first."""
     view: int = 0
-
-    @property
-    def views(self) -> Any:
-        return getattr(self.record, "views", ())
-
-    @property
-    def stages(self) -> Any:
-        """The record of the chosen view, or of the whole model if its method has no views."""
-        return self.views[self.view].shape if self.views else self.record
+    views: Sequence["ViewRecord"] = ()
+    of_shape: "ShapeRecord | None" = None
+    """The stages of the chosen view's shape, or of the only one."""
+    of_tiles: "WindowRecord | None" = None
 
     @classmethod
-    def so_far(cls, method: str, record: Any) -> "LearningHistory":
-        """At the view that is being learned."""
-        begun = sum(view.shape is not None for view in getattr(record, "views", ()))
-        return cls(method, None, record, max(begun - 1, 0))
+    def of(
+        cls, method: str, record: object, model: "Model | None" = None, view: int | None = None
+    ) -> "LearningHistory":
+        """Unless a view is given, at the one that is being learned."""
+        from shapestudio.learning.combined_method import CombinedRecord
+        from shapestudio.learning.shapes import ShapeRecord
+        from shapestudio.learning.window_method import WindowRecord
 
-    def stage(self, name: str) -> Any:
-        return getattr(self.stages, name, None) or None
+        match record:
+            case CombinedRecord(views=views):
+                view = max(sum(one.shape is not None for one in views) - 1, 0) if view is None else view
+                return cls(method, model, view, views, of_shape=views[view].shape)
+            case ShapeRecord():
+                return cls(method, model, of_shape=record)
+            case WindowRecord():
+                return cls(method, model, of_tiles=record)
+        return cls(method, model, view or 0)
+
+    @property
+    def has_records(self) -> bool:
+        return bool(self.views or self.of_shape or self.of_tiles)
+
+    @property
+    def training_boxes(self) -> Sequence["TrainingBox"]:
+        record = self.of_shape or self.of_tiles
+        return record.windows if record else ()
+
+    @property
+    def codebook(self) -> "Codebook | None":
+        record = self.of_shape or self.of_tiles
+        return record.codebook if record else None
+
+    @property
+    def deformation(self) -> "Deformation | None":
+        return self.of_shape.deformation if self.of_shape else None
 
     @property
     def box(self) -> Box:
-        """On which the windows are aligned. Until that is known, one of about their proportions."""
-        if self.stages is None:
-            return self.views[self.view].members[0].upright
-        return self.stage("box") or self.stages.tiling.box
+        """On which the training boxes are aligned. Until that is known, one of about their proportions."""
+        if self.of_shape:
+            return self.of_shape.box
+        return self.of_tiles.tiling.box if self.of_tiles else self.views[self.view].members[0].upright
 
     @property
     def shape(self) -> "Shape | None":
         if self.model:
             return self.model.templates[self.view].shape if self.model.templates else None
-        return deformation.shape if (deformation := self.stage("deformation")) else None
+        return self.deformation.shape if self.deformation else None
 
-    def drawn_box(self, window: int) -> tuple[str, Box]:
-        """The image and the box as the user drew it, before any mirroring or turning."""
-        origin = self.views[self.view].members[window] if self.views else self.stages.windows[window]
+    def drawn_box(self, index: int) -> tuple[str, Box]:
+        """A training box's image, and the box as the user drew it, before any mirroring or turning."""
+        origin = self.views[self.view].members[index] if self.views else self.training_boxes[index]
         return origin.source, origin.box
+
+
+def reached(record: T | None) -> T:
+    """For the view of a stage, which is only shown once that stage and all before it have their records."""
+    assert record is not None
+    return record
 
 
 class Stage(NamedTuple):
@@ -77,37 +114,37 @@ STAGES = {
         "Boxes",
         "The edges in every box, laid on one rectangle. Your object's outline should show as a dense band; "
         "if it does not, the boxes are loose or the poses differ.",
-        lambda history: history.stage("windows"),
+        lambda history: history.training_boxes or None,
     ),
     "codebook": Stage(
         "Codebook",
         "Edges are cut into straight segments. Neighbouring ones form small features (a pair is a PAS), which are "
         "grouped into types, the commonest first. Click a type to see where it occurs.",
-        lambda history: history.stage("codebook"),
+        lambda history: history.codebook,
     ),
     "votes": Stage(
         "Votes",
         "Each PAS votes for its place and size in the box. A bright spot means that the type recurs there in many "
         "boxes, as the object does and clutter does not. The ringed maxima become parts.",
-        lambda history: history.stage("voting"),
+        lambda history: history.of_shape and history.of_shape.voting,
     ),
     "parts": Stage(
         "Parts",
         "All parts together, bolder where more confident, should hint at the outline. Click one to see it in the "
         "training images (orange), and the parts that share segments with it (blue).",
-        lambda history: history.stage("assembly"),
+        lambda history: history.of_shape and history.of_shape.assembly,
     ),
     "assembly": Stage(
         "Assembly",
         "One real edge is chosen for each part, from as few images as possible so that they join up. Each colour is "
         "one source image. Doubled and broken lines are normal at this stage.",
-        lambda history: history.stage("assembly"),
+        lambda history: history.of_shape and history.of_shape.assembly,
     ),
     "refinement": Stage(
         "Refinement",
         "The shape is matched back into every box, and the matches are averaged; crossed points are dropped. "
         "The worst matches come first: fix those boxes or leave them out, then learn again.",
-        lambda history: history.stage("refinements"),
+        lambda history: (history.of_shape and history.of_shape.refinements) or None,
     ),
     "modes": Stage(
         "Shape",
@@ -119,7 +156,7 @@ STAGES = {
         "Tiles",
         "The window is cut into tiles, and a classifier weighs each type in each. Shown are the types that speak "
         "most for the object, bolder where heavier. They should follow its outline.",
-        lambda history: history.model or history.stage("model"),
+        lambda history: history.model or (history.of_tiles and history.of_tiles.model),
     ),
     "compare": Stage(
         "Compare",

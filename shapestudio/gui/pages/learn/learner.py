@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -76,9 +75,8 @@ class Learner(QObject):
             self._session.jobs.start("shape", read, self._keep, failed=self._fail)
 
     def pick_view(self, view: int) -> None:
-        if self._kept and not self.live:
-            self._kept = replace(self._kept, view=view)
-            self.changed.emit()
+        if self.model and not self.live:
+            self._keep(self.model, view)
 
     def learn(self, of_class: ObjectClass, settings: LearnSettings) -> None:
         project = self._session.project
@@ -128,7 +126,7 @@ class Learner(QObject):
 
         def stepped(step: Step) -> None:
             if step.record is not None:
-                self.live, self._has_new_stage = LearningHistory.so_far(history.method, step.record), True
+                self.live, self._has_new_stage = LearningHistory.of(history.method, step.record), True
 
         def finish(outcome: Any) -> None:
             self.live, self.is_replaying = None, False
@@ -151,7 +149,7 @@ class Learner(QObject):
         learned = self._learned.get(self.stored.id)
         model = learned.model if learned else model
         view = view if view < len(model.templates) else 0
-        self._kept = LearningHistory(model.kind, model, learned.record if learned else None, view)
+        self._kept = LearningHistory.of(model.kind, learned.record if learned else None, model, view)
         self.changed.emit()
 
     def _fail(self, error: InputError) -> None:

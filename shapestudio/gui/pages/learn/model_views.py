@@ -11,7 +11,7 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.gui import work
 from shapestudio.gui.controls.widgets import ElidedLabel, column, counted
 from shapestudio.gui.pages.learn.history import LearningHistory, model_sizes
-from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, titled, window_scene
+from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, titled, training_scene
 from shapestudio.gui.scenes.gallery import Card, Gallery
 from shapestudio.progress import Progress
 from shapestudio.project import Project, StoredModel
@@ -35,7 +35,8 @@ class GroupsView(StageView):
         views, chosen = self.history.views, self.history.views[self.history.view]
 
         def card(index: int) -> Card:
-            deformation = views[index].shape and views[index].shape.deformation
+            record = views[index].shape
+            deformation = record and record.deformation
             scene = _drawing([deformation.shape.strokes()]) if deformation else _BLANK
             return Card(scene, f"View {index + 1}", counted(len(views[index].members), "box"))
 
@@ -43,13 +44,13 @@ class GroupsView(StageView):
             member = chosen.members[index]
             degrees = round(math.remainder(math.degrees(member.angle), 360))
             changes = ["mirrored"] * member.mirrored + [f"{degrees}°"] * bool(degrees)
-            window = chosen.shape.windows[index] if chosen.shape else member.window
-            return window_scene(window, [], light=1), ", ".join(changes)
+            training = chosen.shape.windows[index] if chosen.shape else member.window
+            return training_scene(training, [], light=1), ", ".join(changes)
 
         self._heading.setText(counted(len(views), "view"))
         self.groups.show_cards(len(views), card, self.history.view)
         heading = f"The boxes of view {self.history.view + 1}, as they are learned"
-        self.boxes.show_windows(heading, range(len(chosen.members)), draw)
+        self.boxes.show_boxes(heading, range(len(chosen.members)), draw)
 
 
 class CompareView(StageView):

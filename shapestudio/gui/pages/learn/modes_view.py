@@ -77,7 +77,7 @@ class ModesView(StageView):
         return np.array([one.value() for one in self.sliders[: len(self.shape.variances)]]) / _TICKS
 
     def draw(self) -> None:
-        shape, deformation = self.history.shape, self.history.stage("deformation")
+        shape, deformation = self.history.shape, self.history.deformation
         assert shape is not None
         self.shape, count = shape, min(len(shape.variances), MOST_MODES)
         shares = 100 * shape.variances / shape.variances.sum()

@@ -85,7 +85,7 @@ class LearnPage(Page):
 
     def show_stage(self, name: str) -> None:
         self._wanted, history = name, self.learner.history
-        missing = history and history.model and history.record is None and STAGES[name].source(history) is None
+        missing = history and history.model and not history.has_records and STAGES[name].source(history) is None
         if missing and self.learner.can_replay():
             self.learner.replay()
         turn_to(self._stack, self.empty)

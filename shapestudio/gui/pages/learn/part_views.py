@@ -5,7 +5,8 @@ import numpy as np
 from shapestudio.detection.window.model import WindowModel
 from shapestudio.geometry.strokes import distances
 from shapestudio.gui.controls.widgets import column, counted
-from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, window_scene
+from shapestudio.gui.pages.learn.history import reached
+from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, training_scene
 from shapestudio.gui.pages.learn.type_views import model_scene
 from shapestudio.gui.scenes.sheet import Sheet
 from shapestudio.gui.work import part_segments
@@ -26,7 +27,7 @@ class PartsView(StageView):
         self.sheet.clicked.connect(self._pick)
 
     def draw(self) -> None:
-        parts = self.history.stages.voting.parts
+        parts = reached(self.record.voting).parts
         self.ends = part_segments(parts)
         drawn = marks.shaded(self.ends.reshape(-1, 2, 2), parts.confidences.repeat(2) ** 1.5, "text", 1.6, levels=12)
         self.sheet.show_scene(model_scene(self.history.box, drawn))
@@ -36,11 +37,11 @@ class PartsView(StageView):
         """Of the parts under the cursor, the more confident ones are the easier to hit."""
         along = np.linspace(self.ends[:, :, 0], self.ends[:, :, 1], 24)
         apart = np.linalg.norm(along - point, axis=-1).min(axis=(0, 2))
-        self._show_part(int((apart - 0.01 * self.history.stages.voting.parts.confidences).argmin()))
+        self._show_part(int((apart - 0.01 * reached(self.record.voting).parts.confidences).argmin()))
 
     def _show_part(self, part: int) -> None:
-        self.part, record = part, self.history.stages
-        found, links = record.assembly.occurrences, record.assembly.connectedness[part]
+        self.part, record, assembly = part, self.record, reached(self.record.assembly)
+        found, links = assembly.occurrences, assembly.connectedness[part]
         connected = np.flatnonzero(links > _CONNECTED * links.max())
         shades = links[connected].repeat(2) / max(links.max(), 1e-12)
         live = [
@@ -48,20 +49,22 @@ class PartsView(StageView):
             Curves(self.ends[part], "panel", 7),
             Curves(self.ends[part], marks.VERMILION, 4),
         ]
-        confidence = record.voting.parts.confidences[part]
+        confidence = reached(record.voting).parts.confidences[part]
         title = f"Part {part + 1} of {len(self.ends)}: confidence {confidence:.2f}, {len(connected)} connected"
         self.sheet.show_live(live, title)
-        # The later ones overwrite the earlier, so each window keeps its most confident occurrence.
+        # The later ones overwrite the earlier, so each box keeps its most confident occurrence.
         own = np.flatnonzero(found.parts == part)
         best = {int(found.windows[one]): one for one in own[np.argsort(found.confidences[own])]}
 
         def draw(index: int) -> tuple[Scene, str]:
-            window = record.windows[index]
-            ends = window.contours.segments.ends[found.segments[best[index]]]
-            return window_scene(window, marks.haloed(ends, marks.VERMILION, 3)), f"{found.confidences[best[index]]:.2f}"
+            training = record.windows[index]
+            ends = training.contours.segments.ends[found.segments[best[index]]]
+            return training_scene(
+                training, marks.haloed(ends, marks.VERMILION, 3)
+            ), f"{found.confidences[best[index]]:.2f}"
 
         order = sorted(best, key=lambda index: -found.confidences[best[index]])
-        self.boxes.show_windows(f"It occurs in {len(order)} of {counted(len(record.windows), 'box')}", order, draw)
+        self.boxes.show_boxes(f"It occurs in {len(order)} of {counted(len(record.windows), 'box')}", order, draw)
 
 
 class AssemblyView(StageView):
@@ -72,7 +75,7 @@ class AssemblyView(StageView):
         self.boxes.picked.connect(self._highlight)
 
     def draw(self) -> None:
-        sources, counts = np.unique(self.history.stages.assembly.stroke_windows, return_counts=True)
+        sources, counts = np.unique(reached(self.record.assembly).stroke_windows, return_counts=True)
         self._sources: list[int] = sources[np.argsort(-counts, kind="stable")].tolist()
         drawn: list[Mark] = [Curves(self._strokes(one), self._colour(one), 2.5) for one in self._sources]
         frame = Curves(marks.rectangles([self.history.box]), marks.WHITE, 1, 0.2)
@@ -80,34 +83,34 @@ class AssemblyView(StageView):
         self.sheet.show_scene(Scene(self.history.box.grown(0.12), [frame, *drawn], NIGHT), title)
         self._show_sources(None)
 
-    def _strokes(self, window: int) -> list[np.ndarray]:
-        assembly = self.history.stages.assembly
-        return [assembly.strokes[one] for one in np.flatnonzero(assembly.stroke_windows == window)]
+    def _strokes(self, index: int) -> list[np.ndarray]:
+        assembly = reached(self.record.assembly)
+        return [assembly.strokes[one] for one in np.flatnonzero(assembly.stroke_windows == index)]
 
-    def _colour(self, window: int) -> str:
-        return CLASS_COLOURS[self._sources.index(window) % len(CLASS_COLOURS)]
+    def _colour(self, source: int) -> str:
+        return CLASS_COLOURS[self._sources.index(source) % len(CLASS_COLOURS)]
 
     def _show_sources(self, chosen: int | None) -> None:
-        windows, box = self.history.stages.windows, self.history.box
+        training_boxes, box = self.history.training_boxes, self.history.box
         pieces = {one: (self._strokes(one), self._colour(one)) for one in self._sources}
 
         def draw(index: int) -> tuple[Scene, str]:
-            (strokes, colour), own = pieces[index], windows[index].box
+            (strokes, colour), own = pieces[index], training_boxes[index].box
             placed = [stroke * (own.width / box.width, own.height / box.height) + own.centre for stroke in strokes]
-            return window_scene(windows[index], marks.haloed(placed, colour, 2.5)), str(len(placed))
+            return training_scene(training_boxes[index], marks.haloed(placed, colour, 2.5)), str(len(placed))
 
-        self.boxes.show_windows("Where the pieces come from", self._sources, draw, chosen)
+        self.boxes.show_boxes("Where the pieces come from", self._sources, draw, chosen)
 
     def _pick(self, point: np.ndarray) -> None:
-        assembly = self.history.stages.assembly
+        assembly = reached(self.record.assembly)
         nearest = np.argmin([distances(stroke, point[None]).min() for stroke in assembly.strokes])
         self._show_sources(int(assembly.stroke_windows[nearest]))
         self._highlight(int(assembly.stroke_windows[nearest]))
 
-    def _highlight(self, window: int) -> None:
-        strokes = self._strokes(window)
+    def _highlight(self, index: int) -> None:
+        strokes = self._strokes(index)
         self.sheet.show_live(
-            [Curves(strokes, marks.WHITE, 6), Curves(strokes, self._colour(window), 3.5)], self.sheet.title
+            [Curves(strokes, marks.WHITE, 6), Curves(strokes, self._colour(index), 3.5)], self.sheet.title
         )
 
 
@@ -117,7 +120,7 @@ class TilesView(StageView):
         self.setLayout(column(self.sheet, margins=(12, 12, 12, 12)))
 
     def draw(self) -> None:
-        model = self.history.model or self.history.stages.model
+        model = self.history.model or reached(self.history.of_tiles).model
         assert isinstance(model, WindowModel)
         tiling, heaviest = model.tiling, model.strongest(_TYPES_PER_TILE)
         tiles = [tiling.tile(*place) for place in np.ndindex(tiling.rows, tiling.columns)]

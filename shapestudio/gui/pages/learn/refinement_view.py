@@ -3,7 +3,7 @@
 import numpy as np
 
 from shapestudio.gui.controls.widgets import Slider, button, column, counted, frame, label, row, set_quietly
-from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, window_scene
+from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, training_scene
 from shapestudio.gui.pages.learn.type_views import model_scene
 from shapestudio.gui.scenes.sheet import Sheet
 from shapestudio.learning.examples import spread
@@ -29,16 +29,16 @@ class RefinementView(StageView):
 
     @property
     def step(self) -> Refinement:
-        return self.history.stages.refinements[self.slider.value()]
+        return self.record.refinements[self.slider.value()]
 
     def draw(self) -> None:
-        last = len(self.history.stages.refinements) - 1
+        last = len(self.record.refinements) - 1
         set_quietly(self.slider, last, maximum=last)
         self._followed: int | None = None
         self._show_iteration()
 
     def _show_iteration(self) -> None:
-        step, windows = self.step, self.history.stages.windows
+        step, training_boxes = self.step, self.history.training_boxes
         qualities, dropped = step.qualities, step.mean.points[step.dropped]
         examples = [stroke for one in spread(list(step.aligned), _MOST_OVERLAID) for stroke in step.mean.strokes(one)]
         drawn: list[Mark] = [
@@ -55,19 +55,19 @@ class RefinementView(StageView):
             match = step.matches[index]
             lost = Dots(match.points[match.masses < MATCHED], marks.VERMILION, 4)
             drawn: list[Mark] = [Curves(match.shape.strokes(match.points), marks.YELLOW, 1.6), lost]
-            return window_scene(windows[index], drawn), f"{qualities[index]:.0%}"
+            return training_scene(training_boxes[index], drawn), f"{qualities[index]:.0%}"
 
         order = np.argsort(qualities, kind="stable").tolist()
         chosen = order[0] if self._followed is None else self._followed
-        self.boxes.show_windows("Back-matches, by the share of points matched", order, draw, chosen)
+        self.boxes.show_boxes("Back-matches, by the share of points matched", order, draw, chosen)
         if self._followed is not None:
             self._highlight(self._followed)
 
-    def _highlight(self, window: int) -> None:
-        self._followed = window
-        strokes = self.step.mean.strokes(self.step.aligned[window])
+    def _highlight(self, index: int) -> None:
+        self._followed = index
+        strokes = self.step.mean.strokes(self.step.aligned[index])
         self.sheet.show_live([Curves(strokes, "warning", 2)], self.sheet.title)
 
     def _watch(self) -> None:
-        if (window := self.boxes.window_index) is not None:
-            self.match_wanted.emit(self.step.matches[window], self.history.stages.windows[window].own)
+        if (index := self.boxes.chosen_index) is not None:
+            self.match_wanted.emit(self.step.matches[index], self.history.training_boxes[index].own)

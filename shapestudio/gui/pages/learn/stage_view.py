@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QFrame, QWidget
 from shapestudio.geometry.boxes import overlaps
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import ElidedLabel, Item, button, column, frame, row, with_role
-from shapestudio.gui.pages.learn.history import LearningHistory
+from shapestudio.gui.pages.learn.history import LearningHistory, reached
 from shapestudio.gui.scenes.gallery import Card, Gallery
 from shapestudio.gui.state.session import Session
+from shapestudio.learning.shapes import ShapeRecord
 from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.project import Mark as ProjectMark
 from shapestudio.render.marks import Mark, Raster, Scene
@@ -33,6 +34,11 @@ class StageView(QFrame):
         self._source: object = None
         self.build()
 
+    @property
+    def record(self) -> ShapeRecord:
+        """For the stages that only a shape has."""
+        return reached(self.history.of_shape)
+
     def build(self) -> None:
         """Make the widgets."""
         raise NotImplementedError
@@ -54,9 +60,9 @@ class StageView(QFrame):
         self.setLayout(layout)
 
 
-def window_scene(window: TrainingBox, marks: Sequence[Mark], *, light: float = 0.6) -> Scene:
-    photograph = Raster(window.contours.rgb, window.contours.frame.region, light)
-    return Scene(window.box.grown(0.07 * window.box.size), [photograph, *marks])
+def training_scene(training: TrainingBox, marks: Sequence[Mark], *, light: float = 0.6) -> Scene:
+    photograph = Raster(training.contours.rgb, training.contours.frame.region, light)
+    return Scene(training.box.grown(0.07 * training.box.size), [photograph, *marks])
 
 
 def titled(heading: QWidget, *items: Item) -> QFrame:
@@ -64,10 +70,10 @@ def titled(heading: QWidget, *items: Item) -> QFrame:
 
 
 class TrainingBoxes(QFrame):
-    """Some of the training windows, and the way from each back to its box."""
+    """Some of the training boxes, and the way from each back to the Annotate page."""
 
     picked = Signal(int)
-    """The index of a window."""
+    """The index of a training box."""
 
     def __init__(self, owner: StageView, *buttons: QWidget) -> None:
         super().__init__()
@@ -83,13 +89,13 @@ class TrainingBoxes(QFrame):
         self._session.changed.connect(self._on_change)
 
     @property
-    def window_index(self) -> int | None:
+    def chosen_index(self) -> int | None:
         return self.order[self.gallery.current] if self.gallery.current >= 0 else None
 
-    def show_windows(
+    def show_boxes(
         self, heading: str, order: Sequence[int], draw: Callable[[int], tuple[Scene, str]], chosen: int | None = None
     ) -> None:
-        """`draw` gives the scene and the detail of a window."""
+        """`draw` gives the scene and the detail of a training box."""
         self._history, self.order = self._owner.history, order
 
         def card(place: int) -> Card:
@@ -102,11 +108,11 @@ class TrainingBoxes(QFrame):
         self.gallery.show_cards(len(order), card, order.index(chosen) if chosen in order else -1)
         self._offer()
 
-    def _mark(self, window: int | None) -> ProjectMark | None:
-        """The project's box that this window was cut from."""
-        if window is None or not self._session.is_open:
+    def _mark(self, index: int | None) -> ProjectMark | None:
+        """The project's box that this training box was cut from."""
+        if index is None or not self._session.is_open:
             return None
-        name, box = self._history.drawn_box(window)
+        name, box = self._history.drawn_box(index)
         images = [entry.id for entry in self._session.catalogue.entries.values() if entry.name == name]
         marks = [mark for image in images for mark in self._session.project.objects(image)]
         marks = [mark for mark in marks if mark.class_id == self._session.class_id]
@@ -114,9 +120,9 @@ class TrainingBoxes(QFrame):
         return marks[shared.argmax()] if shared.max(initial=0) > _SAME_BOX else None
 
     def _offer(self) -> None:
-        mark = self._mark(self.window_index)
+        mark = self._mark(self.chosen_index)
         for one in self._buttons:
-            one.setEnabled(mark is not None if one in (self.fix, self.leave_out) else self.window_index is not None)
+            one.setEnabled(mark is not None if one in (self.fix, self.leave_out) else self.chosen_index is not None)
         self.leave_out.setText(" Include" if mark and mark.left_out else " Leave Out")
 
     def _on_pick(self, place: int) -> None:
@@ -129,11 +135,11 @@ class TrainingBoxes(QFrame):
             self._offer()
 
     def _fix(self) -> None:
-        if mark := self._mark(self.window_index):
+        if mark := self._mark(self.chosen_index):
             self._session.go_to(mark.image_id)
             self._owner.commands["page_annotate"].trigger()
             self._session.mark_wanted.emit(mark.id)
 
     def _toggle_left_out(self) -> None:
-        if mark := self._mark(self.window_index):
+        if mark := self._mark(self.chosen_index):
             self._session.edit(lambda project: project.leave_out([mark.id], not mark.left_out))

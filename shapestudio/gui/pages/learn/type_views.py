@@ -7,7 +7,8 @@ from shapestudio.features.kas import descriptor_segments
 from shapestudio.geometry import strokes as curves
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui.controls.widgets import ElidedLabel, counted, label
-from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, titled, window_scene
+from shapestudio.gui.pages.learn.history import reached
+from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, titled, training_scene
 from shapestudio.gui.scenes.gallery import Card, Gallery
 from shapestudio.gui.scenes.sheet import Sheet
 from shapestudio.gui.work import part_segments
@@ -32,24 +33,24 @@ class BoxesView(StageView):
         self.boxes.picked.connect(self._highlight)
 
     def draw(self) -> None:
-        windows = self.history.stages.windows
-        shown = spread(windows, _MOST_OVERLAID)
+        training_boxes = self.history.training_boxes
+        shown = spread(training_boxes, _MOST_OVERLAID)
         opacity = min(1.3 / len(shown) ** 0.5, 0.8)
         overlaid: list[Mark] = [Curves(self._aligned(one), "text", 1, opacity) for one in shown]
         self.sheet.show_scene(model_scene(self.history.box, overlaid), f"The edges of {counted(len(shown), 'box')}")
 
         def draw(index: int) -> tuple[Scene, str]:
-            window = windows[index]
-            drawn = [Curves(marks.rectangles([window.box]), marks.SKY), Curves(_edges(window), marks.YELLOW)]
-            return window_scene(window, drawn), ""
+            training = training_boxes[index]
+            drawn = [Curves(marks.rectangles([training.box]), marks.SKY), Curves(_edges(training), marks.YELLOW)]
+            return training_scene(training, drawn), ""
 
-        self.boxes.show_windows(counted(len(windows), "training box"), range(len(windows)), draw)
+        self.boxes.show_boxes(counted(len(training_boxes), "training box"), range(len(training_boxes)), draw)
 
-    def _aligned(self, window: TrainingBox) -> list[np.ndarray]:
-        return [window.aligned(stroke, self.history.box) for stroke in _edges(window)]
+    def _aligned(self, training: TrainingBox) -> list[np.ndarray]:
+        return [training.aligned(stroke, self.history.box) for stroke in _edges(training)]
 
     def _highlight(self, index: int) -> None:
-        edges = self._aligned(self.history.stages.windows[index])
+        edges = self._aligned(self.history.training_boxes[index])
         self.sheet.show_live([Curves(edges, "accent", 2)], self.sheet.title)
 
 
@@ -60,25 +61,25 @@ class CodebookView(StageView):
         self.types.picked.connect(self._show_type)
 
     def draw(self) -> None:
-        codebook = self.history.stages.codebook
+        codebook = reached(self.history.codebook)
         self._heading.setText(counted(len(codebook), "type"))
         self.types.show_cards(len(codebook), lambda index: _type_card(codebook, index), 0)
         self._show_type(0)
 
     def _show_type(self, index: int) -> None:
-        codebook, windows = self.history.stages.codebook, self.history.stages.windows
+        codebook, training_boxes = reached(self.history.codebook), self.history.training_boxes
         alone = Codebook(codebook.types[[index]], codebook.frequencies[[index]], codebook.threshold)
 
         def draw(place: int) -> tuple[Scene, str]:
-            window = windows[place]
-            groups = window.kas(codebook.k)
+            training = training_boxes[place]
+            groups = training.kas(codebook.k)
             similarities = alone.similarities(groups.descriptors)[:, 0]
             count = int((similarities > 0).sum())
             best = np.argsort(-similarities)[: min(count, _MOST_OCCURRENCES)]
-            ends = window.contours.segments.ends[groups.members[best]].reshape(-1, 2, 2)
-            return window_scene(window, marks.haloed(ends, marks.YELLOW)), f"{count}×"
+            ends = training.contours.segments.ends[groups.members[best]].reshape(-1, 2, 2)
+            return training_scene(training, marks.haloed(ends, marks.YELLOW)), f"{count}×"
 
-        self.boxes.show_windows(f"The closest matches of type {index + 1}", range(len(windows)), draw)
+        self.boxes.show_boxes(f"The closest matches of type {index + 1}", range(len(training_boxes)), draw)
 
 
 class VotesView(StageView):
@@ -88,13 +89,13 @@ class VotesView(StageView):
         self.types.picked.connect(self._show_type)
 
     def draw(self) -> None:
-        codebook, voting = self.history.stages.codebook, self.history.stages.voting
+        codebook, voting = reached(self.history.codebook), reached(self.record.voting)
         first = int(voting.part_types[0])
         self.types.show_cards(len(codebook), lambda index: _type_card(codebook, index), first)
         self._show_type(first)
 
     def _show_type(self, index: int) -> None:
-        voting, box = self.history.stages.voting, self.history.box
+        voting, box = reached(self.record.voting), self.history.box
         parts, space, own = voting.parts, voting.spaces[index], voting.part_types == index
         ends = part_segments(parts)
 
@@ -114,8 +115,8 @@ class VotesView(StageView):
         self.maps.show_cards(len(SCALES), card)
 
 
-def _edges(window: TrainingBox) -> list[np.ndarray]:
-    return [run for stroke in window.contours.chains.strokes() for run in curves.runs(stroke, window.holds(stroke))]
+def _edges(training: TrainingBox) -> list[np.ndarray]:
+    return [run for stroke in training.contours.chains.strokes() for run in curves.runs(stroke, training.holds(stroke))]
 
 
 def _type_gallery() -> Gallery:
