@@ -10,7 +10,7 @@ import numpy as np
 
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.detection.maps import suppress
-from shapestudio.detection.model import INSIDE, OVERLAP, Model
+from shapestudio.detection.model import INSIDE, OVERLAP, ClassModel
 from shapestudio.detection.results import Detection
 from shapestudio.detection.scoring import Scorer
 from shapestudio.evaluation.measures import measure
@@ -33,7 +33,7 @@ LEFT_OUT = {
 }
 
 
-def candidates(model: Model, image: AnnotatedImage) -> list[Detection]:
+def candidates(model: ClassModel, image: AnnotatedImage) -> list[Detection]:
     """With every close-up taken, since a scorer that lacks a term would skip different ones."""
     generous = replace(model, scorer=Scorer({}, 10.0))
     return generous.search(find_contours(read_image(image)), DetectSettings()).candidates

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.batch.pools import Pool
-from shapestudio.detection.model import Model
+from shapestudio.detection.model import ClassModel
 from shapestudio.errors import InputError
 from shapestudio.features.contours import Picture, find_contours
 from shapestudio.io.formats.records import check_file_name
@@ -25,7 +25,7 @@ Task = Callable[[AnnotatedImage, Picture], AnnotatedImage]
 class Detect:
     """Replaces an image's annotations by what the models find."""
 
-    models: Sequence[Model]
+    models: Sequence[ClassModel]
     settings: DetectSettings
 
     def __call__(self, image: AnnotatedImage, picture: Picture) -> AnnotatedImage:
@@ -45,7 +45,7 @@ class Detect:
 class Trace:
     """Gives an outline to each box with this label, and keeps the other annotations."""
 
-    model: Model
+    model: ClassModel
     label: str
     settings: DetectSettings
 

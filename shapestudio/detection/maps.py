@@ -9,7 +9,7 @@ import numpy as np
 from shapestudio.compiled import kernel
 from shapestudio.features.frames import Frame
 from shapestudio.geometry.boxes import Box
-from shapestudio.geometry.placement import Placement, Pose
+from shapestudio.geometry.placement import Placement, Stance
 
 MOST_PEAKS = 400
 """More than the objects that fit into one frame."""
@@ -29,8 +29,8 @@ class ScoreMap:
     view: int = 0
 
     @property
-    def pose(self) -> Pose:
-        return Pose(self.angle, self.mirrored, self.stretch)
+    def stance(self) -> Stance:
+        return Stance(self.angle, self.mirrored, self.stretch)
 
     @property
     def extent(self) -> Box:
@@ -47,10 +47,10 @@ class Peak:
     view: int = 0
 
 
-def search_sizes(frame: Frame, model_box: Box, step: float, poses: Sequence[Pose] = (Pose(),)) -> np.ndarray:
+def search_sizes(frame: Frame, model_box: Box, step: float, stances: Sequence[Stance] = (Stance(),)) -> np.ndarray:
     """The sizes, `step` times apart, from an object that fills the frame down to the smallest that it shows."""
     longer = max(model_box.width, model_box.height)
-    extents = [_unit_extent(model_box, pose.angle, pose.mirrored, pose.stretch) for pose in poses]
+    extents = [_unit_extent(model_box, stance.angle, stance.mirrored, stance.stretch) for stance in stances]
     fills = 1.25 * max(min(frame.region.width / one.width, frame.region.height / one.height) for one in extents)
     largest = min(frame.largest / longer, fills)
     count = int(np.log(max(largest * longer / frame.smallest, 1e-9)) / np.log(step) + 1.5)
@@ -71,7 +71,7 @@ def find_peaks(
     values = np.concatenate([one.values.ravel() for one in maps], dtype=np.float32)
     table = _local_maxima(values, np.array(layouts, float), float(above))
     return [
-        Peak(maps[int(index)].pose.at(x, y, maps[int(index)].size), value, Box(*box), maps[int(index)].view)
+        Peak(maps[int(index)].stance.at(x, y, maps[int(index)].size), value, Box(*box), maps[int(index)].view)
         for *box, x, y, value, index in table[suppress(table[:, :4], table[:, 6], overlap=overlap, most=most)].tolist()
     ]
 

@@ -13,7 +13,7 @@ from shapestudio.detection.results import Detection, Inspection, Outline, Search
 from shapestudio.detection.scoring import Scorer
 from shapestudio.detection.template import Template
 from shapestudio.errors import InputError
-from shapestudio.features.contours import Contours, Picture, as_picture, find_contours, window_contours
+from shapestudio.features.contours import Contours, Picture, as_picture, crop_contours, find_contours
 from shapestudio.features.frames import Frame, learned_min_size, search_frames
 from shapestudio.geometry.boxes import Box
 from shapestudio.matching.rpm import Schedule
@@ -38,7 +38,9 @@ class Origin:
 
 
 @dataclass(frozen=True, eq=False)
-class Model(ABC):
+class ClassModel(ABC):
+    """What is known of one class."""
+
     kind: ClassVar[str]
     schedule: ClassVar[Schedule] = Schedule()
     """How its candidates are annealed."""
@@ -120,7 +122,7 @@ class Model(ABC):
         for box in boxes:
             if not box.clipped(*picture.size).area > 0:
                 raise InputError(f"the box {tuple(box)} covers nothing of the image")
-            contours = window_contours(picture, box)
+            contours = crop_contours(picture, box)
             traced.append(self._outlined(replace(self.fit_box(contours, box, settings), box=box), picture, contours))
         return traced
 

@@ -38,7 +38,7 @@ class Scorer:
 def shape_terms(match: Match) -> dict[str, float]:
     """Each is independent of the object's size and of the number of model points."""
     masses, scale = match.masses, match.scale
-    misses = ((match.targets[-1, :, :2] - match.model_points) ** 2).sum(axis=1)
+    misses = ((match.targets[-1, :, :2] - match.deformed) ** 2).sum(axis=1)
     start = np.diag([match.placement.stretch, 1 / match.placement.stretch])
     return {
         "matched points": float(masses.mean()) / (1 + CHANCE_EDGELS * match.resolution / scale),

@@ -7,7 +7,7 @@ import numpy as np
 from shapestudio.errors import require
 from shapestudio.features.contours import Contours
 from shapestudio.geometry.boxes import Box
-from shapestudio.geometry.placement import Placement, Pose
+from shapestudio.geometry.placement import Placement, Stance
 from shapestudio.matching.rpm import Match, Schedule, match_shape
 from shapestudio.matching.shape import Shape
 
@@ -43,11 +43,11 @@ class Template:
     def match_in_box(self, contours: Contours, box: Box, *, constraint: str = "soft") -> Match:
         return self.match(contours, Placement.fitting(self.box, box), constraint=constraint, schedule=IN_A_BOX)
 
-    def placed_in(self, box: Box, pose: Pose) -> Placement:
-        """The start, in this pose, for an object that fills the box."""
-        if not pose.angle:
-            return replace(Placement.fitting(self.box, box), mirrored=pose.mirrored)
-        extent = Box.around(pose.at(0, 0, 1).to_image(self.shape.points))
+    def placed_in(self, box: Box, stance: Stance) -> Placement:
+        """The start, in this stance, for an object that fills the box."""
+        if not stance.angle:
+            return replace(Placement.fitting(self.box, box), mirrored=stance.mirrored)
+        extent = Box.around(stance.at(0, 0, 1).to_image(self.shape.points))
         size = (
             (box.width + box.height)
             / (extent.width + extent.height)
@@ -55,11 +55,11 @@ class Template:
             / self.box.size
         )
         x, y = (box.centre - size * extent.centre).tolist()
-        return pose.at(x, y, size)
+        return stance.at(x, y, size)
 
     def placement_of(self, match: Match) -> Placement:
         """Where the model's box lies on a matched object."""
-        start, mean, extent = match.placement, Box.around(self.shape.points), Box.around(match.model_points)
+        start, mean, extent = match.placement, Box.around(self.shape.points), Box.around(match.deformed)
         across, down = (
             max(ours, 0.02) / max(theirs, 0.02)
             for ours, theirs in ((extent.width, mean.width), (extent.height, mean.height))

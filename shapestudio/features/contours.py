@@ -9,14 +9,14 @@ import numpy as np
 from shapestudio.features.cells import Cells
 from shapestudio.features.chains import Chains, find_chains
 from shapestudio.features.edgels import BUDGET, Edgels
-from shapestudio.features.frames import Frame, whole_frame, window_frame
+from shapestudio.features.frames import Frame, crop_frame, whole_frame
 from shapestudio.features.kas import Kas, find_kas
 from shapestudio.features.network import run_network
 from shapestudio.features.segments import Segments, find_segments
 from shapestudio.geometry.boxes import Box
 from shapestudio.lazy import lazy
 
-WINDOW_BUDGET = 0.04
+CROP_BUDGET = 0.04
 """A close crop of an object holds more edges for its area than a whole photograph."""
 
 
@@ -113,9 +113,9 @@ def analyse_copy(rgb: np.ndarray, frame: Frame, boundaries: np.ndarray | None, b
     return Contours(frame, rgb, boundaries, texture, appearance, Chains(edgels, chains.starts))
 
 
-def window_contours(picture: Picture, box: Box) -> Contours:
+def crop_contours(picture: Picture, box: Box) -> Contours:
     """Analyse one object and its surroundings."""
-    return find_contours(picture, window_frame(box, *picture.size), budget=WINDOW_BUDGET)
+    return find_contours(picture, crop_frame(box, *picture.size), budget=CROP_BUDGET)
 
 
 def _as_ridges(edges: np.ndarray, pixel: float) -> np.ndarray:

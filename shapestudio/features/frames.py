@@ -17,8 +17,8 @@ FINE_PIXELS = 60
 LEVEL_ZOOM = 3.0
 TILE_SIDE = 768
 MOST_ENLARGEMENT = 3.0
-WINDOW_SIZE = 176
-WINDOW_MARGIN = 0.15
+CROP_SIZE = 176
+CROP_MARGIN = 0.15
 
 
 @dataclass(frozen=True)
@@ -88,11 +88,11 @@ def learned_min_size(share: float, width: int, height: int) -> float | None:
     return 0.8 * share * max(width, height) if share < 1.25 * SMALLEST_FRACTION else None
 
 
-def window_frame(box: Box, width: int, height: int) -> Frame:
+def crop_frame(box: Box, width: int, height: int) -> Frame:
     """A copy of one box and its surroundings, in which every object has about the same size."""
-    left, top, right, bottom = box.grown(WINDOW_MARGIN * object_size(box)).clipped(width, height)
+    left, top, right, bottom = box.grown(CROP_MARGIN * object_size(box)).clipped(width, height)
     region = Box(math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom))
-    return Frame(region, max(object_size(box) / WINDOW_SIZE, 1 / MOST_ENLARGEMENT))
+    return Frame(region, max(object_size(box) / CROP_SIZE, 1 / MOST_ENLARGEMENT))
 
 
 def object_size(box: Box) -> float:

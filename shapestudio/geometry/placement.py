@@ -13,7 +13,7 @@ ANGLE_STEP = np.radians(18)
 
 
 @dataclass(frozen=True)
-class Pose:
+class Stance:
     """A placement without its position and size."""
 
     angle: float = 0.0
@@ -24,12 +24,14 @@ class Pose:
         return Placement(x, y, size, self.angle, self.mirrored, self.stretch)
 
 
-def search_poses(*, mirror: bool, rotation: float, stretches: Sequence[float] = (1.0,)) -> list[Pose]:
+def search_stances(*, mirror: bool, rotation: float, stretches: Sequence[float] = (1.0,)) -> list[Stance]:
     """Poses, the plain one first, that come within half a step of every angle up to `rotation` radians either way."""
     steps = int(rotation / ANGLE_STEP + 0.5)
     turns = sorted(range(-steps + (steps * ANGLE_STEP > 3.1), steps + 1), key=abs)
     sides = (False, True) if mirror else (False,)
-    return [Pose(float(turn * ANGLE_STEP), side, stretch) for side in sides for turn in turns for stretch in stretches]
+    return [
+        Stance(float(turn * ANGLE_STEP), side, stretch) for side in sides for turn in turns for stretch in stretches
+    ]
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from shapestudio.project import Mark, ObjectClass, Project, StoredModel, reshapi
 from shapestudio.settings import DetectSettings, LearnSettings
 
 if TYPE_CHECKING:
-    from shapestudio.detection.model import Model
+    from shapestudio.detection.model import ClassModel
     from shapestudio.detection.shape.hough import Parts
     from shapestudio.features.contours import Contours, Picture
     from shapestudio.workflows.learning import Learned
@@ -56,7 +56,7 @@ def replay(project: Project, stored: StoredModel, progress: Progress) -> tuple["
     return learned, model_to_bytes(learned.model) == model_to_bytes(model)
 
 
-def load(project: Project, stored: StoredModel) -> "Model":
+def load(project: Project, stored: StoredModel) -> "ClassModel":
     """Under the name that its class has now."""
     return _parsed(project.models.data(stored.id), stored.label)
 
@@ -141,7 +141,7 @@ def contours(project: Project, image_id: int) -> "Contours":
     return find_contours(read_image(project.source(image_id)))
 
 
-def _outlining_model(project: Project, of_class: ObjectClass, progress: Progress) -> "Model":
+def _outlining_model(project: Project, of_class: ObjectClass, progress: Progress) -> "ClassModel":
     """The class's newest that has a shape. One is learned if there is none, or only an outdated automatic one."""
     for stored in project.models.all():
         if stored.class_id == of_class.id and (model := load(project, stored)).templates:
@@ -152,7 +152,7 @@ def _outlining_model(project: Project, of_class: ObjectClass, progress: Progress
 
 
 @lru_cache(maxsize=8)
-def _parsed(data: bytes, label: str) -> "Model":
+def _parsed(data: bytes, label: str) -> "ClassModel":
     from shapestudio.io.model_file import model_from_bytes
 
     return replace(model_from_bytes(data), label=label)

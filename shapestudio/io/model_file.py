@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from shapestudio.detection.combined.model import CombinedModel
-from shapestudio.detection.model import Model
+from shapestudio.detection.model import ClassModel
 from shapestudio.detection.shape.model import ShapeModel
 from shapestudio.detection.sketch.model import SketchModel
 from shapestudio.detection.window.model import WindowModel
@@ -24,7 +24,9 @@ VERSION = 1
 MAX_BYTES = 256 * MEGABYTE
 LARGEST_NUMBER = 1e6
 _INDEX = "model.json"
-_KINDS: dict[str, type[Model]] = {kind.kind: kind for kind in (CombinedModel, ShapeModel, SketchModel, WindowModel)}
+_KINDS: dict[str, type[ClassModel]] = {
+    kind.kind: kind for kind in (CombinedModel, ShapeModel, SketchModel, WindowModel)
+}
 
 
 class _Header(msgspec.Struct):
@@ -34,7 +36,7 @@ class _Header(msgspec.Struct):
     model: msgspec.Raw = msgspec.Raw(b"null")
 
 
-def save_model(model: Model, path: Path) -> None:
+def save_model(model: ClassModel, path: Path) -> None:
     check_model_path(path)
     write_atomically(path, model_to_bytes(model))
 
@@ -45,11 +47,11 @@ def check_model_path(path: Path) -> None:
         raise InputError(f"{path}: a model's file name must end in {MODEL_SUFFIX}")
 
 
-def load_model(path: Path) -> Model:
+def load_model(path: Path) -> ClassModel:
     return model_from_bytes(read_bytes(path, MAX_BYTES), str(path))
 
 
-def model_to_bytes(model: Model) -> bytes:
+def model_to_bytes(model: ClassModel) -> bytes:
     """The same model always gives the same bytes."""
     members: dict[str, bytes] = {}
 
@@ -71,7 +73,7 @@ def model_to_bytes(model: Model) -> bytes:
     return file.getvalue()
 
 
-def model_from_bytes(data: bytes, name: str = "the stored model") -> Model:
+def model_from_bytes(data: bytes, name: str = "the stored model") -> ClassModel:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             return _read(archive, name)
@@ -88,7 +90,7 @@ def model_from_bytes(data: bytes, name: str = "the stored model") -> Model:
         raise InputError(f"{name}: is damaged, or is not a Shape Studio model ({error})") from error
 
 
-def _read(archive: zipfile.ZipFile, name: str) -> Model:
+def _read(archive: zipfile.ZipFile, name: str) -> ClassModel:
     if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
         raise InputError(f"{name}: unpacks to more than the limit of {MAX_BYTES // MEGABYTE} MB")
     header = msgspec.json.decode(archive.read(_INDEX), type=_Header)

@@ -23,9 +23,9 @@ ASSEMBLED_PARTS = 60
 @dataclass(frozen=True, eq=False)
 class Occurrences:
     parts: np.ndarray
-    windows: np.ndarray
+    training_boxes: np.ndarray
     segments: np.ndarray
-    """(n, 2) indices of segments in the window, in the order of the part's own."""
+    """(n, 2) indices of segments in the training box, in the order of the part's own."""
     confidences: np.ndarray
 
 
@@ -38,12 +38,12 @@ class Assembly:
     """Indices of occurrences, in the order in which they were chosen."""
     strokes: list[np.ndarray]
     """The chosen segments' edgels, in model units."""
-    stroke_windows: np.ndarray
+    stroke_boxes: np.ndarray
     stroke_confidences: np.ndarray
 
 
 def assemble(
-    parts: Parts, pas: TrainingPas, windows: Sequence[TrainingBox], model_box: Box, *, connect: bool = True
+    parts: Parts, pas: TrainingPas, training_boxes: Sequence[TrainingBox], model_box: Box, *, connect: bool = True
 ) -> Assembly:
     """Without `connect`, each part takes its most confident occurrence: the paper's ablation."""
     occurrences = find_occurrences(parts, pas)
@@ -51,15 +51,18 @@ def assemble(
     chosen = _choose(occurrences, connectedness * connect, IMAGE_COST * connect)
     confidences: dict[tuple[int, int, int], float] = {}
     for one in chosen:
-        window = int(occurrences.windows[one])
-        for start, stop in windows[window].contours.segments.spans[occurrences.segments[one]].reshape(-1, 2).tolist():
+        source = int(occurrences.training_boxes[one])
+        for start, stop in (
+            training_boxes[source].contours.segments.spans[occurrences.segments[one]].reshape(-1, 2).tolist()
+        ):
             if stop > start:
-                known = confidences.get((window, start, stop), 0.0)
-                confidences[window, start, stop] = max(known, parts.confidences[occurrences.parts[one]])
+                known = confidences.get((source, start, stop), 0.0)
+                confidences[source, start, stop] = max(known, parts.confidences[occurrences.parts[one]])
     strokes = [
-        smooth(windows[i].aligned(windows[i].contours.edgels.points[a:b], model_box), 2) for i, a, b in confidences
+        smooth(training_boxes[i].aligned(training_boxes[i].contours.edgels.points[a:b], model_box), 2)
+        for i, a, b in confidences
     ]
-    sources = np.array([window for window, _, _ in confidences])
+    sources = np.array([source for source, _, _ in confidences])
     return Assembly(occurrences, connectedness, chosen, strokes, sources, np.array(list(confidences.values())))
 
 
@@ -74,14 +77,14 @@ def find_occurrences(parts: Parts, pas: TrainingPas) -> Occurrences:
     )
     kept = confidences > WEAKEST_OCCURRENCE * confidences.max()
     segments = np.where(flipped[:, None], pas.segments[which, ::-1], pas.segments[which])
-    return Occurrences(part[kept], pas.windows[which][kept], segments[kept], confidences[kept])
+    return Occurrences(part[kept], pas.training_boxes[which][kept], segments[kept], confidences[kept])
 
 
 def find_connectedness(occurrences: Occurrences, parts: int) -> np.ndarray:
     """Two parts are connected as far as their segments occur on the same segments of the training images."""
     one_way = np.zeros((2 * parts, 2 * parts), np.float32)
-    for window in np.unique(occurrences.windows):
-        own = occurrences.windows == window
+    for source in np.unique(occurrences.training_boxes):
+        own = occurrences.training_boxes == source
         image_segments = np.unique(occurrences.segments[own].ravel(), return_inverse=True)[1].reshape(-1, 2)
         confidence = np.zeros((2 * parts, image_segments.max() + 1), np.float32)
         model_segments = 2 * occurrences.parts[own, None] + [0, 1]
@@ -101,16 +104,16 @@ def _choose(occurrences: Occurrences, connectedness: np.ndarray, image_cost: flo
     best = [occurrences.confidences[occurrences.parts == part].max() for part in waiting]
     pull = np.zeros(len(connectedness))
     pull[waiting] = 1e-9 * np.array(best)
-    bonus = np.zeros((len(connectedness), occurrences.windows.max() + 1))
+    bonus = np.zeros((len(connectedness), occurrences.training_boxes.max() + 1))
     cost = np.full(bonus.shape[1], image_cost)
     chosen = []
     while waiting:
         part = waiting.pop(int(pull[waiting].argmax()))
         options = np.flatnonzero(occurrences.parts == part)
-        places = occurrences.windows[options]
+        places = occurrences.training_boxes[options]
         chosen.append(options[(occurrences.confidences[options] + bonus[part, places] - cost[places]).argmax()])
-        window = occurrences.windows[chosen[-1]]
-        bonus[:, window] += CONNECTION_WEIGHT * connectedness[part]
+        source = occurrences.training_boxes[chosen[-1]]
+        bonus[:, source] += CONNECTION_WEIGHT * connectedness[part]
         pull += connectedness[part]
-        cost[window] = 0
+        cost[source] = 0
     return np.array(chosen)

@@ -24,7 +24,7 @@ class Example:
     """The whole image; or, if its objects are too small to show there, the tile that holds most of them."""
     boxes: Sequence[Box]
     """Every box of the class in it."""
-    windows: Sequence[TrainingBox]
+    training_boxes: Sequence[TrainingBox]
     """The boxes that are learned from."""
     finished: bool
     """Nothing outside the boxes is of the class."""
@@ -34,8 +34,8 @@ class Example:
         return self.scene_copy.contours()
 
 
-def all_windows(examples: Sequence[Example]) -> list[TrainingBox]:
-    return [window for example in examples for window in example.windows]
+def all_training_boxes(examples: Sequence[Example]) -> list[TrainingBox]:
+    return [training_box for example in examples for training_box in example.training_boxes]
 
 
 def spread(items: Sequence[T], most: int) -> list[T]:

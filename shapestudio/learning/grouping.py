@@ -23,9 +23,9 @@ MOST_VIEWS = 3
 VIEW_GAIN = 0.1
 
 
-def find_views(windows: Sequence[TrainingBox], progress: Progress = silent) -> list[list[Member]]:
+def find_views(training_boxes: Sequence[TrainingBox], progress: Progress = silent) -> list[list[Member]]:
     """The boxes in groups, the largest first."""
-    members = turned_alike(windows, progress) or [Member(window, 0.0, False, window.box) for window in windows]
+    members = turned_alike(training_boxes, progress) or [Member(one, 0.0, False, one.box) for one in training_boxes]
     box = mean_box([member.upright for member in members])
     looks, flipped = np.stack(list(each(partial(_looks, box), members, "Comparing the boxes", progress)), axis=1)
     if not any(member.angle for member in members):
@@ -38,13 +38,13 @@ def find_views(windows: Sequence[TrainingBox], progress: Progress = silent) -> l
 
 def _looks(box: Box, member: Member) -> list[np.ndarray]:
     """Its edges, appearance and figure in the mean box, as it is and mirrored."""
-    window, fitted, grid = member.window, member.placement(box), cell_grid(box)
-    cells = window.contours.cells
-    mask = cv2.GaussianBlur(window.figure.mask.astype(np.float32), (0, 0), 5)
+    training_box, fitted, grid = member.training_box, member.placement(box), cell_grid(box)
+    cells = training_box.contours.cells
+    mask = cv2.GaussianBlur(training_box.figure.mask.astype(np.float32), (0, 0), 5)
     fine = np.dstack(np.meshgrid(np.linspace(box.left, box.right, 20), np.linspace(box.top, box.bottom, 20)))
     looks = []
     for placement in (fitted, replace(fitted, mirrored=not fitted.mirrored)):
-        places = window.contours.frame.to_working(placement.stretched(fine)).astype(np.float32)
+        places = training_box.contours.frame.to_working(placement.stretched(fine)).astype(np.float32)
         figure = cv2.remap(mask, places, None, cv2.INTER_LINEAR) - 0.5
         edges, appearance = np.split(describe(cells, grid, placement)[1:-1, 1:-1], [ORIENTATIONS], axis=2)
         looks.append(np.concatenate([unit(part.ravel()) for part in (edges, appearance, figure)]) / np.sqrt(3))

@@ -37,7 +37,7 @@ class Lookalikes:
 
     @lazy
     def _good_fit(self) -> float:
-        fits = [self._fit(one.window.contours, one.placement(self._template.box)) for one in self._references]
+        fits = [self._fit(one.training_box.contours, one.placement(self._template.box)) for one in self._references]
         return SHAPE_SHARE * float(np.median(fits))
 
     def _fit(self, contours: Contours, placement: Placement) -> float:

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 from shapestudio.geometry.boxes import Box
-from shapestudio.geometry.placement import Placement, Pose
+from shapestudio.geometry.placement import Placement, Stance
 from shapestudio.learning.training_boxes import TrainingBox
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """A training box, with the pose in which it shows its view."""
+    """A training box, with the stance in which it shows its view."""
 
-    window: TrainingBox
+    training_box: TrainingBox
     angle: float
     """Radians, clockwise."""
     mirrored: bool
@@ -20,13 +20,13 @@ class Member:
 
     @property
     def source(self) -> str:
-        return self.window.source
+        return self.training_box.source
 
     @property
     def box(self) -> Box:
         """As it was drawn."""
-        return self.window.box
+        return self.training_box.box
 
     def placement(self, model_box: Box) -> Placement:
         fitted = Placement.fitting(model_box, self.upright)
-        return Pose(self.angle, self.mirrored, fitted.stretch).at(fitted.x, fitted.y, fitted.size)
+        return Stance(self.angle, self.mirrored, fitted.stretch).at(fitted.x, fitted.y, fitted.size)

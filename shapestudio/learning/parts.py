@@ -23,12 +23,12 @@ WEAKEST = 0.15
 
 @dataclass(frozen=True, eq=False)
 class TrainingPas:
-    """The PAS of all windows, in model units."""
+    """The PAS of all training boxes, in model units."""
 
-    windows: np.ndarray
-    """(n,) the window that each lies in."""
+    training_boxes: np.ndarray
+    """(n,) the training box that each lies in."""
     segments: np.ndarray
-    """(n, 2) its segments' indices in that window."""
+    """(n, 2) its segments' indices in that training box."""
     descriptors: np.ndarray
     locations: np.ndarray
     scales: np.ndarray
@@ -48,14 +48,14 @@ class Voting:
     """Each part's index into `SCALES`."""
 
 
-def gather_pas(windows: Sequence[TrainingBox], model_box: Box) -> TrainingPas:
+def gather_pas(training_boxes: Sequence[TrainingBox], model_box: Box) -> TrainingPas:
     return TrainingPas(
-        windows=np.repeat(np.arange(len(windows)), [len(window.pas) for window in windows]),
-        segments=np.concatenate([window.pas.members for window in windows]),
-        descriptors=np.concatenate([window.pas.descriptors for window in windows]),
-        locations=np.concatenate([window.aligned(window.pas.locations, model_box) for window in windows]),
-        scales=np.concatenate([window.pas.scales * model_box.size / window.box.size for window in windows]),
-        strengths=np.concatenate([window.pas.strengths for window in windows]),
+        training_boxes=np.repeat(np.arange(len(training_boxes)), [len(one.pas) for one in training_boxes]),
+        segments=np.concatenate([one.pas.members for one in training_boxes]),
+        descriptors=np.concatenate([one.pas.descriptors for one in training_boxes]),
+        locations=np.concatenate([one.aligned(one.pas.locations, model_box) for one in training_boxes]),
+        scales=np.concatenate([one.pas.scales * model_box.size / one.box.size for one in training_boxes]),
+        strengths=np.concatenate([one.pas.strengths for one in training_boxes]),
     )
 
 

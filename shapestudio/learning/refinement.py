@@ -32,9 +32,9 @@ class Refinement:
     """One iteration."""
 
     matches: list[Match]
-    """The shape that it began with, matched back into each window."""
+    """The shape that it began with, matched back into each training box."""
     aligned: np.ndarray
-    """(windows, k, 2): those matches after Procrustes analysis."""
+    """(boxes, k, 2): those matches after Procrustes analysis."""
     mean: Shape
     dropped: np.ndarray
     """(k,) the mean's points that the result does not keep."""
@@ -58,14 +58,14 @@ class Deformation:
 
 
 def refine(
-    assembly: Assembly, windows: Sequence[TrainingBox], model_box: Box, points: int, progress: Progress
+    assembly: Assembly, training_boxes: Sequence[TrainingBox], model_box: Box, points: int, progress: Progress
 ) -> Iterator[Refinement]:
     """Drop redundant points until few go, as the paper does; then retrace the shape a few times."""
     spacing = max(FIRST_SPACING, sum(map(curves.length, assembly.strokes)) / MOST_FIRST_POINTS)
     shape = Shape.sampled(assembly.strokes, spacing)
     confidences = np.repeat(assembly.stroke_confidences, [len(set(path)) for path in shape.paths])
     for _ in range(MOST_PRUNINGS):
-        matches, aligned = back_match(Template(shape, model_box), windows, progress)
+        matches, aligned = back_match(Template(shape, model_box), training_boxes, progress)
         mean = Shape(aligned.mean(axis=0), shape.paths)
         shape, remaining = mean.only(~_redundant(mean, confidences, REDUNDANT * spacing))
         if len(remaining) < FEWEST_POINTS:
@@ -75,37 +75,39 @@ def refine(
         if dropped.mean() <= SETTLED:
             break
     for _ in range(RETRACINGS):
-        step = retraced(shape, windows, model_box, points, progress)
+        step = retraced(shape, training_boxes, model_box, points, progress)
         shape = step.result
         yield step
 
 
 def retraced(
-    shape: Shape, windows: Sequence[TrainingBox], model_box: Box, points: int, progress: Progress
+    shape: Shape, training_boxes: Sequence[TrainingBox], model_box: Box, points: int, progress: Progress
 ) -> Refinement:
-    matches, aligned = back_match(Template(shape, model_box), windows, progress)
+    matches, aligned = back_match(Template(shape, model_box), training_boxes, progress)
     mean, extent = Shape(aligned.mean(axis=0), shape.paths), model_box.grown(0.12)
-    agreed = agreement(windows, matches, mean.points, extent)
+    agreed = agreement(training_boxes, matches, mean.points, extent)
     strokes = retrace(agreed, extent)
     result = Shape.sampled(strokes, sum(map(curves.length, strokes)) / points) if strokes else mean
     dropped = curves.distances(mean.points, result.points).min(axis=1) > result.spacing
     return Refinement(matches, aligned, mean, dropped, result, agreed, extent)
 
 
-def learn_deformation(shape: Shape, windows: Sequence[TrainingBox], model_box: Box, progress: Progress) -> Deformation:
-    matches, aligned = back_match(Template(shape, model_box), windows, progress)
+def learn_deformation(
+    shape: Shape, training_boxes: Sequence[TrainingBox], model_box: Box, progress: Progress
+) -> Deformation:
+    matches, aligned = back_match(Template(shape, model_box), training_boxes, progress)
     return Deformation(matches, aligned, shape.with_variation(aligned))
 
 
 def back_match(
-    template: Template, windows: Sequence[TrainingBox], progress: Progress
+    template: Template, training_boxes: Sequence[TrainingBox], progress: Progress
 ) -> tuple[list[Match], np.ndarray]:
     """The shape matched into each box, and the matches aligned, where they lie in their boxes on average."""
-    matches = list(each(lambda one: template.match_in_box(one.own, one.box), windows, "Matching back", progress))
+    matches = list(each(lambda one: template.match_in_box(one.own, one.box), training_boxes, "Matching back", progress))
     in_boxes = np.mean(
-        [one.aligned(match.points, template.box) for one, match in zip(windows, matches, strict=True)], axis=0
+        [one.aligned(match.points, template.box) for one, match in zip(training_boxes, matches, strict=True)], axis=0
     )
-    return matches, align_together(np.array([match.model_points for match in matches]), in_boxes)
+    return matches, align_together(np.array([match.deformed for match in matches]), in_boxes)
 
 
 def _redundant(shape: Shape, confidences: np.ndarray, reach: float) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Redrawing a shape from where the training windows' edges agree, once the back-matches have undone their variation."""
+"""Redrawing a shape from where the training boxes' edges agree, once the back-matches have undone their variation."""
 
 from collections.abc import Sequence
 
@@ -25,24 +25,28 @@ UNWARP_POINTS = 33
 UNWARP_STIFFNESS = 3e-4
 
 
-def agreement(windows: Sequence[TrainingBox], matches: Sequence[Match], mean: np.ndarray, extent: Box) -> np.ndarray:
+def agreement(
+    training_boxes: Sequence[TrainingBox], matches: Sequence[Match], mean: np.ndarray, extent: Box
+) -> np.ndarray:
     """A map over the extent of how strongly edges of one orientation recur, in cells of `CELL`."""
     rows, columns = int(extent.height / CELL), int(extent.width / CELL)
 
     def votes(pair: tuple[TrainingBox, Match]) -> tuple[np.ndarray, np.ndarray]:
-        window, match = pair
-        edgels = window.own.edgels[np.flatnonzero(window.own.edgels.strengths)]
-        steps = edgels.tangents * window.contours.frame.pixel
+        training_box, match = pair
+        edgels = training_box.own.edgels[np.flatnonzero(training_box.own.edgels.strengths)]
+        steps = edgels.tangents * training_box.contours.frame.pixel
         local = match.placement.to_model(np.vstack([edgels.points, edgels.points + steps]))
         every = max(1, len(mean) // UNWARP_POINTS)
-        here, ahead = np.split(warp(local, match.model_points[::every], mean[::every], stiffness=UNWARP_STIFFNESS), 2)
+        here, ahead = np.split(warp(local, match.deformed[::every], mean[::every], stiffness=UNWARP_STIFFNESS), 2)
         tangents = (ahead - here) @ [1, 1j]
         x, y = np.floor((here - extent[:2]) / CELL).astype(int).T
         inside = (x >= 0) & (x < columns) & (y >= 0) & (y < rows)
         # With doubled angles, edges of one orientation add up and clutter cancels.
         return (y * columns + x)[inside], (tangents**2 / (np.abs(tangents) + 1e-12) * edgels.strengths)[inside]
 
-    cells, values = map(np.concatenate, zip(*ordered_map(votes, zip(windows, matches, strict=True)), strict=True))
+    cells, values = map(
+        np.concatenate, zip(*ordered_map(votes, zip(training_boxes, matches, strict=True)), strict=True)
+    )
     total = np.dstack(
         [np.bincount(cells, part, rows * columns).reshape(rows, columns) for part in (values.real, values.imag)]
     )

@@ -10,7 +10,7 @@ from shapestudio.detection.maps import find_peaks, search_sizes
 from shapestudio.detection.template import Template
 from shapestudio.features.cells import LEVEL_STEP, Cells
 from shapestudio.geometry.boxes import Box, overlaps
-from shapestudio.geometry.placement import Placement, Pose
+from shapestudio.geometry.placement import Placement, Stance
 from shapestudio.learning.examples import Example, each, spread
 from shapestudio.learning.filters import Samples, train_filter
 from shapestudio.learning.lookalikes import Lookalikes
@@ -47,12 +47,12 @@ def train_scanner(
     examples: Sequence[Example],
     members: Sequence[Member],
     template: Template,
-    poses: Sequence[Pose],
+    stances: Sequence[Stance],
     progress: Progress,
 ) -> tuple[CellFilter, Samples, dict[int, list[Box]]]:
     """The filter, what it was trained on, and by example the places that may be objects without a box."""
     box, grid = template.box, cell_grid(template.box)
-    placements = {member.window: member.placement(box) for member in members}
+    placements = {member.training_box: member.placement(box) for member in members}
     mined = spread(range(len(examples)), MINED_IMAGES)
     lookalikes = Lookalikes(template, members)
 
@@ -64,21 +64,21 @@ def train_scanner(
     def first_samples(index: int) -> Samples:
         example, rng = examples[index], np.random.default_rng(index)
         cells, objects = example.scene.cells, []
-        for window in (window for window in example.windows if window in placements):
-            # Both the image's own scale and the window's are met in a search.
-            sources = [window.contours.cells] + ([cells] if cells.frame.shows(window.box) else [])
-            tries = jittered(placements[window], max(JITTERS, 24 // len(members)), rng)
+        for training_box in (training_box for training_box in example.training_boxes if training_box in placements):
+            # Both the image's own scale and the crop's are met in a search.
+            sources = [training_box.contours.cells] + ([cells] if cells.frame.shows(training_box.box) else [])
+            tries = jittered(placements[training_box], max(JITTERS, 24 // len(members)), rng)
             objects += [describe(source, grid, one) for source, one in zip(cycle(sources), tries)]
-        sizes, region = search_sizes(cells.frame, box, LEVEL_STEP, poses), cells.frame.region
+        sizes, region = search_sizes(cells.frame, box, LEVEL_STEP, stances), cells.frame.region
         count = min(RANDOM_NEGATIVES // len(mined), 100) if index in mined and len(sizes) else 0
         places = rng.uniform(region[:2], region[2:], (count, 2))
-        tries = [poses[int(rng.integers(len(poses)))].at(x, y, rng.choice(sizes)) for x, y in places]
+        tries = [stances[int(rng.integers(len(stances)))].at(x, y, rng.choice(sizes)) for x, y in places]
         return Samples.joined([Samples.of(objects, True, index, grid), background(index, cells, tries)])
 
     def hard_samples(index: int) -> tuple[Samples, list[Box]]:
         cells = examples[index].scene.cells
         most = min(HARD_NEGATIVES // len(mined), 60) + len(examples[index].boxes) + 3
-        peaks = find_peaks(scanner.scan(cells, poses), [box], most=most, overlap=0.5, above=-1)
+        peaks = find_peaks(scanner.scan(cells, stances), [box], most=most, overlap=0.5, above=-1)
         suspects = [peak.box for peak in lookalikes.among(peaks, examples[index])]
         return background(index, cells, [peak.placement for peak in peaks], suspects), suspects
 

@@ -9,7 +9,7 @@ from shapestudio.detection.model import Origin
 from shapestudio.detection.scoring import SHAPE_WEIGHTS, Scorer
 from shapestudio.detection.shape.model import ShapeModel
 from shapestudio.learning.calibration import objects_and_clutter
-from shapestudio.learning.examples import Example, all_windows, each, spread
+from shapestudio.learning.examples import Example, all_training_boxes, each, spread
 from shapestudio.learning.shapes import ShapeRecord, learn_shape
 from shapestudio.progress import Progress
 from shapestudio.settings import DetectSettings, LearnSettings
@@ -25,7 +25,7 @@ USUAL_CLUTTER = 0.51
 def learn_shape_model(
     examples: Sequence[Example], label: str, origin: Origin, settings: LearnSettings, progress: Progress
 ) -> tuple[ShapeModel, ShapeRecord]:
-    template, record = learn_shape(all_windows(examples), settings, progress)
+    template, record = learn_shape(all_training_boxes(examples), settings, progress)
     assert record.voting is not None
     plain = Scorer(SHAPE_WEIGHTS, 0.0)
     # A search goes on while it finds objects, so even this first model must not take clutter for them.
@@ -37,7 +37,7 @@ def learn_shape_model(
         most_votes = max((one.peak.value for one in candidates), default=0.0)
         return *objects_and_clutter(candidates, values, example), most_votes
 
-    chosen = spread([example for example in examples if example.windows], CALIBRATION_IMAGES)
+    chosen = spread([example for example in examples if example.training_boxes], CALIBRATION_IMAGES)
     objects, clutter, votes = zip(*each(try_out, chosen, "Calibrating", progress), strict=True)
     threshold = choose_threshold(np.concatenate(objects), clutter)
     scorer = plain.centred(threshold, GAIN)

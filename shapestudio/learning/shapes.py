@@ -40,9 +40,9 @@ class NoEdges(InputError):
 class ShapeRecord:
     """Every stage of learning one shape. It is reported after each stage, with the later ones still empty."""
 
-    windows: Sequence[TrainingBox]
+    training_boxes: Sequence[TrainingBox]
     box: Box
-    """The rectangle, in model units, on which the windows are aligned."""
+    """The rectangle, in model units, on which the training boxes are aligned."""
     settings: LearnSettings
     codebook: Codebook | None = None
     voting: Voting | None = None
@@ -62,7 +62,7 @@ def reusing(records: Sequence[ShapeRecord]) -> Iterator[None]:
 
 
 def stages_that_hold(before: LearnSettings, after: LearnSettings) -> list[str]:
-    """Given the same windows."""
+    """Given the same training boxes."""
     held = []
     for stage, names in STAGE_SETTINGS.items():
         if any(getattr(before, name) != getattr(after, name) for name in names):
@@ -72,49 +72,53 @@ def stages_that_hold(before: LearnSettings, after: LearnSettings) -> list[str]:
 
 
 def learn_shape(
-    windows: Sequence[TrainingBox], settings: LearnSettings, progress: Progress = silent
+    training_boxes: Sequence[TrainingBox], settings: LearnSettings, progress: Progress = silent
 ) -> tuple[Template, ShapeRecord]:
     def finished(stage: str, record: ShapeRecord) -> ShapeRecord:
         progress(Step(stage, 1, 1, record))
         return record
 
-    box = mean_box([window.box for window in windows])
-    known = _reusable(windows, settings) or ShapeRecord(windows, box, settings)
-    windows = known.windows
-    record = finished("Aligning the boxes", ShapeRecord(windows, box, settings))
-    pas = gather_pas(windows, box)
+    box = mean_box([training_box.box for training_box in training_boxes])
+    known = _reusable(training_boxes, settings) or ShapeRecord(training_boxes, box, settings)
+    training_boxes = known.training_boxes
+    record = finished("Aligning the boxes", ShapeRecord(training_boxes, box, settings))
+    pas = gather_pas(training_boxes, box)
     if len(pas.scales) < FEWEST_PAS:
         raise NoEdges(
-            f"{windows[0].source}: the boxes hold no edges to learn from; are they on blank parts of the pictures?"
+            f"{training_boxes[0].source}: the boxes hold no edges to learn from; are they on blank parts of images?"
         )
     codebook = known.codebook or build_codebook(pas.descriptors, threshold=settings.gamma, most_types=settings.types)
     record = finished("Building the codebook", replace(record, codebook=codebook))
     voting = known.voting or vote_for_parts(pas, codebook, box)
     record = finished("Voting for parts", replace(record, voting=voting))
-    assembly = known.assembly or assemble(voting.parts, pas, windows, box, connect=settings.assembly)
+    assembly = known.assembly or assemble(voting.parts, pas, training_boxes, box, connect=settings.assembly)
     record = finished("Assembling", replace(record, assembly=assembly))
-    for refinement in known.refinements or refine(assembly, windows, box, settings.points, progress):
+    for refinement in known.refinements or refine(assembly, training_boxes, box, settings.points, progress):
         record = finished("Refining", replace(record, refinements=(*record.refinements, refinement)))
-    deformation = known.deformation or learn_deformation(record.refinements[-1].result, windows, box, progress)
+    deformation = known.deformation or learn_deformation(record.refinements[-1].result, training_boxes, box, progress)
     record = finished("Finding the modes", replace(record, deformation=deformation))
     shape = deformation.shape if settings.deformation else Shape(deformation.shape.points, deformation.shape.paths)
     return Template(shape, box), record
 
 
-def _reusable(windows: Sequence[TrainingBox], settings: LearnSettings) -> ShapeRecord | None:
-    """A finished record of the same windows, without the stages that these settings change."""
+def _reusable(training_boxes: Sequence[TrainingBox], settings: LearnSettings) -> ShapeRecord | None:
+    """A finished record of the same training boxes, without the stages that these settings change."""
     for record in _earlier.get():
-        if record.deformation and len(record.windows) == len(windows) and all(map(_same, record.windows, windows)):
+        if (
+            record.deformation
+            and len(record.training_boxes) == len(training_boxes)
+            and all(map(_same, record.training_boxes, training_boxes))
+        ):
             held = {stage: getattr(record, stage) for stage in stages_that_hold(record.settings, settings)}
-            return ShapeRecord(record.windows, record.box, settings, **held)
+            return ShapeRecord(record.training_boxes, record.box, settings, **held)
     return None
 
 
 def _same(first: TrainingBox, second: TrainingBox) -> bool:
-    """By content, since mirrored and turned windows are made anew in each run."""
+    """By content, since mirrored and turned boxes are made anew in each run."""
 
-    def arrays(window: TrainingBox) -> tuple[np.ndarray, ...]:
-        return window.contours.rgb, window.contours.boundaries
+    def arrays(training_box: TrainingBox) -> tuple[np.ndarray, ...]:
+        return training_box.contours.rgb, training_box.contours.boundaries
 
     alike = (first.source, first.box, first.contours.frame) == (second.source, second.box, second.contours.frame)
     return alike and all(map(np.array_equal, arrays(first), arrays(second)))

@@ -1,4 +1,4 @@
-"""Training windows: the edges in each box, and the common rectangle on which the boxes are laid."""
+"""Training boxes: the edges in each, and the common rectangle on which the boxes are laid."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -7,7 +7,7 @@ import numpy as np
 
 from shapestudio.features.frames import object_size
 from shapestudio.geometry.boxes import Box
-from shapestudio.geometry.placement import Pose
+from shapestudio.geometry.placement import Stance
 from shapestudio.learning.examples import each, spread
 from shapestudio.learning.members import Member
 from shapestudio.learning.training_boxes import TrainingBox
@@ -21,12 +21,12 @@ TURNING_GAINS = ((2, 0.16), (8, 0.035))
 COMPARED = 40
 
 
-def turned_alike(windows: Sequence[TrainingBox], progress: Progress) -> list[Member]:
+def turned_alike(training_boxes: Sequence[TrainingBox], progress: Progress) -> list[Member]:
     """Each box turned to lie like the others; or nothing, if they agree about as well as they are."""
-    if len(windows) < 2:
+    if len(training_boxes) < 2:
         return []
-    spectra = np.fft.rfft(list(each(_polar, windows, "Comparing the boxes", progress)), axis=1)
-    sample = np.array(spread(range(len(windows)), COMPARED))
+    spectra = np.fft.rfft(list(each(_polar, training_boxes, "Comparing the boxes", progress)), axis=1)
+    sample = np.array(spread(range(len(training_boxes)), COMPARED))
     agreement = np.array([_agreement(spectra[sample], spectra[i]) for i in sample])
     # A reflection turns a figure upside down; half a turn more makes it the plain mirror image.
     agreement[:, :, 1] = np.roll(agreement[:, :, 1], ANGLES // 2, axis=2)
@@ -45,12 +45,16 @@ def turned_alike(windows: Sequence[TrainingBox], progress: Progress) -> list[Mem
     reference = spectra[sample[free.sum(axis=1).argmax()]]
     for _ in range(3):
         scores = _agreement(spectra, reference)
-        mirrored, steps = np.divmod((scores - np.array([[0], [0.02]])).reshape(len(windows), -1).argmax(axis=1), ANGLES)
+        mirrored, steps = np.divmod(
+            (scores - np.array([[0], [0.02]])).reshape(len(training_boxes), -1).argmax(axis=1), ANGLES
+        )
         back = spectra * np.exp(2j * np.pi * steps[:, None, None] * np.arange(spectra.shape[1])[:, None] / ANGLES)
         reference = np.where(mirrored[:, None, None], back.conj(), back).mean(axis=0)
     axis = _own_direction(reference, np.exp(2j * np.pi * np.where(mirrored, ANGLES / 2 - steps, steps) / ANGLES))
     angles = np.angle(np.exp(1j * (2 * np.pi * steps / ANGLES + np.where(mirrored, np.pi - axis, axis))))
-    return [_member(*pose) for pose in zip(windows, angles.tolist(), mirrored.astype(bool).tolist(), strict=True)]
+    return [
+        _member(*stance) for stance in zip(training_boxes, angles.tolist(), mirrored.astype(bool).tolist(), strict=True)
+    ]
 
 
 def _own_direction(reference: np.ndarray, turns: np.ndarray) -> float:
@@ -61,15 +65,15 @@ def _own_direction(reference: np.ndarray, turns: np.ndarray) -> float:
     return float(np.angle(mass @ np.exp(4j * np.pi * np.arange(ANGLES) / ANGLES)) / 2)
 
 
-def _polar(window: TrainingBox) -> np.ndarray:
+def _polar(training_box: TrainingBox) -> np.ndarray:
     """The figure and its inner edges around its centroid, (ANGLES, RADII), as a unit vector that ignores circles."""
-    mask = window.figure.mask
+    mask = training_box.figure.mask
     moments = cv2.moments(mask, binaryImage=True)
     if moments["m00"] < 16:
         return np.zeros((ANGLES, RADII))
     centre = (moments["m10"] / moments["m00"], moments["m01"] / moments["m00"])
     reach = 2.2 * np.sqrt((moments["mu20"] + moments["mu02"]) / moments["m00"])
-    picture = cv2.GaussianBlur(mask * (1 + window.contours.boundaries), (0, 0), reach / RADII / 1.5)
+    picture = cv2.GaussianBlur(mask * (1 + training_box.contours.boundaries), (0, 0), reach / RADII / 1.5)
     polar = cv2.warpPolar(picture, (RADII, ANGLES), centre, reach, cv2.INTER_LINEAR | cv2.WARP_FILL_OUTLIERS)
     polar = (polar - polar.mean(axis=0)) * np.sqrt(np.arange(RADII) + 0.5)
     # A round figure has next to nothing left, and that must not be blown up into evidence.
@@ -81,11 +85,11 @@ def _agreement(spectra: np.ndarray, reference: np.ndarray) -> np.ndarray:
     return np.fft.irfft(np.stack([spectra * reference.conj(), spectra * reference], axis=1).sum(axis=3), ANGLES)
 
 
-def _member(window: TrainingBox, angle: float, mirrored: bool) -> Member:
-    turn = Pose(angle, mirrored).at(0, 0, 1)
-    pixels = np.argwhere(window.figure.mask)[:, ::-1] + 0.5
-    points = window.contours.frame.to_image(pixels) if len(pixels) >= 16 else window.box.corners
+def _member(training_box: TrainingBox, angle: float, mirrored: bool) -> Member:
+    turn = Stance(angle, mirrored).at(0, 0, 1)
+    pixels = np.argwhere(training_box.figure.mask)[:, ::-1] + 0.5
+    points = training_box.contours.frame.to_image(pixels) if len(pixels) >= 16 else training_box.box.corners
     extent = Box.around(turn.to_model(points))
     extent = extent.grown(0.02 * object_size(extent))
     x, y = turn.to_image(extent.centre)
-    return Member(window, angle, mirrored, Box.centred(x, y, extent.width, extent.height))
+    return Member(training_box, angle, mirrored, Box.centred(x, y, extent.width, extent.height))

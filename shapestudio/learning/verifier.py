@@ -54,15 +54,15 @@ def train_verifier(
     progress: Progress,
 ) -> CombinedModel:
     """`suspects` holds, for each example that may be searched, the places that must not count as background."""
-    view_of = {member.window: (index, member) for index, group in enumerate(groups) for member in group}
+    view_of = {member.training_box: (index, member) for index, group in enumerate(groups) for member in group}
 
     def try_out(index: int) -> tuple[list[Tried], list[tuple[int, Samples]]]:
         example, rng = examples[index], np.random.default_rng(index)
         cells, tried, samples = example.scene.cells, [], []
-        for view, member in (view_of[window] for window in example.windows):
+        for view, member in (view_of[training_box] for training_box in example.training_boxes):
             box, grid = model.views[view].close_up.box, model.views[view].close_up.grid
             tries = jittered(member.placement(box), min(max(1, POSITIVES // len(view_of)), 8), rng)
-            close_ups = [describe_close_up(member.window.contours, grid, one) for one in tries]
+            close_ups = [describe_close_up(member.training_box.contours, grid, one) for one in tries]
             samples.append((view, Samples.of(close_ups, True, index, grid)))
         peaks = model.propose(cells, DetectSettings())[1] if index in suspects else []
         for peak in peaks[: max(FEWEST_TRIED, TRIED // len(suspects))]:
@@ -88,8 +88,8 @@ def train_verifier(
     )
 
     terms = [dict(one.detection.terms) for one in tried]
-    folds = min(FOLDS, sum(bool(example.windows) for example in examples))
-    fold_of = np.argsort(np.argsort([not example.windows for example in examples], kind="stable")) % folds
+    folds = min(FOLDS, sum(bool(example.training_boxes) for example in examples))
+    fold_of = np.argsort(np.argsort([not example.training_boxes for example in examples], kind="stable")) % folds
 
     def rescore(task: tuple[int, int]) -> None:
         fold, view = task

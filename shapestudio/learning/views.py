@@ -7,10 +7,10 @@ import numpy as np
 
 from shapestudio.detection.combined.silhouette import CELL, Silhouette
 from shapestudio.detection.template import Template
-from shapestudio.features.frames import WINDOW_MARGIN, WINDOW_SIZE, object_size
+from shapestudio.features.frames import CROP_MARGIN, CROP_SIZE, object_size
 from shapestudio.features.upright import upright_contours
 from shapestudio.geometry.boxes import Box
-from shapestudio.geometry.placement import Pose
+from shapestudio.geometry.placement import Stance
 from shapestudio.learning.members import Member
 from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.matching.rpm import Match
@@ -20,28 +20,30 @@ SHARPENING = 1.6
 """The mean of many masks is softer than the guides that the figure network knows."""
 
 
-def upright_window(member: Member) -> TrainingBox:
-    """The member's window as if the object had been photographed in its view's own pose."""
+def upright_box(member: Member) -> TrainingBox:
+    """The member's training box as if the object had been photographed in its view's own stance."""
     if not member.angle and not member.mirrored:
-        return member.window
+        return member.training_box
     box, size = member.upright, object_size(member.upright)
-    width, height = (round(WINDOW_SIZE * (side / size + 2 * WINDOW_MARGIN)) for side in (box.width, box.height))
-    placement = Pose(member.angle, member.mirrored).at(box.centre[0], box.centre[1], size)
-    contours = upright_contours(member.window.contours, placement, (width, height), WINDOW_SIZE, keep_boundaries=True)
-    sides = (WINDOW_SIZE * side / size for side in (box.width, box.height))
+    width, height = (round(CROP_SIZE * (side / size + 2 * CROP_MARGIN)) for side in (box.width, box.height))
+    placement = Stance(member.angle, member.mirrored).at(box.centre[0], box.centre[1], size)
+    contours = upright_contours(
+        member.training_box.contours, placement, (width, height), CROP_SIZE, keep_boundaries=True
+    )
+    sides = (CROP_SIZE * side / size for side in (box.width, box.height))
     return TrainingBox(member.source, Box.centred(width / 2, height / 2, *sides), contours)
 
 
-def mean_silhouette(template: Template, windows: Sequence[TrainingBox], matches: Sequence[Match]) -> Silhouette:
-    """The windows' figures, each carried back to the mean shape by its match."""
+def mean_silhouette(template: Template, training_boxes: Sequence[TrainingBox], matches: Sequence[Match]) -> Silhouette:
+    """The training boxes' figures, each carried back to the mean shape by its match."""
     rows, columns = (int((side + 0.3) / CELL / COARSE_STEP) + 1 for side in (template.box.height, template.box.width))
     xs, ys = ((np.arange(count) - (count - 1) / 2) * CELL * COARSE_STEP for count in (columns, rows))
     grid = np.dstack(np.meshgrid(xs, ys)).reshape(-1, 2)
     basis = template.shape.basis.at(grid)
     total = np.zeros((rows * COARSE_STEP, columns * COARSE_STEP), np.float32)
     weights = np.array([match.masses.mean() for match in matches]) ** 2 + 1e-6
-    for window, match, weight in zip(windows, matches, (weights / weights.sum()).tolist(), strict=True):
-        places = window.contours.frame.to_working(match.placement.to_image(basis @ match.coefficients[-1])) - 0.5
+    for training_box, match, weight in zip(training_boxes, matches, (weights / weights.sum()).tolist(), strict=True):
+        places = training_box.contours.frame.to_working(match.placement.to_image(basis @ match.coefficients[-1])) - 0.5
         dense = cv2.resize(places.astype(np.float32).reshape(rows, columns, 2), None, fx=COARSE_STEP, fy=COARSE_STEP)
-        total += weight * cv2.remap(window.figure.mask.astype(np.float32), dense, None, cv2.INTER_LINEAR)
+        total += weight * cv2.remap(training_box.figure.mask.astype(np.float32), dense, None, cv2.INTER_LINEAR)
     return Silhouette(cv2.GaussianBlur(np.clip(0.5 + SHARPENING * (total - 0.5), 0, 1), (0, 0), 1.0))

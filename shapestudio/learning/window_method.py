@@ -12,7 +12,7 @@ from shapestudio.detection.window.model import TERM, WindowModel
 from shapestudio.detection.window.tiles import Bag, Tiling
 from shapestudio.features.codebook import Codebook, build_codebook
 from shapestudio.learning.calibration import objects_and_clutter
-from shapestudio.learning.examples import Example, all_windows, each
+from shapestudio.learning.examples import Example, all_training_boxes, each
 from shapestudio.learning.shapes import NoEdges
 from shapestudio.learning.svm import train_svm
 from shapestudio.learning.training_boxes import TrainingBox, mean_box
@@ -34,7 +34,7 @@ USUAL_THRESHOLD = -0.2
 class WindowRecord:
     """Every stage of learning a window detector. It is reported after each, with the later ones still empty."""
 
-    windows: Sequence[TrainingBox]
+    training_boxes: Sequence[TrainingBox]
     tiling: Tiling
     codebook: Codebook | None = None
     model: WindowModel | None = None
@@ -74,10 +74,10 @@ def learn_window_model(
         progress(Step(stage, 1, 1, record))
         return record
 
-    windows = all_windows(examples)
-    tiling = Tiling.of(mean_box([window.box for window in windows]), settings.tiles)
-    record = finished("Tiling the window", WindowRecord(windows, tiling))
-    codebook = _codebook(windows, settings)
+    training_boxes = all_training_boxes(examples)
+    tiling = Tiling.of(mean_box([training_box.box for training_box in training_boxes]), settings.tiles)
+    record = finished("Tiling the window", WindowRecord(training_boxes, tiling))
+    codebook = _codebook(training_boxes, settings)
     record = finished("Building the codebook", replace(record, codebook=codebook))
 
     bags = each(lambda example: Bag.of(example.scene, codebook), examples, "Describing windows", progress)
@@ -95,10 +95,10 @@ def learn_window_model(
     return model, replace(record, model=model)
 
 
-def _codebook(windows: Sequence[TrainingBox], settings: LearnSettings) -> Codebook:
-    descriptors = np.vstack([window.kas(settings.k).descriptors for window in windows])
+def _codebook(training_boxes: Sequence[TrainingBox], settings: LearnSettings) -> Codebook:
+    descriptors = np.vstack([training_box.kas(settings.k).descriptors for training_box in training_boxes])
     if not len(descriptors):
-        raise NoEdges(f"{windows[0].source}: the boxes hold no group of {settings.k} adjacent edge segments")
+        raise NoEdges(f"{training_boxes[0].source}: the boxes hold no group of {settings.k} adjacent edge segments")
     # The dissimilarity sums over k segments and the k − 1 offsets between them.
     threshold = settings.gamma * BREADTH * (2 * settings.k - 1) / 3
     return build_codebook(descriptors, threshold=threshold, most_types=settings.types)
@@ -106,8 +106,8 @@ def _codebook(windows: Sequence[TrainingBox], settings: LearnSettings) -> Codebo
 
 def _threshold(training: _Training, samplers: Sequence[Sampler], progress: Progress) -> float:
     """Between the values that objects and false alarms get from SVMs that have not seen their images."""
-    order = sorted(range(len(samplers)), key=lambda index: not samplers[index].example.windows)
-    if sum(bool(one.example.windows) for one in samplers) < FOLDS:
+    order = sorted(range(len(samplers)), key=lambda index: not samplers[index].example.training_boxes)
+    if sum(bool(one.example.training_boxes) for one in samplers) < FOLDS:
         return USUAL_THRESHOLD
     objects, alarms = [], []
     for fold in reported(range(FOLDS), "Calibrating", FOLDS, progress):

@@ -34,10 +34,10 @@ class Sampler:
     def positives(self, codebook: Codebook, rng: np.random.Generator) -> list[np.ndarray]:
         """Each box as a search would see it: in the whole image, or close up if it is too small to show there."""
         described = []
-        for window in self.example.windows:
-            shows = self.example.scene.frame.shows(window.box)
-            bag = self.bag if shows else Bag.of(window.contours, codebook)
-            true = Placement.fitting(self.tiling.box, window.box)
+        for training_box in self.example.training_boxes:
+            shows = self.example.scene.frame.shows(training_box.box)
+            bag = self.bag if shows else Bag.of(training_box.contours, codebook)
+            true = Placement.fitting(self.tiling.box, training_box.box)
             described.append(self.tiling.describe(bag, true))
             for copy in range(1, COPIES):
                 stretch = 1.0 if copy % 2 else true.stretch
@@ -52,8 +52,8 @@ class Sampler:
             Placement(rng.uniform(*frame.region[::2]), rng.uniform(*frame.region[1::2]), size)
             for size in rng.choice(sizes, RANDOM_WINDOWS if len(sizes) else 0)
         ]
-        for window in self.example.windows:
-            true = Placement.fitting(self.tiling.box, window.box)
+        for training_box in self.example.training_boxes:
+            true = Placement.fitting(self.tiling.box, training_box.box)
             placements += [_moved(true, 0.4, 0.5, 1.0, rng) for _ in range(MISPLACED_WINDOWS)]
             # Even a picture that is cropped to its object holds this one.
             placements.append(Placement(true.x, true.y, true.size / 2))

@@ -71,14 +71,14 @@ class Match:
         return len(self.sigmas)
 
     @lazy
-    def model_points(self) -> np.ndarray:
+    def deformed(self) -> np.ndarray:
         """The matched points in model units."""
         return self.shape.basis_at_points[0] @ self.coefficients[-1]
 
     @lazy
     def points(self) -> np.ndarray:
         """The matched points in image pixels."""
-        return self.placement.to_image(self.model_points)
+        return self.placement.to_image(self.deformed)
 
     @property
     def tangents(self) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from shapestudio.detection.model import Model
+from shapestudio.detection.model import ClassModel
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box
 from shapestudio.matching.shape import VALID_DEVIATIONS, Shape
@@ -24,21 +24,21 @@ def mode_extremes(shape: Shape, mode: int) -> list[list[np.ndarray]]:
     return [shape.strokes(shape.instance([0] * mode + [sign * VALID_DEVIATIONS])) for sign in (-1, 1)]
 
 
-def shape_to_svg(model: Model) -> bytes:
+def shape_to_svg(model: ClassModel) -> bytes:
     scene, side, captions = _sheet(model)
     return scene_to_svg(scene, side, model.label, captions)
 
 
-def shape_to_png(model: Model) -> bytes:
+def shape_to_png(model: ClassModel) -> bytes:
     return encode_png(scene_to_rgb(*_sheet(model)[:2]))
 
 
-def shape_to_json(model: Model) -> bytes:
+def shape_to_json(model: ClassModel) -> bytes:
     views = [{**arrays, "strokes": shape.paths} for shape, arrays in _arrays(model)]
     return json.dumps({"class": model.label, "views": views}, default=np.ndarray.tolist).encode()
 
 
-def shape_to_npz(model: Model) -> bytes:
+def shape_to_npz(model: ClassModel) -> bytes:
     named: dict[str, Any] = {}
     for view, (shape, arrays) in enumerate(_arrays(model)):
         lines = np.vstack([np.column_stack([path[:-1], path[1:]]) for path in shape.paths])
@@ -48,7 +48,7 @@ def shape_to_npz(model: Model) -> bytes:
     return file.getvalue()
 
 
-def _arrays(model: Model) -> list[tuple[Shape, dict[str, np.ndarray]]]:
+def _arrays(model: ClassModel) -> list[tuple[Shape, dict[str, np.ndarray]]]:
     if not model.templates:
         raise InputError(f"The {model.kind} model of {model.label!r} finds boxes only, and has no shape to export")
     return [
@@ -65,7 +65,7 @@ def _arrays(model: Model) -> list[tuple[Shape, dict[str, np.ndarray]]]:
     ]
 
 
-def _sheet(model: Model) -> tuple[Scene, int, list[tuple[str, np.ndarray]]]:
+def _sheet(model: ClassModel) -> tuple[Scene, int, list[tuple[str, np.ndarray]]]:
     """Each view's mean, then each of its modes at both ends over the mean."""
     cells: list[tuple[str, list[Curves]]] = [] if model.templates else [("", [Curves(model.drawing(), _INK, 2)])]
     for view, shape in enumerate(one.shape for one in model.templates):

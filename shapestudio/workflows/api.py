@@ -38,7 +38,7 @@ Image = np.ndarray | AnyPath
 class Model:
     """A model of one class. An image is a path, or an array (height, width) or (height, width, 3 or 4) in RGB order."""
 
-    core: core.Model
+    core: core.ClassModel
     skipped: tuple[str, ...] = ()
     """One line for each record or image that learning had to leave out."""
 

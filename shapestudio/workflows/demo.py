@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shapestudio.annotations import DataSet
 from shapestudio.batch.images import Detect
-from shapestudio.detection.model import Model
+from shapestudio.detection.model import ClassModel
 from shapestudio.geometry.boxes import overlaps
 from shapestudio.io.atomic import write_atomically
 from shapestudio.io.images import read_image
@@ -27,7 +27,7 @@ FISH_IN_NEW_SCENES = (2, 1, 3, 1, 0, 2, 1, 2)
 @dataclass(frozen=True, eq=False)
 class Demo:
     project: Path
-    model: Model
+    model: ClassModel
     found: DataSet
     summary: str
 

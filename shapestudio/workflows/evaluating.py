@@ -27,7 +27,7 @@ Source = Model | AnyPath
 
 class Entrant(NamedTuple):
     name: str
-    model: core.Model
+    model: core.ClassModel
     label: str
     """The class of the true objects that it should find."""
 
@@ -114,7 +114,7 @@ def choose_criterion(name: str) -> Criterion:
     return Criterion(name)
 
 
-def _as_model(source: Source) -> core.Model | None:
+def _as_model(source: Source) -> core.ClassModel | None:
     if isinstance(source, Model):
         return source.core
     return load_model(Path(source)) if Path(source).suffix == MODEL_SUFFIX else None
@@ -137,7 +137,7 @@ def _true_class(truth: DataSet, asked: str | None, own: str, source: object) -> 
     return choose_class(truth, asked or (own if boxed or own in truth.classes else None), source)
 
 
-def _seen_before(name: str, model: core.Model, images: Sequence[AnnotatedImage]) -> list[str]:
+def _seen_before(name: str, model: core.ClassModel, images: Sequence[AnnotatedImage]) -> list[str]:
     seen = len(set(model.origin.sources) & {image.name for image in images})
     warning = f"{name} was learned from {seen} images with the same names as these, so its figures may be too good."
     return [warning] if seen else []

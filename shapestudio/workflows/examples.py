@@ -9,7 +9,7 @@ from statistics import median
 from typing import Any, TypeVar
 
 from shapestudio.annotations import AnnotatedImage
-from shapestudio.features.contours import WorkingCopy, window_contours
+from shapestudio.features.contours import WorkingCopy, crop_contours
 from shapestudio.features.frames import Frame, learned_min_size, search_frames
 from shapestudio.geometry.boxes import Box
 from shapestudio.io.images import image_size
@@ -36,13 +36,16 @@ def load_example(image: AnnotatedImage, label: str, wanted: Sequence[Box], edge_
     frame = _scene_frame(usable, *size)
     scene = _recall((identity, frame), lambda: WorkingCopy(picture(), frame))
 
-    def window(box: Box) -> TrainingBox:
-        return _recall(
-            (identity, image.name, box), lambda: TrainingBox(image.name, box, window_contours(picture(), box))
-        )
+    def training_box(box: Box) -> TrainingBox:
+        return _recall((identity, image.name, box), lambda: TrainingBox(image.name, box, crop_contours(picture(), box)))
 
     return Example(
-        image.name, size, scene, image.boxes(label), [window(box) for box in dict.fromkeys(usable)], image.finished
+        image.name,
+        size,
+        scene,
+        image.boxes(label),
+        [training_box(box) for box in dict.fromkeys(usable)],
+        image.finished,
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from shapestudio.annotations import DataSet
 from shapestudio.batch.images import Detect
-from shapestudio.detection.model import Model
+from shapestudio.detection.model import ClassModel
 from shapestudio.detection.results import Detection, Inspection, Search
 from shapestudio.errors import InputError
 from shapestudio.io.atomic import check_new_folder, new_folder, write_atomically
@@ -28,7 +28,7 @@ from shapestudio.workflows import api
 from shapestudio.workflows.batches import apply_to_images, check_output, gather_images
 
 OVERLAYS, ANNEALING = "overlays", "annealing"
-MODEL_EXPORTS: dict[str, tuple[str, Callable[[Model], bytes]]] = {
+MODEL_EXPORTS: dict[str, tuple[str, Callable[[ClassModel], bytes]]] = {
     "model": (MODEL_SUFFIX, model_to_bytes),
     "shape-svg": (".svg", shapes.shape_to_svg),
     "shape-png": (".png", shapes.shape_to_png),
@@ -83,7 +83,7 @@ def export(
     return found.skipped
 
 
-def write_model(model: Model, to: str, target: Path) -> None:
+def write_model(model: ClassModel, to: str, target: Path) -> None:
     suffix, encode = MODEL_EXPORTS[to]
     _check_suffix(target, suffix)
     write_atomically(target, encode(model))
@@ -114,7 +114,7 @@ def search_of(inspection: Inspection, candidate: Detection) -> Search:
     return next(one for one in inspection.searches if any(other.peak is candidate.peak for other in one.candidates))
 
 
-def _best_film(model: Model, data: DataSet, settings: DetectSettings) -> Film:
+def _best_film(model: ClassModel, data: DataSet, settings: DetectSettings) -> Film:
     if len(data.images) > 1:
         raise InputError(f"An annealing is of one image, but {len(data.images)} were given; name one after the model")
     if not model.templates or not settings.matching:
@@ -145,7 +145,7 @@ def _check_suffix(target: Path, suffix: str) -> None:
         raise InputError(f"{target}: this export's file name must end in {suffix}")
 
 
-def _read_model(path: Path, label: str | None, name: str | None) -> Model:
+def _read_model(path: Path, label: str | None, name: str | None) -> ClassModel:
     """From a project, the newest that fits; one that the user asked for goes before an automatic one."""
     if path.suffix != PROJECT_SUFFIX:
         return load_model(path)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapestudio.annotations import AnnotatedImage
-from shapestudio.detection.model import Model, Origin
+from shapestudio.detection.model import ClassModel, Origin
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box
 from shapestudio.learning.combined_method import CombinedRecord, learn_combined_model
-from shapestudio.learning.examples import Example, all_windows, each, spread
+from shapestudio.learning.examples import Example, all_training_boxes, each, spread
 from shapestudio.learning.shape_method import learn_shape_model
 from shapestudio.learning.shapes import ShapeRecord
 from shapestudio.learning.window_method import WindowRecord, learn_window_model
@@ -25,7 +25,7 @@ MOST_BOXES = 300
 MOST_NEGATIVES = 100
 
 Record = CombinedRecord | ShapeRecord | WindowRecord
-_METHODS: dict[str, Callable[..., tuple[Model, Record]]] = {
+_METHODS: dict[str, Callable[..., tuple[ClassModel, Record]]] = {
     "combined": learn_combined_model,
     "shape": learn_shape_model,
     "window": learn_window_model,
@@ -34,7 +34,7 @@ _METHODS: dict[str, Callable[..., tuple[Model, Record]]] = {
 
 @dataclass(frozen=True, eq=False)
 class Learned:
-    model: Model
+    model: ClassModel
     record: Record
     """Every stage, for drawing."""
     skipped: tuple[str, ...] = ()
@@ -68,7 +68,7 @@ def learn_class(
     loaded = list(each(load, list(wanted), "Finding boundaries", progress))
     examples = [one for one in loaded if isinstance(one, Example)]
     skipped = tuple(one for one in loaded if isinstance(one, str))
-    if not all_windows(examples):
+    if not all_training_boxes(examples):
         cause = f"{next(iter(wanted)).name}: no {label!r} box covers even {SMALLEST_BOX}×{SMALLEST_BOX} pixels"
         raise InputError(skipped[0] if skipped else cause)
     # Shapes are learned from the boxes alone, in steps that often leave a core idle.
@@ -78,7 +78,9 @@ def learn_class(
 
 
 def _origin(examples: Sequence[Example], settings: LearnSettings) -> Origin:
-    shares = [max(one.box.width, one.box.height) / max(example.size) for example in examples for one in example.windows]
+    shares = [
+        max(one.box.width, one.box.height) / max(example.size) for example in examples for one in example.training_boxes
+    ]
     # One stray speck of a box should not make every later search fine and slow.
     return Origin(
         settings,

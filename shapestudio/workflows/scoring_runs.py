@@ -10,7 +10,7 @@ import numpy as np
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.batch.images import SHARED_FRAMES, files_of, located
 from shapestudio.batch.pools import Pool, Threads
-from shapestudio.detection.model import Model
+from shapestudio.detection.model import ClassModel
 from shapestudio.detection.results import Detection
 from shapestudio.errors import InputError
 from shapestudio.features.contours import Contours, Picture, find_contours
@@ -28,7 +28,7 @@ Results = list[tuple[AnnotatedImage, list[Annotation]]]
 class Job:
     """One model on its test images, down to the lowest score."""
 
-    model: Model
+    model: ClassModel
     label: str
     """Of the true objects that it should find."""
     images: Collection[AnnotatedImage]

@@ -7,14 +7,14 @@ from shapestudio.detection.combined.scanning import CellFilter, cell_grid, descr
 from shapestudio.features.cells import CHANNELS, Cells
 from shapestudio.features.chains import find_chains
 from shapestudio.features.codebook import build_codebook
-from shapestudio.features.contours import Picture, find_contours, window_contours
+from shapestudio.features.contours import Picture, crop_contours, find_contours
 from shapestudio.features.edgels import Edgels
 from shapestudio.features.figure import find_figure
 from shapestudio.features.frames import Frame, search_frames, whole_frame
 from shapestudio.features.kas import descriptor_segments, dissimilarities, find_kas
 from shapestudio.features.segments import find_segments
 from shapestudio.geometry.boxes import Box
-from shapestudio.geometry.placement import Pose
+from shapestudio.geometry.placement import Stance
 from shapestudio.workflows.synthetic import draw_scene
 from tests.core.drawn import chains_along, circle, gap, outline_error, painted, ridge_map
 
@@ -136,22 +136,22 @@ def test_some_frame_holds_any_object_above_the_minimum_size(width, height, x, y,
 
 def test_the_figure_of_a_ring_has_its_hole():
     outer, inner = circle(200, 150, 80), circle(200, 150, 45)
-    figure = find_figure(window_contours(Picture(painted([outer, inner])), Box.around(outer)), Box.around(outer))
+    figure = find_figure(crop_contours(Picture(painted([outer, inner])), Box.around(outer)), Box.around(outer))
     ((found, holes),) = figure.rings()
     assert outline_error([found], [outer]) < 1
     assert outline_error(holes, [inner]) < 1
 
 
-@pytest.mark.parametrize("pose", [Pose(), Pose(0.7, True, 1.2)])
-def test_scanning_scores_what_describing_sees(pose):
+@pytest.mark.parametrize("stance", [Stance(), Stance(0.7, True, 1.2)])
+def test_scanning_scores_what_describing_sees(stance):
     box, cells = Box.centred(0, 0, 1.25, 0.8), find_contours(draw_scene(0).rgb).cells
     weights = np.random.default_rng(0).normal(size=(*cell_grid(box).shape[:2], CHANNELS)).astype(np.float32)
     scanner = CellFilter(box, weights, 0.5)
-    for one in scanner.scan(cells, [pose])[1::3]:
+    for one in scanner.scan(cells, [stance])[1::3]:
         for row, column in ((0, 0), (one.values.shape[0] // 2, one.values.shape[1] - 2)):
             x, y = np.add(one.origin, np.multiply(one.cell, (column, row)))
             assert one.values[row, column] == pytest.approx(
-                scanner.score(describe(cells, scanner.grid, pose.at(x, y, one.size))), abs=0.05
+                scanner.score(describe(cells, scanner.grid, stance.at(x, y, one.size))), abs=0.05
             )
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from shapestudio.detection.maps import ScoreMap, find_peaks, suppress
 from shapestudio.geometry import strokes as curves
 from shapestudio.geometry.boxes import Box, overlaps
-from shapestudio.geometry.placement import Placement, search_poses
+from shapestudio.geometry.placement import Placement, search_stances
 from shapestudio.geometry.silhouettes import closing_lines, silhouette
 from shapestudio.learning.svm import train_svm
 from shapestudio.parallel import ordered_map
@@ -29,7 +29,7 @@ def test_a_placement_can_be_undone(angle, mirrored, size):
 
 
 def test_a_full_turn_is_searched_once():
-    angles = np.sort([pose.angle % (2 * np.pi) for pose in search_poses(mirror=False, rotation=np.pi)])
+    angles = np.sort([stance.angle % (2 * np.pi) for stance in search_stances(mirror=False, rotation=np.pi)])
     assert np.diff(np.r_[angles, 2 * np.pi]) == pytest.approx(np.radians(18))
 
 

@@ -46,7 +46,7 @@ def test_the_compiled_matcher_agrees_with_the_dense_reference(shape, outline, co
     strokes = [TRUE_PLACE.to_image(bent(outline, 0.2)), *clutter(seed)]
     match = matched(shape, strokes, Placement(207, 144, 170), constraint=constraint)
     reference = dense_match(shape, match.edgels, match.sigmas, Schedule(), constraint)
-    assert np.abs(match.model_points - reference).max() < 0.006
+    assert np.abs(match.deformed - reference).max() < 0.006
 
 
 def test_a_stored_iteration_gives_the_dense_correspondences(shape, outline):

@@ -68,7 +68,7 @@ def test_a_stored_model_is_replayed_and_a_part_leads_to_its_occurrences(user):
     click_point(user, view.sheet, point)
     found = record.assembly.occurrences
     assert view.part != 0
-    assert set(view.boxes.order) == set(found.windows[found.parts == view.part].tolist())
+    assert set(view.boxes.order) == set(found.training_boxes[found.parts == view.part].tolist())
     user.click_tab("votes")
     user.page.views["votes"].types.verticalScrollBar().setValue(0)
     user.click_card(user.page.views["votes"].types, 1)

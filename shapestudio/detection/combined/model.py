@@ -10,16 +10,16 @@ from shapestudio.detection.combined.scanning import describe
 from shapestudio.detection.combined.view import View, describe_close_up
 from shapestudio.detection.evidence import whole_chains
 from shapestudio.detection.maps import MOST_PEAKS, Peak, ScoreMap, find_peaks
-from shapestudio.detection.model import Model
+from shapestudio.detection.model import ClassModel
 from shapestudio.detection.results import Detection, Search
 from shapestudio.detection.scoring import Scorer, shape_terms
 from shapestudio.detection.template import IN_A_BOX, Template
 from shapestudio.errors import require
 from shapestudio.features.cells import Cells
-from shapestudio.features.contours import Contours, Picture, window_contours
+from shapestudio.features.contours import Contours, Picture, crop_contours
 from shapestudio.features.frames import object_size
 from shapestudio.geometry.boxes import Box
-from shapestudio.geometry.placement import Pose, search_poses
+from shapestudio.geometry.placement import Stance, search_stances
 from shapestudio.matching.rpm import Match
 from shapestudio.progress import Progress, reported, silent
 from shapestudio.settings import DetectSettings
@@ -39,7 +39,7 @@ STARTS_IN_A_BOX = 3
 
 
 @dataclass(frozen=True, eq=False)
-class CombinedModel(Model):
+class CombinedModel(ClassModel):
     kind: ClassVar[str] = "combined"
     views: tuple[View, ...]
     either_way: bool
@@ -73,14 +73,14 @@ class CombinedModel(Model):
             "modes": sum(len(one.shape.variances) for one in self.templates),
         }
 
-    def poses(self, view: View, settings: DetectSettings) -> list[Pose]:
+    def stances(self, view: View, settings: DetectSettings) -> list[Stance]:
         rotation = max(self.rotation, math.radians(settings.rotation))
         stretches = view.stretches if rotation < math.pi / 4 else (1.0,)
-        return search_poses(mirror=self.either_way or settings.mirror, rotation=rotation, stretches=stretches)
+        return search_stances(mirror=self.either_way or settings.mirror, rotation=rotation, stretches=stretches)
 
     def propose(self, cells: Cells, settings: DetectSettings) -> tuple[list[ScoreMap], list[Peak]]:
         maps = [
-            one for i, view in enumerate(self.views) for one in view.window.scan(cells, self.poses(view, settings), i)
+            one for i, view in enumerate(self.views) for one in view.window.scan(cells, self.stances(view, settings), i)
         ]
         boxes = [one.box for one in self.templates]
         peaks = find_peaks(maps, boxes, most=MOST_PEAKS, overlap=PEAK_OVERLAP, above=HOPELESS)
@@ -105,11 +105,11 @@ class CombinedModel(Model):
         return self._judged(match, peak, contours, always=always)
 
     def fit_box(self, contours: Contours, box: Box, settings: DetectSettings) -> Detection:
-        """The window scores of all views and poses say which few starts are worth matching."""
+        """The window scores of all views and stances say which few starts are worth matching."""
         cells, starts = contours.cells, []
         for index, view in enumerate(self.views):
-            for pose in (pose for pose in self.poses(view, settings) if pose.stretch == 1):
-                placement = view.template.placed_in(box, pose)
+            for stance in (stance for stance in self.stances(view, settings) if stance.stretch == 1):
+                placement = view.template.placed_in(box, stance)
                 value = view.window.score(describe(cells, view.window.grid, placement))
                 starts.append(Peak(placement, value, box, index))
         best = sorted(starts, key=lambda peak: -peak.value)[:STARTS_IN_A_BOX]
@@ -126,7 +126,7 @@ class CombinedModel(Model):
             return super().outline(candidate, picture, window)
         if window is not None:
             return replace(candidate, outline=silhouette.outline(match, window, box))
-        outline = silhouette.outline(match, window_contours(picture, box), box.grown(SHORTFALL * object_size(box)))
+        outline = silhouette.outline(match, crop_contours(picture, box), box.grown(SHORTFALL * object_size(box)))
         around = Box.around(np.concatenate([box.corners, *outline.polygons])).clipped(*picture.size)
         return replace(candidate, box=around, outline=outline)
 

@@ -1,4 +1,4 @@
-"""Scoring a grid of cells at every position, size and pose."""
+"""Scoring a grid of cells at every position, size and stance."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from shapestudio.detection.maps import ScoreMap, search_sizes
 from shapestudio.errors import require
 from shapestudio.features.cells import CHANNELS, LEVEL_STEP, ORIENTATIONS, Cells, orientation_map
 from shapestudio.geometry.boxes import Box
-from shapestudio.geometry.placement import Placement, Pose
+from shapestudio.geometry.placement import Placement, Stance
 from shapestudio.lazy import lazy
 
 CELL = 1 / 6
@@ -55,15 +55,17 @@ class CellFilter:
     def score(self, description: np.ndarray) -> float:
         return float(np.vdot(self.weights, description)) + self.bias
 
-    def scan(self, cells: Cells, poses: Sequence[Pose], view: int = 0) -> list[ScoreMap]:
-        """One map for each size and pose. Appearance is weighed once, and each pose only shifts and adds."""
+    def scan(self, cells: Cells, stances: Sequence[Stance], view: int = 0) -> list[ScoreMap]:
+        """One map for each size and stance. Appearance is weighed once, and each stance only shifts and adds."""
         weights, (height, width, channels) = self.weights.reshape(-1, CHANNELS), cells.appearance.shape
         responses = (weights[:, ORIENTATIONS:] @ cells.appearance.reshape(-1, channels).T).reshape(-1, width)
-        turned = np.array([weights[:, :ORIENTATIONS] @ orientation_map(pose.angle, pose.mirrored) for pose in poses])
-        repeats = np.array([False, *((a.angle, a.mirrored) == (b.angle, b.mirrored) for a, b in pairwise(poses))])
-        shifts = np.array([pose.at(0, 0, 1 / CELL).stretched(self.grid.reshape(-1, 2)) for pose in poses])
+        turned = np.array(
+            [weights[:, :ORIENTATIONS] @ orientation_map(stance.angle, stance.mirrored) for stance in stances]
+        )
+        repeats = np.array([False, *((a.angle, a.mirrored) == (b.angle, b.mirrored) for a, b in pairwise(stances))])
+        shifts = np.array([stance.at(0, 0, 1 / CELL).stretched(self.grid.reshape(-1, 2)) for stance in stances])
         margin = int(np.abs(shifts).max()) + 2
-        sizes = search_sizes(cells.frame, self.box, LEVEL_STEP, poses).tolist()
+        sizes = search_sizes(cells.frame, self.box, LEVEL_STEP, stances).tolist()
         maps = []
         for level in dict.fromkeys(cells.level_of(CELL * size) for size in sizes):
             edges, (down, across), side = cells.edge_level(level), cells.pooling(level), cells.side(level)
@@ -71,8 +73,8 @@ class CellFilter:
             scores = _add_cells(edges, pooled_across, down, turned, repeats, shifts, margin)
             x, y = (cells.frame.origin + side / 2).tolist()
             maps += [
-                ScoreMap(values, (x, y), (side, side), side / CELL, pose.stretch, pose.angle, pose.mirrored, view)
-                for pose, values in zip(poses, scores[:, :, : len(across)] + np.float32(self.bias), strict=True)
+                ScoreMap(values, (x, y), (side, side), side / CELL, stance.stretch, stance.angle, stance.mirrored, view)
+                for stance, values in zip(stances, scores[:, :, : len(across)] + np.float32(self.bias), strict=True)
             ]
         return maps
 
@@ -87,9 +89,9 @@ def _add_cells(
     shifts: np.ndarray,
     margin: int,
 ) -> np.ndarray:
-    """For each pose, the sum of the filter cells' responses, each shifted to where its cell lies.
+    """For each stance, the sum of the filter cells' responses, each shifted to where its cell lies.
 
-    `appearance` holds each cell's response, whose rows `down` has yet to pool. A pose that `repeats` has the edge
+    `appearance` holds each cell's response, whose rows `down` has yet to pool. A stance that `repeats` has the edge
     weights of the one before. Planes are flat, with `margin` zeros after each row, so that a shift is one long loop;
     the result keeps those extra columns. Unsigned indices need no check for being negative, so the loops vectorise.
     """
@@ -111,15 +113,15 @@ def _add_cells(
                 if weight:
                     for column in range(np.uint64(width)):
                         base[start + column] += weight * appearance[cell, row, column]
-        for pose in range(len(shifts)):
-            if not repeats[pose]:
-                _respond(base, flat_edges, edge_weights[pose, cell], response[inset:])
-            left, top = np.floor(shifts[pose, cell, 0]), np.floor(shifts[pose, cell, 1])
-            u, v = shifts[pose, cell, 0] - left, shifts[pose, cell, 1] - top
+        for stance in range(len(shifts)):
+            if not repeats[stance]:
+                _respond(base, flat_edges, edge_weights[stance, cell], response[inset:])
+            left, top = np.floor(shifts[stance, cell, 0]), np.floor(shifts[stance, cell, 1])
+            u, v = shifts[stance, cell, 0] - left, shifts[stance, cell, 1] - top
             a, b = np.float32((1 - u) * (1 - v)), np.float32(u * (1 - v))
             c, d = np.float32((1 - u) * v), np.float32(u * v)
             upper = response[inset + int(top) * pitch + int(left) :]
-            lower, total = upper[pitch:], scores[pose]
+            lower, total = upper[pitch:], scores[stance]
             for k in range(size):
                 total[k] += a * upper[k] + b * upper[k + 1] + c * lower[k] + d * lower[k + 1]
     return scores.reshape(len(shifts), height, pitch)

@@ -42,7 +42,7 @@ class Silhouette:
         rows, columns = height // COARSE_STEP + 1, width // COARSE_STEP + 1
         pixels = (np.dstack(np.meshgrid(np.arange(columns), np.arange(rows))).reshape(-1, 2) + 0.5) * COARSE_STEP
         local = match.placement.to_model(contours.frame.to_image(pixels))
-        places = warp(local, match.model_points[::2], match.shape.points[::2], stiffness=STIFFNESS)
+        places = warp(local, match.deformed[::2], match.shape.points[::2], stiffness=STIFFNESS)
         cells = (
             (places / CELL + np.divide(self.values.shape[::-1], 2) - 0.5).astype(np.float32).reshape(rows, columns, 2)
         )

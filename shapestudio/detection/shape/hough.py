@@ -10,7 +10,7 @@ from shapestudio.errors import require
 from shapestudio.features.frames import Frame
 from shapestudio.features.kas import Kas, dissimilarities
 from shapestudio.geometry.boxes import Box
-from shapestudio.geometry.placement import Pose
+from shapestudio.geometry.placement import Stance
 
 SIZE_STEP = 2**0.25
 CELL = 0.06
@@ -41,23 +41,23 @@ class Parts:
     def __len__(self) -> int:
         return len(self.scales)
 
-    def posed(self, pose: Pose) -> "Parts":
+    def posed(self, stance: Stance) -> "Parts":
         """The parts of the object when it is mirrored and turned."""
-        rotation = pose.at(0, 0, 1).rotation
-        orientations = (self.descriptors[:, 2:4] * (-1 if pose.mirrored else 1) + pose.angle) % np.pi
+        rotation = stance.at(0, 0, 1).rotation
+        orientations = (self.descriptors[:, 2:4] * (-1 if stance.mirrored else 1) + stance.angle) % np.pi
         descriptors = np.hstack([self.descriptors[:, :2] @ rotation, orientations, self.descriptors[:, 4:]])
         return replace(self, descriptors=descriptors, locations=self.locations @ rotation)
 
 
-def vote(parts: Parts, pas: Kas, frame: Frame, model_box: Box, pose: Pose = Pose()) -> list[ScoreMap]:
-    """One map of votes for each size of object in this pose."""
-    parts = parts.posed(pose)
+def vote(parts: Parts, pas: Kas, frame: Frame, model_box: Box, stance: Stance = Stance()) -> list[ScoreMap]:
+    """One map of votes for each size of object in this stance."""
+    parts = parts.posed(stance)
     similarity = 1 - dissimilarities(pas.descriptors, parts.descriptors) / parts.threshold
     voter, part = np.nonzero(similarity > 0)
     weights = similarity[voter, part] * pas.strengths[voter] * parts.confidences[part] / parts.confidences.sum()
     implied = np.log(pas.scales[voter] / parts.scales[part])
     maps = []
-    for size in search_sizes(frame, model_box, SIZE_STEP, [pose]):
+    for size in search_sizes(frame, model_box, SIZE_STEP, [stance]):
         misfit = (implied - np.log(size)) / (SIZE_SPREAD * np.log(SIZE_STEP))
         near = np.flatnonzero(np.abs(misfit) < 2)
         cell = CELL * size
@@ -76,8 +76,8 @@ def vote(parts: Parts, pas: Kas, frame: Frame, model_box: Box, pose: Pose = Pose
                 (cell, cell),
                 float(size),
                 1.0,
-                pose.angle,
-                pose.mirrored,
+                stance.angle,
+                stance.mirrored,
             )
         )
     return maps

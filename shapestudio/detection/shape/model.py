@@ -6,14 +6,14 @@ from typing import ClassVar
 import numpy as np
 
 from shapestudio.detection.maps import MOST_PEAKS, Peak, ScoreMap, find_peaks
-from shapestudio.detection.model import Model
+from shapestudio.detection.model import ClassModel
 from shapestudio.detection.results import Detection, Search
 from shapestudio.detection.scoring import shape_terms
 from shapestudio.detection.shape.hough import Parts, vote
 from shapestudio.detection.template import Template
 from shapestudio.features.contours import Contours
 from shapestudio.geometry.boxes import Box
-from shapestudio.geometry.placement import search_poses
+from shapestudio.geometry.placement import search_stances
 from shapestudio.matching.rpm import Match
 from shapestudio.progress import Progress, reported, silent
 from shapestudio.settings import DetectSettings
@@ -24,7 +24,7 @@ PEAK_OVERLAP = 0.6
 
 
 @dataclass(frozen=True, eq=False)
-class ShapeModel(Model):
+class ShapeModel(ClassModel):
     kind: ClassVar[str] = "shape"
     parts: Parts
     template: Template
@@ -36,9 +36,11 @@ class ShapeModel(Model):
         return (self.template,)
 
     def propose(self, contours: Contours, settings: DetectSettings) -> tuple[list[ScoreMap], list[Peak]]:
-        poses = search_poses(mirror=settings.mirror, rotation=np.radians(settings.rotation))
+        stances = search_stances(mirror=settings.mirror, rotation=np.radians(settings.rotation))
         maps = [
-            one for pose in poses for one in vote(self.parts, contours.pas, contours.frame, self.template.box, pose)
+            one
+            for stance in stances
+            for one in vote(self.parts, contours.pas, contours.frame, self.template.box, stance)
         ]
         return maps, find_peaks(maps, [self.template.box], most=MOST_PEAKS, overlap=PEAK_OVERLAP, above=0)
 
@@ -47,7 +49,7 @@ class ShapeModel(Model):
 
     def search(self, contours: Contours, settings: DetectSettings, progress: Progress = silent) -> Search:
         maps, peaks = self.propose(contours, settings)
-        # More poses give clutter more chances to outvote an object, so more peaks are looked at.
+        # More stances give clutter more chances to outvote an object, so more peaks are looked at.
         wanted = round(CANDIDATES * len({(one.angle, one.mirrored) for one in maps}) ** 0.3)
         candidates: list[Detection] = []
         for peak in reported(peaks, "Matching", len(peaks), progress):

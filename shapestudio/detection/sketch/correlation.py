@@ -9,7 +9,7 @@ from shapestudio.detection.maps import ScoreMap, search_sizes
 from shapestudio.detection.template import Template
 from shapestudio.features.cells import ORIENTATIONS
 from shapestudio.features.contours import Contours
-from shapestudio.geometry.placement import Pose
+from shapestudio.geometry.placement import Stance
 
 CELL = 1 / 14
 SIZE_STEP = 2**0.25
@@ -20,11 +20,11 @@ _APART = np.subtract.outer(np.arange(ORIENTATIONS), np.arange(ORIENTATIONS)) * n
 _ORIENTATION_BLUR = np.exp(-4 * np.sin(_APART) ** 2).astype(np.float32)
 
 
-def correlate(template: Template, contours: Contours, poses: Sequence[Pose]) -> list[ScoreMap]:
-    """For each size and pose: how much better the edges under the shape fit its orientations than any others."""
-    cells, frame, taps = contours.cells, contours.frame, [_taps(template, pose) for pose in poses]
+def correlate(template: Template, contours: Contours, stances: Sequence[Stance]) -> list[ScoreMap]:
+    """For each size and stance: how much better the edges under the shape fit its orientations than any others."""
+    cells, frame, taps = contours.cells, contours.frame, [_taps(template, stance) for stance in stances]
     maps = []
-    for size in search_sizes(frame, template.box, SIZE_STEP, poses).tolist():
+    for size in search_sizes(frame, template.box, SIZE_STEP, stances).tolist():
         side = CELL * size
         edges = cells.edges(side / frame.pixel)
         support = (_ORIENTATION_BLUR @ edges.reshape(ORIENTATIONS, -1)).reshape(edges.shape)
@@ -32,15 +32,17 @@ def correlate(template: Template, contours: Contours, poses: Sequence[Pose]) -> 
         support -= CLUTTER_WEIGHT * support.mean(axis=0)
         x, y = (frame.origin + side / 2).tolist()
         maps += [
-            ScoreMap(_shift_and_add(support, *tap), (x, y), (side, side), size, pose.stretch, pose.angle, pose.mirrored)
-            for pose, tap in zip(poses, taps, strict=True)
+            ScoreMap(
+                _shift_and_add(support, *tap), (x, y), (side, side), size, stance.stretch, stance.angle, stance.mirrored
+            )
+            for stance, tap in zip(stances, taps, strict=True)
         ]
     return maps
 
 
-def _taps(template: Template, pose: Pose) -> tuple[np.ndarray, np.ndarray]:
+def _taps(template: Template, stance: Stance) -> tuple[np.ndarray, np.ndarray]:
     """The plane, column and row (n, 3) of the cells that the shape passes through, and its share in each."""
-    placement = pose.at(0, 0, 1 / CELL)
+    placement = stance.at(0, 0, 1 / CELL)
     angles = np.angle(placement.stretched(template.shape.tangents) @ [1, 1j])
     planes = np.round(angles * ORIENTATIONS / np.pi) % ORIENTATIONS
     taps, counts = np.unique(

@@ -10,7 +10,7 @@ from shapestudio.detection.scoring import Scorer, shape_terms
 from shapestudio.detection.shape.model import PEAK_OVERLAP, ShapeModel
 from shapestudio.detection.sketch.correlation import correlate
 from shapestudio.features.contours import Contours
-from shapestudio.geometry.placement import Pose, search_poses
+from shapestudio.geometry.placement import Stance, search_stances
 from shapestudio.matching.rpm import Match, Schedule
 from shapestudio.settings import DetectSettings
 
@@ -40,8 +40,8 @@ class SketchModel(ShapeModel):
         """Correlation finds more objects than the votes of one drawing's PAS, which serve when matching is off."""
         if not settings.matching:
             return super().propose(contours, settings)
-        poses = search_poses(mirror=settings.mirror, rotation=math.radians(settings.rotation), stretches=STRETCHES)
-        maps = correlate(self.template, contours, poses)
+        stances = search_stances(mirror=settings.mirror, rotation=math.radians(settings.rotation), stretches=STRETCHES)
+        maps = correlate(self.template, contours, stances)
         return maps, find_peaks(
             maps, [self.template.box], most=MOST_PEAKS, overlap=PEAK_OVERLAP, above=WEAKEST_CORRELATION
         )
@@ -58,5 +58,5 @@ class SketchModel(ShapeModel):
         start, box = match.placement, self.template.box
         side = start.size * max(box.width, box.height)
         one_size = replace(contours, frame=replace(contours.frame, smallest=side, largest=side))
-        maps = correlate(self.template, one_size, [Pose(start.angle, start.mirrored, start.stretch)])
+        maps = correlate(self.template, one_size, [Stance(start.angle, start.mirrored, start.stretch)])
         return max((float(one.values.max()) for one in maps), default=0.0)

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from shapestudio.detection.maps import MOST_PEAKS, Peak, ScoreMap, find_peaks, search_sizes
-from shapestudio.detection.model import Model
+from shapestudio.detection.model import ClassModel
 from shapestudio.detection.results import Detection, Search
 from shapestudio.detection.window.tiles import Bag, Tiling
 from shapestudio.errors import require
@@ -44,7 +44,7 @@ class WeightedKas:
 
 
 @dataclass(frozen=True, eq=False)
-class WindowModel(Model):
+class WindowModel(ClassModel):
     kind: ClassVar[str] = "window"
     codebook: Codebook
     tiling: Tiling

@@ -9,7 +9,7 @@ from random import Random
 from shapestudio.annotations import AnnotatedImage, Annotation, DataSet
 from shapestudio.batch.images import files_of
 from shapestudio.batch.pools import Pool
-from shapestudio.detection.model import Model
+from shapestudio.detection.model import ClassModel
 from shapestudio.evaluation.matching import Criterion
 from shapestudio.evaluation.measures import Evaluation, measure
 from shapestudio.evaluation.outlines import OutlineAccuracy, outline_accuracy, outline_of
@@ -66,15 +66,15 @@ class Trial:
             return self.drawing is not None
         return self.has_outlines or not (run.detecting is None or run.only_positives)
 
-    def back_matches(self, model: Model, run: Variant, progress: Progress) -> OutlineAccuracy | None:
+    def back_matches(self, model: ClassModel, run: Variant, progress: Progress) -> OutlineAccuracy | None:
         """How well the learned shape, matched into each training box, follows the true outline."""
 
         def matched(image: AnnotatedImage) -> list[tuple[list, Annotation]]:
             truth = {one.box: one for one in self._objects(image)}
             pairs = []
-            for window in load_example(image, self.label, list(truth)).windows:
-                match = model.fit_box(window.contours, window.box, DetectSettings()).match
-                pairs.append((match.shape.strokes(match.points) if match else [], truth[window.box]))
+            for training_box in load_example(image, self.label, list(truth)).training_boxes:
+                match = model.fit_box(training_box.contours, training_box.box, DetectSettings()).match
+                pairs.append((match.shape.strokes(match.points) if match else [], truth[training_box.box]))
             return pairs
 
         training = [image for image in self.split(run)[0] if image.name in model.origin.sources]
@@ -108,7 +108,9 @@ class _Lesson:
             return [self.trial.drawing]
         return [path for image in self.trial.split(self.runs[0])[0] for path in files_of(image)]
 
-    def learn(self, progress: Progress = silent) -> tuple[Model, dict[Variant, OutlineAccuracy | None], Sequence[str]]:
+    def learn(
+        self, progress: Progress = silent
+    ) -> tuple[ClassModel, dict[Variant, OutlineAccuracy | None], Sequence[str]]:
         """The model, its back-matches for the runs that ask for them, and a line for each unreadable image."""
         trial, settings = self.trial, self.runs[0].learning
         if settings is None:

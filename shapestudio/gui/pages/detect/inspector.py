@@ -20,7 +20,7 @@ from shapestudio.gui.state.session import Session
 from shapestudio.settings import DetectSettings
 
 if TYPE_CHECKING:
-    from shapestudio.detection.model import Model
+    from shapestudio.detection.model import ClassModel
     from shapestudio.detection.results import Detection
 
 
@@ -57,7 +57,7 @@ class DetectInspector(QFrame):
         self.form.show_settings(replace(settings, min_score=self.form.settings.min_score))
         self.threshold.slider.setValue(math.floor(100 * settings.min_score + 1e-6))
 
-    def show_score(self, model: "Model | None", chosen: "Detection | None") -> None:
+    def show_score(self, model: "ClassModel | None", chosen: "Detection | None") -> None:
         self._why.setVisible(bool(model and chosen))
         if model is None or chosen is None:
             return

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from shapestudio.detection.maps import ScoreMap
-from shapestudio.detection.model import Model
+from shapestudio.detection.model import ClassModel
 from shapestudio.detection.results import Detection, Inspection
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Placement
@@ -28,7 +28,7 @@ class SearchStages(QObject):
     started = Signal()
     """The user has placed a start, whose annealing is on its way."""
 
-    model: Model
+    model: ClassModel
     inspection: Inspection
     map: ScoreMap
 
@@ -58,7 +58,7 @@ class SearchStages(QObject):
             signal.connect(self._show_start)
         self.placer.placed.connect(self._anneal_from)
 
-    def take(self, model: Model, inspection: Inspection, constraint: str) -> None:
+    def take(self, model: ClassModel, inspection: Inspection, constraint: str) -> None:
         self.model, self.inspection, self._constraint = model, inspection, constraint
         self.player.clear()
         self.view.clear()

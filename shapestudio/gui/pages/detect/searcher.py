@@ -20,7 +20,7 @@ from shapestudio.project import Project, SaveError, StoredModel
 from shapestudio.settings import DetectSettings
 
 if TYPE_CHECKING:
-    from shapestudio.detection.model import Model
+    from shapestudio.detection.model import ClassModel
     from shapestudio.detection.results import Inspection
     from shapestudio.features.contours import Picture
 
@@ -46,7 +46,7 @@ class Run:
             if self.settings == USUAL and self.known(image_id) is None:
                 self.project.models.keep_detections(self.stored.id, image_id, found)
 
-    def inspect(self, model: "Model", picture: "np.ndarray | Picture", progress: Progress) -> "Inspection":
+    def inspect(self, model: "ClassModel", picture: "np.ndarray | Picture", progress: Progress) -> "Inspection":
         def outlined(_: object) -> bool:
             """Following many outlines takes long enough to need its own chance to cancel."""
             progress(Step("Outlining", 0, 0))
@@ -106,7 +106,7 @@ class Searcher(QObject):
         self.run: Run | None = None
         self.found: list[Annotation] | None = None
         """On the current image, the best first. The project may know them before the inspection is done."""
-        self.model: Model | None = None
+        self.model: ClassModel | None = None
         self.inspection: Inspection | None = None
         self.all: dict[int, AnnotatedImage] | None = None
         self.problem = ""
@@ -140,7 +140,7 @@ class Searcher(QObject):
             self._session.jobs.start(_ALL_JOB, self.run.everywhere, done, title="Detecting")
 
     def _inspect(self, run: Run, image_id: int) -> None:
-        def inspect(progress: Progress) -> tuple["Model", "Inspection", list[Annotation]]:
+        def inspect(progress: Progress) -> tuple["ClassModel", "Inspection", list[Annotation]]:
             # What draws the stages needs the core and pyqtgraph, whose import would freeze the window for a second.
             import_module("shapestudio.gui.pages.detect.search_stages")
             model, image = work.load(run.project, run.stored), read_image(run.project.source(image_id))
@@ -149,7 +149,7 @@ class Searcher(QObject):
             run.keep(image_id, found)
             return model, inspection, found
 
-        def done(outcome: tuple["Model", "Inspection", list[Annotation]]) -> None:
+        def done(outcome: tuple["ClassModel", "Inspection", list[Annotation]]) -> None:
             self.model, self.inspection, self.found = outcome
 
         def fail(error: InputError) -> None:

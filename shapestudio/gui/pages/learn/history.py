@@ -9,7 +9,7 @@ from shapestudio.gui.controls.widgets import counted
 from shapestudio.settings import LearnSettings
 
 if TYPE_CHECKING:
-    from shapestudio.detection.model import Model
+    from shapestudio.detection.model import ClassModel
     from shapestudio.features.codebook import Codebook
     from shapestudio.learning.combined_method import ViewRecord
     from shapestudio.learning.refinement import Deformation
@@ -26,7 +26,7 @@ class LearningHistory:
     """As far as learning has got. A model that was read from the project has no records at first."""
 
     method: str
-    model: "Model | None" = None
+    model: "ClassModel | None" = None
     """None while it is being learned."""
     view: int = 0
     views: Sequence["ViewRecord"] = ()
@@ -36,7 +36,7 @@ class LearningHistory:
 
     @classmethod
     def of(
-        cls, method: str, record: object, model: "Model | None" = None, view: int | None = None
+        cls, method: str, record: object, model: "ClassModel | None" = None, view: int | None = None
     ) -> "LearningHistory":
         """Unless a view is given, at the one that is being learned."""
         from shapestudio.learning.combined_method import CombinedRecord
@@ -60,7 +60,7 @@ class LearningHistory:
     @property
     def training_boxes(self) -> Sequence["TrainingBox"]:
         record = self.of_shape or self.of_tiles
-        return record.windows if record else ()
+        return record.training_boxes if record else ()
 
     @property
     def codebook(self) -> "Codebook | None":
@@ -199,7 +199,7 @@ def caption(stage: str, history: LearningHistory) -> str:
     return STAGES[stage].sentence
 
 
-def model_sizes(model: "Model") -> str:
+def model_sizes(model: "ClassModel") -> str:
     """A fact that is zero or false goes without saying."""
     forms = {"k": "k = {}", "rotation": "turned by up to {}°"}
     return ", ".join(

@@ -16,7 +16,7 @@ from shapestudio.project import ObjectClass, StoredModel
 from shapestudio.settings import LearnSettings
 
 if TYPE_CHECKING:
-    from shapestudio.detection.model import Model
+    from shapestudio.detection.model import ClassModel
     from shapestudio.workflows.learning import Learned
 
 JOB = "learn"
@@ -48,7 +48,7 @@ class Learner(QObject):
         return self.live or self._kept
 
     @property
-    def model(self) -> "Model | None":
+    def model(self) -> "ClassModel | None":
         return self._kept.model if self._kept else None
 
     @property
@@ -68,7 +68,7 @@ class Learner(QObject):
         if stored is not None:
             project = self._session.project
 
-            def read(progress: Progress) -> "Model":
+            def read(progress: Progress) -> "ClassModel":
                 _load_views()
                 return work.load(project, stored)
 
@@ -144,7 +144,7 @@ class Learner(QObject):
     def _remember(self, stored: StoredModel, learned: "Learned") -> None:
         self._learned = dict([*self._learned.items(), (stored.id, learned)][-_KEPT_RECORDS:])
 
-    def _keep(self, model: "Model", view: int = 0) -> None:
+    def _keep(self, model: "ClassModel", view: int = 0) -> None:
         assert self.stored
         learned = self._learned.get(self.stored.id)
         model = learned.model if learned else model

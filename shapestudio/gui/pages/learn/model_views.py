@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from shapestudio.detection.model import Model
+from shapestudio.detection.model import ClassModel
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui import work
@@ -44,7 +44,7 @@ class GroupsView(StageView):
             member = chosen.members[index]
             degrees = round(math.remainder(math.degrees(member.angle), 360))
             changes = ["mirrored"] * member.mirrored + [f"{degrees}°"] * bool(degrees)
-            training = chosen.shape.windows[index] if chosen.shape else member.window
+            training = chosen.shape.training_boxes[index] if chosen.shape else member.training_box
             return training_scene(training, [], light=1), ", ".join(changes)
 
         self._heading.setText(counted(len(views), "view"))
@@ -88,7 +88,7 @@ def _model_cards(project: Project, models: list[StoredModel], progress: Progress
     return cards
 
 
-def _notes(model: Model, stale: bool) -> tuple[str, ...]:
+def _notes(model: ClassModel, stale: bool) -> tuple[str, ...]:
     sizes, settings = model_sizes(model), model.origin.settings
     if settings is None:
         return "From a drawing", sizes

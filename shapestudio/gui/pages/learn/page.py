@@ -36,7 +36,7 @@ from shapestudio.project import Change
 from shapestudio.settings import LearnSettings
 
 if TYPE_CHECKING:
-    from shapestudio.detection.model import Model
+    from shapestudio.detection.model import ClassModel
     from shapestudio.features.contours import Contours
     from shapestudio.gui.pages.learn.stage_view import StageView
     from shapestudio.gui.scenes.player import Player
@@ -52,7 +52,7 @@ class LearnPage(Page):
         self._played: LearningHistory | None = None
         self._wanted = ""
         """The stage that the user chose. Without one, the page follows the learning."""
-        self._described: Model | None = None
+        self._described: ClassModel | None = None
         self.guide = Guide({name: stage.title for name, stage in STAGES.items()}, actions)
         self._annotate = button("Annotate", actions["page_annotate"], icon="annotate")
         self._learn = button("Learn", actions["learn"], "primary", "learn")
@@ -215,7 +215,7 @@ class LearnPage(Page):
         self.player.show_match(match, contours)
 
 
-def _facts(model: "Model") -> str:
+def _facts(model: "ClassModel") -> str:
     origin, sizes = model.origin, model_sizes(model)
     boxes = f"Learned from {counted(origin.boxes, 'box')} on {counted(len(origin.sources), 'image')}"
     return f"{boxes if origin.settings else 'Made from a drawing'}: {sizes}."

@@ -54,17 +54,17 @@ class PartsView(StageView):
         self.sheet.show_live(live, title)
         # The later ones overwrite the earlier, so each box keeps its most confident occurrence.
         own = np.flatnonzero(found.parts == part)
-        best = {int(found.windows[one]): one for one in own[np.argsort(found.confidences[own])]}
+        best = {int(found.training_boxes[one]): one for one in own[np.argsort(found.confidences[own])]}
 
         def draw(index: int) -> tuple[Scene, str]:
-            training = record.windows[index]
+            training = record.training_boxes[index]
             ends = training.contours.segments.ends[found.segments[best[index]]]
             return training_scene(
                 training, marks.haloed(ends, marks.VERMILION, 3)
             ), f"{found.confidences[best[index]]:.2f}"
 
         order = sorted(best, key=lambda index: -found.confidences[best[index]])
-        self.boxes.show_boxes(f"It occurs in {len(order)} of {counted(len(record.windows), 'box')}", order, draw)
+        self.boxes.show_boxes(f"It occurs in {len(order)} of {counted(len(record.training_boxes), 'box')}", order, draw)
 
 
 class AssemblyView(StageView):
@@ -75,7 +75,7 @@ class AssemblyView(StageView):
         self.boxes.picked.connect(self._highlight)
 
     def draw(self) -> None:
-        sources, counts = np.unique(reached(self.record.assembly).stroke_windows, return_counts=True)
+        sources, counts = np.unique(reached(self.record.assembly).stroke_boxes, return_counts=True)
         self._sources: list[int] = sources[np.argsort(-counts, kind="stable")].tolist()
         drawn: list[Mark] = [Curves(self._strokes(one), self._colour(one), 2.5) for one in self._sources]
         frame = Curves(marks.rectangles([self.history.box]), marks.WHITE, 1, 0.2)
@@ -85,7 +85,7 @@ class AssemblyView(StageView):
 
     def _strokes(self, index: int) -> list[np.ndarray]:
         assembly = reached(self.record.assembly)
-        return [assembly.strokes[one] for one in np.flatnonzero(assembly.stroke_windows == index)]
+        return [assembly.strokes[one] for one in np.flatnonzero(assembly.stroke_boxes == index)]
 
     def _colour(self, source: int) -> str:
         return CLASS_COLOURS[self._sources.index(source) % len(CLASS_COLOURS)]
@@ -104,8 +104,8 @@ class AssemblyView(StageView):
     def _pick(self, point: np.ndarray) -> None:
         assembly = reached(self.record.assembly)
         nearest = np.argmin([distances(stroke, point[None]).min() for stroke in assembly.strokes])
-        self._show_sources(int(assembly.stroke_windows[nearest]))
-        self._highlight(int(assembly.stroke_windows[nearest]))
+        self._show_sources(int(assembly.stroke_boxes[nearest]))
+        self._highlight(int(assembly.stroke_boxes[nearest]))
 
     def _highlight(self, index: int) -> None:
         strokes = self._strokes(index)

@@ -20,7 +20,7 @@ from shapestudio.project import Project, StoredModel
 from shapestudio.settings import DetectSettings
 
 if TYPE_CHECKING:
-    from shapestudio.detection.model import Model
+    from shapestudio.detection.model import ClassModel
     from shapestudio.features.contours import Contours, Picture
     from shapestudio.features.frames import Frame
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 class Understood:
     """What was made of a drawing, in model units."""
 
-    model: "Model"
+    model: "ClassModel"
     strokes: Strokes
     pas: np.ndarray
     """The ends (n, 2, 2, 2) of each part's two segments."""
@@ -49,7 +49,7 @@ class Scene:
         self._project, self._image_id = project, image_id
         self._analysed: tuple[Picture, Callable[[Frame], Contours]] | None = None
 
-    def search(self, model: "Model", settings: DetectSettings, progress: Progress) -> list[Annotation]:
+    def search(self, model: "ClassModel", settings: DetectSettings, progress: Progress) -> list[Annotation]:
         from shapestudio.batch.images import SHARED_FRAMES
         from shapestudio.features.contours import as_picture, find_contours
 
