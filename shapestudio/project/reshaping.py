@@ -8,6 +8,7 @@ import numpy as np
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
+from shapestudio.project.mapping import mapped
 
 Size = tuple[int, int]
 Sides = tuple[bool, bool, bool, bool]
@@ -39,12 +40,7 @@ def drawn(corner: np.ndarray, opposite: np.ndarray, size: Size) -> Box:
 
 
 def moved(annotation: Annotation, shift: np.ndarray) -> Annotation:
-    return replace(
-        annotation,
-        box=Box.around(annotation.box.corners + shift),
-        polygons=tuple(ring + shift for ring in annotation.polygons),
-        strokes=tuple(stroke + shift for stroke in annotation.strokes),
-    )
+    return mapped(annotation, np.c_[np.eye(2), shift])
 
 
 def shift_within(annotations: Sequence[Annotation], shift: np.ndarray, size: Size) -> np.ndarray:

@@ -1,20 +1,24 @@
 """Marks that stay legible on any photograph: a bright line over a dark one, and tags with their own ground."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPaintEngine, QPainter, QPen, QPolygonF, qGray
+from PySide6.QtGui import QBrush, QColor, QPaintEngine, QPainter, QPen, QPolygonF, qGray
 
 from shapestudio.annotations import Annotation
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.project.reshaping import outline
 
 HALO = QColor(10, 12, 16, 150)
+SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 _INK = QColor("#101216")
 _MOST_DETAILED = 60
 """With more objects than this, outlines are thin and tags are left off."""
+_FILL, _SELECTED_FILL = 84, 112
+"""Opacities out of 255: a gap in a mask shows at a glance, and so does the photograph under it."""
 
 
 def polyline(points: np.ndarray) -> QPolygonF:
@@ -36,15 +40,15 @@ def round_pen(colour: QColor | str, width: float) -> QPen:
     return QPen(QColor(colour), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin)
 
 
-def draw_boxes(painter: QPainter, rects: Sequence[QRectF], colour: str, *, dashed: bool = False) -> None:
+def draw_boxes(painter: QPainter, rects: Sequence[QRectF], colour: str, line: Qt.PenStyle = SOLID) -> None:
     """Filled bars, which Qt paints many times faster than wide pens."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     whole = [rect.toRect() for rect in rects]
     bright = QColor(colour)
     for rect in whole:
         _frame(painter, rect, 2, HALO)
-    if dashed:
-        painter.setPen(QPen(bright, 2, Qt.PenStyle.DashLine, Qt.PenCapStyle.FlatCap))
+    if line != SOLID:
+        painter.setPen(QPen(bright, 2, line, Qt.PenCapStyle.FlatCap))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRects(whole)
         return
@@ -69,15 +73,47 @@ def draw_lines(painter: QPainter, ends: np.ndarray, pen: QPen) -> None:
     painter.drawLines([QLineF(*line) for line in ends.reshape(-1, 4).tolist()])
 
 
-def draw_outline(painter: QPainter, view: Viewport, annotation: Annotation, colour: str, *, thin: bool = False) -> None:
-    curves = [view.to_widget(curve) for curve in outline(annotation)]
-    if annotation.polygons:
-        curves = [np.vstack([ring, ring[:1]]) for ring in curves]
+def draw_outline(
+    painter: QPainter, view: Viewport, annotation: Annotation, colour: str, *, thin: bool = False, fill: int = _FILL
+) -> None:
+    """A crowd is hatched, in its box if it has no polygons."""
+    rings = annotation.polygons or ([annotation.box.corners] if annotation.crowd else [])
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.setPen(Qt.PenStyle.NoPen)
+    hatching = QBrush(QColor(colour), Qt.BrushStyle.BDiagPattern)
+    for brush in (faded(_INK.name(), fill), hatching) if annotation.crowd else (faded(colour, fill),):
+        painter.setBrush(brush)
+        for ring in rings:
+            painter.drawPolygon(polyline(view.to_widget(ring)))
+    curves = [edge for ring in annotation.polygons for edge in _without_slits(ring)] or annotation.strokes
+    draw_curves(painter, map(view.to_widget, curves), colour, width=1 if thin else 1.5 if annotation.polygons else 2)
+
+
+def draw_keypoints(painter: QPainter, view: Viewport, keypoints: np.ndarray, colour: str, names: Sequence[str]) -> None:
+    """Hidden ones are hollow."""
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for index in np.flatnonzero(keypoints[:, 2] > 0):
+        centre = QPointF(*view.to_widget(keypoints[index, :2]))
+        if index < len(names):
+            draw_tag(painter, QRectF(centre.x() + 6, centre.y(), 0, 0), names[index], colour, hollow=True)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(faded(colour, 36))
-        for ring in () if thin else curves:
-            painter.drawPolygon(polyline(ring))
-    draw_curves(painter, curves, colour, width=1 if thin else 2)
+        for radius, fill in (
+            (5.2, _INK),
+            (4.2, QColor("white")),
+            (2.8, QColor(colour) if keypoints[index, 2] > 1 else _INK),
+        ):
+            painter.setBrush(fill)
+            painter.drawEllipse(centre, radius, radius)
+
+
+def draw_clicks(painter: QPainter, view: Viewport, clicks: np.ndarray) -> None:
+    """A plus or a minus, so that colour is not the only difference."""
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for (x, y), adds in zip(view.to_widget(clicks[:, :2]).tolist(), clicks[:, 2] > 0, strict=True):
+        painter.setPen(QPen(QColor("white"), 1.5))
+        painter.setBrush(QColor("#0b8a5f" if adds else "#d2372c"))
+        painter.drawEllipse(QPointF(x, y), 6.5, 6.5)
+        painter.drawLines([QLineF(x - 2.8, y, x + 2.8, y), QLineF(x, y - 2.8, x, y + 2.8)][: 1 + adds])
 
 
 def draw_tag(painter: QPainter, rect: QRectF, text: str, colour: str, *, hollow: bool = False) -> None:
@@ -112,23 +148,47 @@ class DrawnObject(NamedTuple):
     tag: str
     tentative: bool = False
     """Dashed, so that colour is not the only difference from the user's own boxes."""
+    selected: bool = False
+    keypoint_names: Sequence[str] = ()
+
+    @property
+    def line(self) -> Qt.PenStyle:
+        return DOTTED if self.annotation.is_ignored else DASHED if self.tentative else SOLID
+
+    def draw_tag(self, painter: QPainter, view: Viewport) -> None:
+        draw_tag(painter, view.rect(self.annotation.box), self.tag, self.colour, hollow=self.line != SOLID)
 
 
 def draw_objects(painter: QPainter, view: Viewport, objects: Sequence[DrawnObject]) -> None:
     device = painter.device()
     area = QRectF(0, 0, device.width(), device.height())
-    placed = [(drawn, rect) for drawn in objects if (rect := view.rect(drawn.annotation.box)).intersects(area)]
-    crowded = len(placed) > _MOST_DETAILED
-    groups: dict[tuple[str, bool], list[QRectF]] = {}
-    for drawn, rect in placed:
-        if outline(drawn.annotation):
-            draw_outline(painter, view, drawn.annotation, drawn.colour, thin=crowded)
+    placed = [(one, rect) for one in objects if (rect := view.rect(one.annotation.box)).intersects(area)]
+    many = len(placed) > _MOST_DETAILED
+    groups: dict[tuple[str, Qt.PenStyle], list[QRectF]] = {}
+    for one, rect in placed:
+        if outline(one.annotation) or one.annotation.crowd:
+            fill = _SELECTED_FILL if one.selected else _FILL
+            draw_outline(painter, view, one.annotation, one.colour, thin=many, fill=fill)
         # Dashes are worked out along the whole side, however little of it shows.
-        groups.setdefault((drawn.colour, drawn.tentative), []).append(rect & area.adjusted(-9, -9, 9, 9))
-    for (colour, dashed), rects in groups.items():
-        draw_boxes(painter, rects, colour, dashed=dashed)
-    for drawn, rect in () if crowded else placed:
-        draw_tag(painter, rect, drawn.tag, drawn.colour, hollow=drawn.tentative)
+        groups.setdefault((one.colour, one.line), []).append(rect & area.adjusted(-9, -9, 9, 9))
+    for (colour, line), rects in groups.items():
+        draw_boxes(painter, rects, colour, line)
+    for one, _ in placed:
+        if not many:
+            one.draw_tag(painter, view)
+        if one.annotation.keypoints is not None:
+            draw_keypoints(painter, view, one.annotation.keypoints, one.colour, one.keypoint_names)
+
+
+def _without_slits(ring: np.ndarray) -> list[np.ndarray]:
+    """The ring as open curves, less the pieces along which it runs both ways to reach a hole."""
+    closed = np.vstack([ring, ring[:1]])
+    points = list(map(tuple, closed.tolist()))
+    if len(set(points)) == len(ring):
+        return [closed]
+    pieces = set(pairwise(points))
+    slits = [index + 1 for index, (start, end) in enumerate(pairwise(points)) if (end, start) in pieces]
+    return np.split(closed, slits)
 
 
 def _frame(painter: QPainter, rect: QRect, reach: int, colour: QColor) -> None:

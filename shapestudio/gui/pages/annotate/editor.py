@@ -8,11 +8,20 @@ from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPen
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
-from shapestudio.gui.canvas.drawing import HALO, DrawnObject, draw_boxes, draw_handles, draw_objects, draw_tag, faded
+from shapestudio.gui.canvas.drawing import (
+    DASHED,
+    HALO,
+    DrawnObject,
+    draw_boxes,
+    draw_handles,
+    draw_objects,
+    draw_tag,
+    faded,
+)
 from shapestudio.gui.canvas.layer import Layer, Pointer
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.pages.annotate.gestures import REACH, Grip, grip_at
-from shapestudio.gui.pages.annotate.marks import Marks, key_of
+from shapestudio.gui.pages.annotate.marks import Marks, key_of, standing_of
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Mark
 from shapestudio.project.reshaping import (
@@ -154,14 +163,12 @@ class Editor(Layer):
             draw_objects(painter, view, [self._drawing(mark, shape) for mark, shape in dragged])
             self._paint_selection(painter, view, dragged)
         elif drag and drag.selecting and pointer:
-            draw_boxes(painter, [view.rect(Box.around([drag.start, pointer.point]))], "white", dashed=True)
+            draw_boxes(painter, [view.rect(Box.around([drag.start, pointer.point]))], "white", DASHED)
         elif self._hover and not drag:
             hovered = self._drawing(self._hover.mark, self._hover.mark.annotation)
             painter.fillRect(view.rect(hovered.annotation.box), faded(hovered.colour, 30))
             if not self._hover.mark.proposed:
-                draw_tag(
-                    painter, view.rect(hovered.annotation.box), hovered.tag, hovered.colour, hollow=hovered.tentative
-                )
+                hovered.draw_tag(painter, view)
         elif pointer and not (drag and drag.grip):
             self._paint_crosshair(painter, view, pointer)
             if drag and drag.begun and (box := self._spanned(drag)):
@@ -191,10 +198,12 @@ class Editor(Layer):
             draw_handles(painter, _spaced(view.to_widget(curve)), radius=2.6, square=False)
 
     def _drawing(self, mark: Mark, shape: Annotation, in_question: bool = False) -> DrawnObject:
-        tag = f"{shape.label} (left out)" if mark.left_out else shape.label
+        marks, standing = self._marks, standing_of(mark)
+        tag = f"{shape.label} ({standing})" if standing else shape.label
         if mark.proposed:
             tag = f"{shape.label}? {shape.score or 0:.2f}" + ("  ·  Enter or X" if in_question else "")
-        return DrawnObject(shape, self._session.class_colour(mark.class_id), tag, mark.proposed or mark.left_out)
+        colour = self._session.class_colour(mark.class_id)
+        return DrawnObject(shape, colour, tag, mark.proposed or mark.left_out, marks.is_selected(mark))
 
     def _spanned(self, drag: _Drag) -> Box | None:
         size = self._marks.size

@@ -9,7 +9,7 @@ from shapestudio.gui.controls.rows import Line, Lines
 from shapestudio.gui.controls.widgets import button, check_box, column, frame, label, row, section, tool
 from shapestudio.gui.look.icons import set_icon
 from shapestudio.gui.pages.annotate.classes import ClassPanel
-from shapestudio.gui.pages.annotate.marks import Marks
+from shapestudio.gui.pages.annotate.marks import Marks, standing_of
 from shapestudio.gui.pages.annotate.proposer import Proposer
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Mark
@@ -67,11 +67,11 @@ class AnnotateInspector(QFrame):
 
     def _line(self, mark: Mark) -> Line:
         shape = mark.annotation
-        detail = "left out" if mark.left_out else f"{shape.box.width:.0f} × {shape.box.height:.0f}"
+        detail = standing_of(mark) or f"{shape.box.width:.0f} × {shape.box.height:.0f}"
         if mark.proposed:
             detail = f"proposed, {shape.score or 0:.2f}"
         colour = self._session.class_colour(mark.class_id)
-        return Line(colour, shape.label, detail, hollow=mark.proposed or mark.left_out)
+        return Line(colour, shape.label, detail, hollow=mark.proposed or bool(standing_of(mark)))
 
     def _pick(self, index: int) -> None:
         mark, held = self._marks.all[index], QGuiApplication.keyboardModifiers()

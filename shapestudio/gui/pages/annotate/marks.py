@@ -23,6 +23,12 @@ def key_of(mark: Mark) -> Key:
     return mark.proposed, mark.id
 
 
+def standing_of(mark: Mark) -> str:
+    """Why it is not learned from, or nothing."""
+    shape = mark.annotation
+    return "crowd" if shape.crowd else "difficult" if shape.is_ignored else "left out" if mark.left_out else ""
+
+
 class Marks(QObject):
     changed = Signal()
     """The marks or the selection."""

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QImage, QKeyEvent, QPainter, QPainterPath, QPe
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from shapestudio.geometry.boxes import Box
-from shapestudio.gui.canvas.drawing import draw_boxes, draw_outline
+from shapestudio.gui.canvas.drawing import DASHED, draw_boxes, draw_outline
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.controls.rows import LEFT, Index
 from shapestudio.gui.controls.widgets import literal_tip, reserve_scroll_bar, with_role
@@ -159,4 +159,4 @@ def _paint_close_up(painter: QPainter, area: QRectF, mistake: Mistake, close_up:
     draw_boxes(painter, [view.rect(box) for box in true], TRUE_COLOUR)
     if not mistake.is_miss:
         draw_outline(painter, view, mistake.shape, FOUND_COLOUR)
-        draw_boxes(painter, [view.rect(mistake.shape.box)], FOUND_COLOUR, dashed=True)
+        draw_boxes(painter, [view.rect(mistake.shape.box)], FOUND_COLOUR, DASHED)

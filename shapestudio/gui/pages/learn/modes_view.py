@@ -87,7 +87,7 @@ class ModesView(StageView):
             line.setVisible(mode < count)
             self._shares[mode].setText(f"{shares[mode]:.0f}%" if mode < count else "")
         own = count > 1 and deformation and np.array_equal(deformation.shape.points, shape.points)
-        self._examples = shape.weights(deformation.aligned) if own else np.empty((0, count))
+        self._examples = shape.weights(deformation.aligned) if deformation and own else np.empty((0, count))
         self._plane.setVisible(bool(own))
         for place, (axis, name) in enumerate(zip(self.axes, ("Across", "Up"), strict=True)):
             axis.clear()

@@ -22,7 +22,7 @@ class Results(Layer):
         self.found: Sequence[Annotation] = ()
         self.boxed: Sequence[bool] = ()
         """Whether each detection repeats a box."""
-        self._figures: list[DrawnObject] = []
+        self._drawn: list[DrawnObject] = []
         self._picked: Annotation | None = None
 
     @property
@@ -34,15 +34,15 @@ class Results(Layer):
     def show(self, found: Sequence[Annotation], objects: Sequence[Annotation], colour: str) -> None:
         repeats = overlaps([one.box for one in found], [one.box for one in objects]) > PASCAL_OVERLAP
         self.found, self.boxed = found, [bool(row.any()) for row in repeats]
-        self._figures = [DrawnObject(Annotation(one.label, one.box), colour, one.label) for one in objects]
+        self._drawn = [DrawnObject(Annotation(one.label, one.box), colour, one.label) for one in objects]
         for one, repeated in zip(found, repeats, strict=True):
             tag = f"{one.label} {one.score:.2f}"
             if repeated.any():
                 # Two frames and two tags would cover each other, so the outline goes into the user's box.
                 place = int(repeated.argmax())
-                self._figures[place] = DrawnObject(replace(one, box=objects[place].box), colour, tag)
+                self._drawn[place] = DrawnObject(replace(one, box=objects[place].box), colour, tag)
             else:
-                self._figures.append(DrawnObject(one, colour, tag, tentative=True))
+                self._drawn.append(DrawnObject(one, colour, tag, tentative=True))
         self.changed.emit()
 
     def pick(self, row: int) -> None:
@@ -51,7 +51,7 @@ class Results(Layer):
         self.picked.emit()
 
     def paint(self, painter: QPainter, view: Viewport) -> None:
-        draw_objects(painter, view, self._figures)
+        draw_objects(painter, view, self._drawn)
         if len(self.found) > 1 and (chosen := self.chosen):
             draw_handles(painter, view.to_widget(chosen.box.corners), radius=3, square=False)
 
