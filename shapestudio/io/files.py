@@ -49,8 +49,11 @@ def natural_order(name: str) -> tuple[str, str]:
     return _DIGITS.sub(lambda digits: digits[0].zfill(20), name.casefold()), name
 
 
-def list_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """Files with these lower-case suffixes at any depth, in natural order, each folder's before its subfolders'."""
+def list_files(folder: Path, suffixes: Collection[str], skipped: list[str] | None = None) -> list[Path]:
+    """Files with these lower-case suffixes at any depth, in natural order, each folder's before its subfolders'.
+
+    `skipped` gains a line for each subfolder that cannot be read.
+    """
     endings = tuple(suffixes)
     found: list[Path] = []
     visited: set[str] = set()  # Links to folders are followed, and may form loops.
@@ -66,6 +69,8 @@ def list_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
         except OSError as error:
             if current == folder:
                 raise unreadable(folder, error) from error
+            if skipped is not None:
+                skipped.append(str(unreadable(current, error)))
             continue
         files = [name for name, is_folder in entries if not is_folder and name.lower().endswith(endings)]
         found += [current / name for name in sorted(files, key=natural_order)]
