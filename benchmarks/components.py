@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from shapestudio.annotations import AnnotatedImage, Annotation
-from shapestudio.detection.maps import suppress
-from shapestudio.detection.model import INSIDE, OVERLAP, ClassModel
+from shapestudio.detection.maps import Suppression
+from shapestudio.detection.model import ClassModel
 from shapestudio.detection.results import Detection
 from shapestudio.detection.scoring import Scorer
 from shapestudio.evaluation.measures import measure
@@ -42,10 +42,7 @@ def candidates(model: ClassModel, image: AnnotatedImage) -> list[Detection]:
 def detections(found: list[Detection], scorer: Scorer, image: AnnotatedImage, label: str) -> list[Annotation]:
     assert image.size is not None
     boxes, scores = [one.box.clipped(*image.size) for one in found], np.array([scorer(one.terms) for one in found])
-    return [
-        Annotation(label, boxes[i], score=scores[i])
-        for i in suppress(np.array(boxes), scores, overlap=OVERLAP, inside=INSIDE)
-    ]
+    return [Annotation(label, boxes[i], score=scores[i]) for i in Suppression().survivors(boxes, scores)]
 
 
 def fate(true: Box, found: list[Detection], final: list[Annotation]) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from shapestudio.compiled import kernel
 from shapestudio.features.frames import Frame
@@ -74,6 +75,20 @@ def find_peaks(
         Peak(maps[int(index)].stance.at(x, y, maps[int(index)].size), value, Box(*box), maps[int(index)].view)
         for *box, x, y, value, index in table[suppress(table[:, :4], table[:, 6], overlap=overlap, most=most)].tolist()
     ]
+
+
+@dataclass(frozen=True)
+class Suppression:
+    """Which of one model's candidates are taken to be the same object."""
+
+    overlap: float = 0.3
+    """Intersection over union. Objects that touch seldom reach it."""
+    inside: float = 0.7
+    """The shared part of the smaller box: a piece of an object is no second object."""
+
+    def survivors(self, boxes: ArrayLike, scores: np.ndarray) -> list[int]:
+        """Best first."""
+        return suppress(np.asarray(boxes), scores, overlap=self.overlap, inside=self.inside)
 
 
 def suppress(

@@ -1,27 +1,26 @@
-"""What every kind of model does, and the search over frames that they share."""
+"""What every kind of model does."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
-from shapestudio.detection.maps import suppress
+from shapestudio.detection.maps import Suppression
+from shapestudio.detection.outlines import trace
 from shapestudio.detection.results import Detection, Inspection, Outline, Search
 from shapestudio.detection.scoring import Scorer
+from shapestudio.detection.search import detect, search
 from shapestudio.detection.template import Template
-from shapestudio.errors import InputError
-from shapestudio.features.contours import Contours, Picture, as_picture, crop_contours, find_contours
-from shapestudio.features.frames import Frame, learned_min_size, search_frames
+from shapestudio.errors import require
+from shapestudio.features.analysed import AnalysedImage, AnyImage
+from shapestudio.features.contours import Contours
 from shapestudio.geometry.boxes import Box
 from shapestudio.matching.rpm import Schedule
-from shapestudio.progress import Progress, Step, holding, reported, silent
+from shapestudio.networks.catalogue import Networks
+from shapestudio.progress import Progress, silent
 from shapestudio.settings import DetectSettings, LearnSettings
-
-OVERLAP = 0.3
-INSIDE = 0.7
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,8 @@ class Origin:
     boxes: int = 0
     smallest: float = 1.0
     """The longer side of a small training box, over that of its image."""
+    companions: tuple[str, ...] = ()
+    """The classes whose boxes were often laid on the same place as this one's. They do not compete with it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +43,19 @@ class ClassModel(ABC):
     """What is known of one class."""
 
     kind: ClassVar[str]
-    schedule: ClassVar[Schedule] = Schedule()
-    """How its candidates are annealed."""
     label: str
     origin: Origin
     scorer: Scorer
+    _: KW_ONLY
+    networks: Networks = Networks()
+    least_size: float = 0.0
+    """The longer side of the smallest object to search for, over the image's. With 0, what the whole frame shows."""
+    schedule: Schedule = Schedule()
+    """How its candidates are annealed."""
+    suppression: Suppression = Suppression()
+
+    def __post_init__(self) -> None:
+        require(0 <= self.least_size <= 1, "the least size")
 
     @abstractmethod
     def search(self, contours: Contours, settings: DetectSettings, progress: Progress = silent) -> Search:
@@ -69,66 +78,32 @@ class ClassModel(ABC):
         """The shape of each view."""
         return ()
 
-    def outline(self, candidate: Detection, picture: Picture, window: Contours | None) -> Detection:
-        """The candidate with its outline. `window` is the analysis of its box, if that box was given."""
+    def outline(self, candidate: Detection, image: AnalysedImage, *, given: bool) -> Detection:
+        """The candidate with its outline. A box that was `given` stays as it is."""
         return candidate if candidate.match is None else replace(candidate, outline=Outline.through(candidate.match))
 
-    def frames(self, width: int, height: int, settings: DetectSettings) -> list[Frame]:
-        return search_frames(width, height, settings.min_size or learned_min_size(self.origin.smallest, width, height))
+    def detect(
+        self, image: AnyImage, *, settings: DetectSettings = DetectSettings(), progress: Progress = silent
+    ) -> list[Detection]:
+        """The search with this model alone."""
+        return detect([self], image, settings=settings, progress=progress)
 
     def inspect(
         self,
-        image: np.ndarray | Picture,
+        image: AnyImage,
         *,
         settings: DetectSettings = DetectSettings(),
         progress: Progress = silent,
-        analyse: Callable[[Frame], Contours] | None = None,
         outlined: Callable[[Detection], bool] = lambda _: True,
         keep_searches: bool = True,
+        analyse: object = None,
     ) -> Inspection:
-        """Detect, and keep the stages. Models that are given the same caching `analyse` share their features."""
-        picture = as_picture(image)
-        analyse = analyse or partial(find_contours, picture)
-        frames = self.frames(*picture.size, settings)
-        searches: list[Search] = []
-        found: list[Detection] = []
-        for done, frame in enumerate(reported(frames, "Searching", len(frames), progress)):
-            step = Step("Searching", done, len(frames))
-            search = self.search(analyse(frame), settings, holding(progress, step))
-            good = [one for one in search.candidates if one.score >= settings.min_score]
-            good = [replace(one, box=one.box.clipped(*picture.size)) for one in good]
-            found += [one for one in good if one.box.area > 0]
-            if keep_searches and (good or not searches):
-                searches.append(search)
-        boxes, scores = np.array([one.box for one in found]), np.array([one.score for one in found])
-        kept = [found[i] for i in suppress(boxes, scores, overlap=OVERLAP, inside=INSIDE)]
-        outlining = reported(
-            kept, "Outlining", len(kept), holding(progress, Step("Searching", len(frames), len(frames)))
-        )
-        return Inspection(searches, [self._outlined(one, picture) if outlined(one) else one for one in outlining])
-
-    def detect(
-        self, image: np.ndarray | Picture, *, settings: DetectSettings = DetectSettings(), progress: Progress = silent
-    ) -> list[Detection]:
-        """The objects in a uint8 RGB image, the best first."""
-        return self.inspect(image, settings=settings, progress=progress, keep_searches=False).detections
+        """As `detect`, keeping the stages."""
+        return search(
+            [self], image, settings=settings, progress=progress, outlined=outlined, keep_searches=keep_searches
+        )[0]
 
     def trace(
-        self, image: np.ndarray | Picture, boxes: Sequence[Box], *, settings: DetectSettings = DetectSettings()
+        self, image: AnyImage, boxes: Sequence[Box], *, settings: DetectSettings = DetectSettings()
     ) -> list[Detection]:
-        """An outline for the object in each box. The boxes come back as they were given."""
-        picture = as_picture(image)
-        traced = []
-        for box in boxes:
-            if not box.clipped(*picture.size).area > 0:
-                raise InputError(f"the box {tuple(box)} covers nothing of the image")
-            contours = crop_contours(picture, box)
-            traced.append(self._outlined(replace(self.fit_box(contours, box, settings), box=box), picture, contours))
-        return traced
-
-    def _outlined(self, candidate: Detection, picture: Picture, window: Contours | None = None) -> Detection:
-        found = self.outline(candidate, picture, window)
-        strokes, polygons = (
-            tuple(np.clip(one, 0, picture.size) for one in part) for part in (found.strokes, found.polygons)
-        )
-        return replace(found, outline=Outline(strokes, polygons))
+        return trace([(self, box) for box in boxes], image, settings=settings)

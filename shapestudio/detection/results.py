@@ -31,6 +31,7 @@ class Outline:
 class Detection:
     """A scored candidate. Those that survive suppression and the threshold are the detections."""
 
+    label: str
     box: Box
     score: float
     peak: Peak
@@ -48,6 +49,16 @@ class Detection:
     def polygons(self) -> tuple[np.ndarray, ...]:
         return self.outline.polygons
 
+    @property
+    def model_points(self) -> np.ndarray | None:
+        """(k, 2): where the points of the view's shape were matched, in pixels."""
+        return None if self.match is None else self.match.points
+
+    @property
+    def pose(self) -> np.ndarray:
+        """(2, 3): the affine map from the model's plane to pixels; without a match, that of the proposal."""
+        return (self.match or self.peak.placement).pose
+
     @lazy
     def details(self) -> dict[str, float | int | bool]:
         """The view, the mirroring, and the angle in degrees clockwise."""
@@ -62,9 +73,20 @@ class Detection:
             "angle": round(math.remainder(math.degrees(turned), 360), 1),
         }
 
-    def annotation(self, label: str) -> Annotation:
+    def annotation(self, label: str | None = None) -> Annotation:
+        """`label` replaces the model's own."""
         # A freshly compiled kernel and its cached copy may differ in the last bits, which must not reach a file.
-        return Annotation(label, self.box, self.polygons, self.strokes, float(f"{self.score:.8g}"), self.details)
+        score, points = float(f"{self.score:.8g}"), self.model_points
+        return Annotation(
+            label or self.label,
+            self.box,
+            self.polygons,
+            self.strokes,
+            score,
+            self.details,
+            model_points=None if points is None else points.round(4),
+            pose=self.pose.round(4),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +102,8 @@ class Search:
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
+    """What one model found in an image."""
+
     searches: list[Search]
     """The whole image first, then the tiles that hold a detection."""
     detections: list[Detection]

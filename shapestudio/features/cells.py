@@ -8,16 +8,18 @@ import numpy as np
 from shapestudio.compiled import kernel
 from shapestudio.features.edgels import Edgels
 from shapestudio.features.frames import Frame
-from shapestudio.features.network import APPEARANCE_CHANNELS, APPEARANCE_STRIDE
+from shapestudio.networks.features import FeatureNetwork
 
 ORIENTATIONS = 8
-CHANNELS = ORIENTATIONS + APPEARANCE_CHANNELS
+"""A cell's first channels are its edges in so many directions over half a turn. The appearance follows."""
 LEAST_SPREAD = 4.0
 """Working pixels. However small the cells, an edgel counts this far away."""
 LEVEL_STEP = 2 ** (1 / 3)
+"""From one level's cells to the next's. A size is then missed by at most 12%, which matching makes up for."""
 FINEST_LEVEL = 3
-EDGE_GAIN = 6.0
-USUAL_EDGE = 0.12
+"""Its cells are two working pixels. Finer ones would only cost memory."""
+FLAT_APPEARANCE = 0.1
+"""Added to a cell's mean square, which is about 1, so that normalising does not blow up a blank cell."""
 
 
 class Cells:
@@ -26,14 +28,21 @@ class Cells:
     Appearance is kept at the network's own stride, and is pooled only after it has been weighed or sampled.
     """
 
-    def __init__(self, frame: Frame, shape: tuple[int, ...], edgels: Edgels, appearance: np.ndarray) -> None:
-        self.frame = frame
+    def __init__(
+        self, frame: Frame, shape: tuple[int, ...], edgels: Edgels, appearance: np.ndarray, network: FeatureNetwork
+    ) -> None:
+        self.frame, self.network = frame, network
         self._shape = shape
         orientations = (np.arctan2(edgels.tangents[:, 1], edgels.tangents[:, 0]) / np.pi + 2) * ORIENTATIONS
         self._edgels = np.column_stack([frame.to_working(edgels.points), orientations, edgels.strengths])
-        self.appearance = (appearance / np.sqrt(np.mean(appearance**2, axis=0) + 0.1)).transpose(1, 2, 0).copy()
-        """(rows, columns, APPEARANCE_CHANNELS)."""
+        lengths = np.sqrt(np.mean(appearance**2, axis=0) + FLAT_APPEARANCE)
+        self.appearance = (appearance / lengths).transpose(1, 2, 0).copy()
+        """(rows, columns, the network's channels)."""
         self._levels: dict[int, np.ndarray] = {}
+
+    @property
+    def channels(self) -> int:
+        return ORIENTATIONS + self.network.channels
 
     def side(self, level: int) -> float:
         return self.frame.pixel * LEVEL_STEP**level
@@ -52,16 +61,17 @@ class Cells:
     def edge_level(self, level: int) -> np.ndarray:
         """As `edges`, evened out, and near zero on ordinary background."""
         if level not in self._levels:
-            self._levels[level] = EDGE_GAIN * (np.sqrt(self.edges(LEVEL_STEP**level)) - USUAL_EDGE)
+            usual = self.network.statistics
+            self._levels[level] = usual.edge_gain * (np.sqrt(self.edges(LEVEL_STEP**level)) - usual.usual_edge)
         return self._levels[level]
 
     def pooling(self, level: int) -> tuple[np.ndarray, np.ndarray]:
         """The weights that take the appearance's rows, and its columns, to a level's."""
-        (rows, columns), side = self.edge_level(level).shape[1:], LEVEL_STEP**level / APPEARANCE_STRIDE
+        (rows, columns), side = self.edge_level(level).shape[1:], LEVEL_STEP**level / self.network.stride
         return _tents(self.appearance.shape[0], rows, side), _tents(self.appearance.shape[1], columns, side)
 
     def sample(self, points: np.ndarray, side: float) -> np.ndarray:
-        """(n, CHANNELS) at points of the image, from the level nearest this side, and zero outside the frame."""
+        """(n, channels) at points of the image, from the level nearest this side, and zero outside the frame."""
         level = max(self.level_of(side), FINEST_LEVEL)
         places = (points - self.frame.origin) / self.side(level) - 0.5
         return _interpolate(self.edge_level(level), self.appearance, *self.pooling(level), places)
@@ -103,7 +113,7 @@ def _spread(edgels: np.ndarray, side: float, rows: int, columns: int) -> np.ndar
 def _interpolate(
     edges: np.ndarray, appearance: np.ndarray, down: np.ndarray, across: np.ndarray, places: np.ndarray
 ) -> np.ndarray:
-    values = np.zeros((len(places), CHANNELS), np.float32)
+    values = np.zeros((len(places), ORIENTATIONS + appearance.shape[2]), np.float32)
     for i in range(len(places)):
         left, top = int(np.floor(places[i, 0])), int(np.floor(places[i, 1]))
         # A neighbour that lies outside is given no weight, and is read from the nearest cell inside.
@@ -119,6 +129,6 @@ def _interpolate(
             for column in range(across.shape[1] if height else 0):
                 weight = np.float32(height * (u0 * across[x0, column] + u1 * across[x1, column]))
                 if weight:
-                    for channel in range(APPEARANCE_CHANNELS):
-                        values[i, ORIENTATIONS + channel] += weight * appearance[row, column, channel]
+                    for channel in range(np.uint64(appearance.shape[2])):
+                        values[i, np.uint64(ORIENTATIONS) + channel] += weight * appearance[row, column, channel]
     return values

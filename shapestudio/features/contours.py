@@ -1,7 +1,10 @@
 """Everything that is measured on one frame of an image."""
 
 import threading
+from collections.abc import Callable, Hashable
+from copy import copy
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -11,13 +14,14 @@ from shapestudio.features.chains import Chains, find_chains
 from shapestudio.features.edgels import BUDGET, Edgels
 from shapestudio.features.frames import Frame, crop_frame, whole_frame
 from shapestudio.features.kas import Kas, find_kas
-from shapestudio.features.network import run_network
 from shapestudio.features.segments import Segments, find_segments
 from shapestudio.geometry.boxes import Box
-from shapestudio.lazy import lazy
+from shapestudio.networks.features import FIRST_FEATURES, FeatureNetwork
 
 CROP_BUDGET = 0.04
-"""A close crop of an object holds more edges for its area than a whole photograph."""
+"""The share of a crop's pixels that become edgels: it holds more edges for its area than a whole photograph."""
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +48,8 @@ class Contours:
     texture: np.ndarray
     appearance: np.ndarray
     chains: Chains
-    _groups: dict[int, Kas] = field(default_factory=dict, init=False, repr=False)
+    network: FeatureNetwork
+    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def edgels(self) -> Edgels:
@@ -55,29 +60,43 @@ class Contours:
         """About the memory that it takes, with its cells and segments."""
         return 20 * self.boundaries.size + 200 * len(self.edgels)
 
-    @lazy
+    @property
     def cells(self) -> Cells:
-        return Cells(self.frame, self.boundaries.shape, self.edgels, self.appearance)
+        shape = self.boundaries.shape
+        cells = copy(self._once("cells", lambda: Cells(self.frame, shape, self.edgels, self.appearance, self.network)))
+        cells.frame = self.frame
+        return cells
 
-    @lazy
+    @property
     def segments(self) -> Segments:
-        return find_segments(self.chains, self.frame.pixel)
+        return self._once("segments", lambda: find_segments(self.chains, self.frame.pixel))
 
     @property
     def pas(self) -> Kas:
         return self.kas(2)
 
     def kas(self, k: int) -> Kas:
-        if k not in self._groups:
-            self._groups[k] = find_kas(self.segments, k)
-        return self._groups[k]
+        return self._once(k, lambda: find_kas(self.segments, k))
+
+    def limited_to(self, frame: Frame) -> "Contours":
+        """For a frame of the same pixels, in which other sizes are searched. The two share all that is worked out."""
+        if frame == self.frame:
+            return self
+        limited = copy(self)
+        object.__setattr__(limited, "frame", frame)
+        return limited
+
+    def _once(self, key: Hashable, make: Callable[[], T]) -> T:
+        return self._derived[key] if key in self._derived else self._derived.setdefault(key, make())
 
 
 class WorkingCopy:
     """One frame, cut out so that its image need not be kept. It is analysed once, by the first thread that asks."""
 
-    def __init__(self, picture: Picture, frame: Frame, budget: float = BUDGET) -> None:
-        self._frame, self._budget, self._rgb = frame, budget, frame.cut(picture.rgb)
+    def __init__(
+        self, picture: Picture, frame: Frame, budget: float = BUDGET, network: FeatureNetwork = FIRST_FEATURES
+    ) -> None:
+        self._frame, self._budget, self._network, self._rgb = frame, budget, network, frame.cut(picture.rgb)
         self._boundaries = None if picture.edges is None else _as_ridges(frame.cut(picture.edges), frame.pixel)
         self._contours: Contours | None = None
         self._lock = threading.Lock()
@@ -90,7 +109,7 @@ class WorkingCopy:
     def contours(self) -> Contours:
         with self._lock:
             if self._contours is None:
-                self._contours = analyse_copy(self._rgb, self._frame, self._boundaries, self._budget)
+                self._contours = analyse_copy(self._rgb, self._frame, self._boundaries, self._budget, self._network)
             return self._contours
 
 
@@ -98,24 +117,32 @@ def as_picture(image: np.ndarray | Picture) -> Picture:
     return image if isinstance(image, Picture) else Picture(image)
 
 
-def find_contours(image: np.ndarray | Picture, frame: Frame | None = None, *, budget: float = BUDGET) -> Contours:
+def find_contours(
+    image: np.ndarray | Picture,
+    frame: Frame | None = None,
+    *,
+    budget: float = BUDGET,
+    network: FeatureNetwork = FIRST_FEATURES,
+) -> Contours:
     """Analyse one frame of an image; by default the whole of it."""
     picture = as_picture(image)
-    return WorkingCopy(picture, frame or whole_frame(*picture.size), budget).contours()
+    return WorkingCopy(picture, frame or whole_frame(*picture.size), budget, network).contours()
 
 
-def analyse_copy(rgb: np.ndarray, frame: Frame, boundaries: np.ndarray | None, budget: float) -> Contours:
+def analyse_copy(
+    rgb: np.ndarray, frame: Frame, boundaries: np.ndarray | None, budget: float, network: FeatureNetwork
+) -> Contours:
     """Analyse a frame's working copy. Given boundaries replace the network's."""
-    found, texture, appearance = run_network(rgb)
+    found, texture, appearance = network.run(rgb)
     boundaries = found if boundaries is None else boundaries
     chains = find_chains(boundaries, budget=budget)
     edgels = Edgels(frame.to_image(chains.edgels.points), chains.edgels.tangents, chains.edgels.strengths)
-    return Contours(frame, rgb, boundaries, texture, appearance, Chains(edgels, chains.starts))
+    return Contours(frame, rgb, boundaries, texture, appearance, Chains(edgels, chains.starts), network)
 
 
-def crop_contours(picture: Picture, box: Box) -> Contours:
+def crop_contours(picture: Picture, box: Box, network: FeatureNetwork = FIRST_FEATURES) -> Contours:
     """Analyse one object and its surroundings."""
-    return find_contours(picture, crop_frame(box, *picture.size), budget=CROP_BUDGET)
+    return find_contours(picture, crop_frame(box, *picture.size), budget=CROP_BUDGET, network=network)
 
 
 def _as_ridges(edges: np.ndarray, pixel: float) -> np.ndarray:

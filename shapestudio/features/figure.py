@@ -7,9 +7,9 @@ import numpy as np
 
 from shapestudio.features.contours import Contours
 from shapestudio.features.frames import Frame, object_size
-from shapestudio.features.network import run_figure_network
 from shapestudio.geometry import strokes as curves
 from shapestudio.geometry.boxes import Box
+from shapestudio.networks.first_figure import run_figure_network
 
 BOX_SLACK = 0.02
 """A figure may reach this share of its size beyond its box."""

@@ -9,16 +9,25 @@ import numpy as np
 from shapestudio.geometry.boxes import Box
 
 WORKING_SIDE = 512
+"""Pixels along the longer side of the whole image's copy: about the size that the network was trained on."""
 SMALLEST_FRACTION = 1 / 14
+"""Of that side. A smaller object covers under three cells of the appearance."""
 SMALLEST_PIXELS = WORKING_SIDE * SMALLEST_FRACTION
 """The longer side of the smallest object that one frame can show, in working pixels."""
+SMALLER_THAN_SEEN = 0.8
+"""New objects are looked for down to this share of a small training box."""
 FINE_PIXELS = 60
 """The longer side that finer levels give to the smallest object, so that its details show."""
 LEVEL_ZOOM = 3.0
+"""The most that one level enlarges the last. Each costs its square, so few and wide steps are cheapest."""
 TILE_SIDE = 768
+"""Working pixels. It bounds the network's memory, and keeps the overlap of tiles a small part of them."""
 MOST_ENLARGEMENT = 3.0
+"""Working pixels to an image pixel. Beyond that there is only blur to see."""
 CROP_SIZE = 176
+"""Working pixels of an object's size in its crop, as the first figure network was trained."""
 CROP_MARGIN = 0.15
+"""Of the object's size: the surroundings that a crop shows on each side."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,11 @@ class Frame:
     @property
     def origin(self) -> np.ndarray:
         return np.array(self.region[:2], dtype=float)
+
+    @property
+    def pixels(self) -> tuple[Box, float]:
+        """What its working copy depends on."""
+        return self.region, self.pixel
 
     def shows(self, box: Box) -> bool:
         """Whether a search of this frame can find an object with this box."""
@@ -65,14 +79,19 @@ def whole_frame(width: int, height: int) -> Frame:
     return Frame(Box(0, 0, width, height), pixel, SMALLEST_PIXELS * pixel, 1.1 * longer)
 
 
-def search_frames(width: int, height: int, smallest: float | None = None) -> list[Frame]:
-    """The whole image, then tiles of finer levels until objects with a longer side of `smallest` pixels show."""
+def search_frames(
+    width: int, height: int, smallest: float | None = None, *, shared_with: float | None = None
+) -> list[Frame]:
+    """The whole image, then tiles of finer levels until objects with a longer side of `smallest` pixels show.
+
+    `shared_with` is a smaller size that is searched for too. Its tiles are then taken, so that they are analysed once.
+    """
     level = whole_frame(width, height)
     if smallest is None or smallest >= FINE_PIXELS * level.pixel:
         return [replace(level, smallest=smallest or level.smallest)]
     frames, pixel = [replace(level, smallest=max(smallest, level.smallest))], level.pixel
-    finest = max(smallest / FINE_PIXELS, 1 / MOST_ENLARGEMENT)
-    while pixel > finest:
+    enough, finest = (max(size / FINE_PIXELS, 1 / MOST_ENLARGEMENT) for size in (smallest, shared_with or smallest))
+    while pixel > enough:
         largest = 1.5 * FINE_PIXELS * pixel
         pixel = max(pixel / LEVEL_ZOOM, min(finest, pixel / 1.5))
         frames += [
@@ -83,9 +102,9 @@ def search_frames(width: int, height: int, smallest: float | None = None) -> lis
     return frames
 
 
-def learned_min_size(share: float, width: int, height: int) -> float | None:
-    """The smallest size to search for, if a class's small boxes are this share of their images. None is the usual."""
-    return 0.8 * share * max(width, height) if share < 1.25 * SMALLEST_FRACTION else None
+def least_size(share: float) -> float:
+    """The smallest share of an image to search for, if a class's small boxes have this share. 0 needs no tiles."""
+    return SMALLER_THAN_SEEN * share if SMALLER_THAN_SEEN * share < SMALLEST_FRACTION else 0.0
 
 
 def crop_frame(box: Box, width: int, height: int) -> Frame:

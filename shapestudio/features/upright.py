@@ -18,7 +18,7 @@ def upright_contours(
     to_source = np.column_stack([across - origin, down - origin, origin])
     rgb = _warped(source.rgb, to_source, size)
     boundaries = _warped(source.boundaries, to_source, size) if keep_boundaries else None
-    return analyse_copy(rgb, Frame(Box(0, 0, *size), 1.0), boundaries, CROP_BUDGET)
+    return analyse_copy(rgb, Frame(Box(0, 0, *size), 1.0), boundaries, CROP_BUDGET, source.network)
 
 
 def _warped(image: np.ndarray, to_source: np.ndarray, size: tuple[int, int]) -> np.ndarray:

@@ -10,6 +10,7 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.lazy import lazy
 
 ANGLE_STEP = np.radians(18)
+"""Between the angles that a search tries. Matching makes up for half of it."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Stance:
 
 
 def search_stances(*, mirror: bool, rotation: float, stretches: Sequence[float] = (1.0,)) -> list[Stance]:
-    """Poses, the plain one first, that come within half a step of every angle up to `rotation` radians either way."""
+    """Stances, the plain one first, that come within half a step of every angle up to `rotation` radians either way."""
     steps = int(rotation / ANGLE_STEP + 0.5)
     turns = sorted(range(-steps + (steps * ANGLE_STEP > 3.1), steps + 1), key=abs)
     sides = (False, True) if mirror else (False,)
@@ -65,6 +66,11 @@ class Placement:
 
     def to_model(self, points: np.ndarray) -> np.ndarray:
         return (points - (self.x, self.y)) @ (self.rotation.T / self.size)
+
+    @property
+    def pose(self) -> np.ndarray:
+        """`stretched` as a matrix (2, 3)."""
+        return np.column_stack([(self.stretched(np.eye(2)) - (self.x, self.y)).T, (self.x, self.y)])
 
     def stretched(self, points: np.ndarray) -> np.ndarray:
         """Model points where matching starts them, in pixels."""

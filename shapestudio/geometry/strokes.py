@@ -35,6 +35,16 @@ def smooth(stroke: np.ndarray, passes: int = 1) -> np.ndarray:
     return stroke
 
 
+def simplify(stroke: np.ndarray, tolerance: float) -> np.ndarray:
+    """Without the points that lie within `tolerance` of the line through those that stay. Both ends stay."""
+    import cv2
+
+    # A closed stroke has no chord to measure from, so its halves go separately; near the origin, for float32's sake.
+    middle, local = len(stroke) // 2, (stroke - stroke[0]).astype(np.float32)
+    first, second = (cv2.approxPolyDP(half, tolerance, False)[:, 0] for half in (local[: middle + 1], local[middle:]))
+    return np.vstack([first, second[1:]]) + stroke[0]
+
+
 def tangents(stroke: np.ndarray) -> np.ndarray:
     """A unit vector along the stroke at each point."""
     steps = np.gradient(stroke, axis=0)

@@ -8,11 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shapestudio.detection.combined.model import CombinedModel
-from shapestudio.detection.combined.view import View, stretches
-from shapestudio.detection.model import Origin
+from shapestudio.detection.combined.view import View, view_stances
 from shapestudio.geometry.boxes import Box
-from shapestudio.geometry.placement import search_stances
-from shapestudio.learning.examples import Example, all_training_boxes, each
+from shapestudio.learning.examples import LearningTask, all_training_boxes, each
+from shapestudio.learning.filters import FilterTrainer
 from shapestudio.learning.grouping import find_views
 from shapestudio.learning.members import Member
 from shapestudio.learning.refinement import back_match
@@ -20,8 +19,7 @@ from shapestudio.learning.scanner import train_scanner
 from shapestudio.learning.shapes import ShapeRecord, learn_shape
 from shapestudio.learning.verifier import VERIFIER, train_verifier
 from shapestudio.learning.views import mean_silhouette, upright_box
-from shapestudio.progress import Progress, Step
-from shapestudio.settings import LearnSettings
+from shapestudio.progress import Progress, StageRecord, Step
 
 LEAST_STRETCH = 0.08
 MOST_STRETCH = 0.3
@@ -37,24 +35,19 @@ class ViewRecord:
 
 
 @dataclass(frozen=True, eq=False)
-class CombinedRecord:
+class CombinedRecord(StageRecord):
     """It is reported whenever a stage of any view is finished."""
 
     views: tuple[ViewRecord, ...]
 
+    @property
+    def shapes(self) -> list[ShapeRecord]:
+        return [view.shape for view in self.views if view.shape]
 
-def learn_combined_model(
-    examples: Sequence[Example], label: str, origin: Origin, settings: LearnSettings, progress: Progress
-) -> tuple[CombinedModel, CombinedRecord]:
-    training_boxes = all_training_boxes(examples)
-    list(
-        each(
-            lambda one: (one.own, one.pas),
-            training_boxes,
-            "Telling figure from ground",
-            progress,
-        )
-    )
+
+def learn_combined_model(task: LearningTask, progress: Progress) -> tuple[CombinedModel, CombinedRecord]:
+    examples, training_boxes = task.examples, all_training_boxes(task.examples)
+    list(each(lambda one: (one.own, one.pas), training_boxes, "Telling figure from ground", progress))
     groups = find_views(training_boxes, progress)
     records = [ViewRecord(group) for group in groups]
     progress(Step("Finding the views", 1, 1, CombinedRecord(tuple(records))))
@@ -73,18 +66,17 @@ def learn_combined_model(
             progress(step)
 
         upright = list(each(upright_box, members, "Turning the boxes upright", progress))
-        template, record = learn_shape(upright, settings, report)
+        template, record = learn_shape(upright, task.settings, report, task.earlier)
         records[index] = replace(records[index], shape=record)
         matches = back_match(template, upright, progress)[0]
         spread = np.std([math.log(member.placement(template.box).stretch) for member in members])
         stretch = math.exp(1.2 * np.clip(spread, LEAST_STRETCH, MOST_STRETCH))
-        stances = search_stances(
-            mirror=either_way, rotation=rotation, stretches=(1.0,) if rotation else stretches(stretch)
-        )
-        scanner, used, unsure = train_scanner(examples, members, template, stances, progress)
+        stances = view_stances(stretch, mirror=either_way, rotation=rotation)
+        trainer = FilterTrainer(template.box, task.networks.feature_network)
+        scanner, used, unsure = train_scanner(examples, members, template, trainer, stances, progress)
         views.append(View(template, mean_silhouette(template, upright, matches), scanner, scanner, stretch))
         samples.append(used)
         for example, boxes in unsure.items():
             suspects[example] += boxes
-    model = CombinedModel(label, origin, VERIFIER, tuple(views), either_way, rotation)
+    model = task.model(CombinedModel, VERIFIER, tuple(views), either_way, rotation)
     return train_verifier(model, examples, groups, samples, suspects, progress), CombinedRecord(tuple(records))

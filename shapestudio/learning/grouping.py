@@ -7,7 +7,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from shapestudio.detection.combined.scanning import cell_grid, describe
+from shapestudio.detection.combined.scanning import Grid, describe
 from shapestudio.features.cells import ORIENTATIONS
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.strokes import unit
@@ -38,7 +38,7 @@ def find_views(training_boxes: Sequence[TrainingBox], progress: Progress = silen
 
 def _looks(box: Box, member: Member) -> list[np.ndarray]:
     """Its edges, appearance and figure in the mean box, as it is and mirrored."""
-    training_box, fitted, grid = member.training_box, member.placement(box), cell_grid(box)
+    training_box, fitted, grid = member.training_box, member.placement(box), Grid.over(box)
     cells = training_box.contours.cells
     mask = cv2.GaussianBlur(training_box.figure.mask.astype(np.float32), (0, 0), 5)
     fine = np.dstack(np.meshgrid(np.linspace(box.left, box.right, 20), np.linspace(box.top, box.bottom, 20)))

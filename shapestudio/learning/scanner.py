@@ -5,14 +5,14 @@ from itertools import cycle
 
 import numpy as np
 
-from shapestudio.detection.combined.scanning import CellFilter, cell_grid, describe
+from shapestudio.detection.combined.scanning import CellFilter, describe
 from shapestudio.detection.maps import find_peaks, search_sizes
 from shapestudio.detection.template import Template
 from shapestudio.features.cells import LEVEL_STEP, Cells
-from shapestudio.geometry.boxes import Box, overlaps
+from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Placement, Stance
 from shapestudio.learning.examples import Example, each, spread
-from shapestudio.learning.filters import Samples, train_filter
+from shapestudio.learning.filters import FilterTrainer, Samples
 from shapestudio.learning.lookalikes import Lookalikes
 from shapestudio.learning.members import Member
 from shapestudio.progress import Progress
@@ -20,8 +20,6 @@ from shapestudio.progress import Progress
 JITTERS = 4
 JITTER = (0.03, 0.03, 0.06, 0.04, 0.04)
 """Deviations of x and y in object sizes, of log size and log stretch, and of the angle."""
-MISPLACED = 0.3
-"""A window that overlaps every true box by less than this is a negative."""
 RANDOM_NEGATIVES = 500
 HARD_NEGATIVES = 600
 MINED_IMAGES = 32
@@ -47,19 +45,20 @@ def train_scanner(
     examples: Sequence[Example],
     members: Sequence[Member],
     template: Template,
+    trainer: FilterTrainer,
     stances: Sequence[Stance],
     progress: Progress,
 ) -> tuple[CellFilter, Samples, dict[int, list[Box]]]:
     """The filter, what it was trained on, and by example the places that may be objects without a box."""
-    box, grid = template.box, cell_grid(template.box)
+    box, grid = template.box, trainer.grid
     placements = {member.training_box: member.placement(box) for member in members}
     mined = spread(range(len(examples)), MINED_IMAGES)
     lookalikes = Lookalikes(template, members)
 
     def background(index: int, cells: Cells, tried: Sequence[Placement], suspects: Sequence[Box] = ()) -> Samples:
         boxes = [Box.around(one.stretched(box.corners)) for one in tried]
-        clear = np.flatnonzero(overlaps(boxes, [*examples[index].boxes, *suspects]).max(axis=1, initial=0) < MISPLACED)
-        return Samples.of([describe(cells, grid, tried[i]) for i in clear.tolist()], False, index, grid)
+        clear = np.flatnonzero(examples[index].is_background(boxes, suspects))
+        return trainer.samples([describe(cells, grid, tried[i]) for i in clear.tolist()], False, index)
 
     def first_samples(index: int) -> Samples:
         example, rng = examples[index], np.random.default_rng(index)
@@ -73,7 +72,7 @@ def train_scanner(
         count = min(RANDOM_NEGATIVES // len(mined), 100) if index in mined and len(sizes) else 0
         places = rng.uniform(region[:2], region[2:], (count, 2))
         tries = [stances[int(rng.integers(len(stances)))].at(x, y, rng.choice(sizes)) for x, y in places]
-        return Samples.joined([Samples.of(objects, True, index, grid), background(index, cells, tries)])
+        return Samples.joined([trainer.samples(objects, True, index), background(index, cells, tries)])
 
     def hard_samples(index: int) -> tuple[Samples, list[Box]]:
         cells = examples[index].scene.cells
@@ -83,7 +82,7 @@ def train_scanner(
         return background(index, cells, [peak.placement for peak in peaks], suspects), suspects
 
     first = Samples.joined(list(each(first_samples, range(len(examples)), "Describing windows", progress)))
-    scanner = train_filter(first, box)
+    scanner = trainer.train(first)
     hard, suspects = zip(*each(hard_samples, mined, "Finding hard negatives", progress), strict=True)
     samples = Samples.joined([first, *hard])
-    return train_filter(samples, box), samples, dict(zip(mined, suspects, strict=True))
+    return trainer.train(samples), samples, dict(zip(mined, suspects, strict=True))

@@ -5,31 +5,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapestudio.detection.model import Origin
 from shapestudio.detection.scoring import SHAPE_WEIGHTS, Scorer
 from shapestudio.detection.shape.model import ShapeModel
 from shapestudio.learning.calibration import objects_and_clutter
-from shapestudio.learning.examples import Example, all_training_boxes, each, spread
+from shapestudio.learning.examples import Example, LearningTask, all_training_boxes, each, spread
 from shapestudio.learning.shapes import ShapeRecord, learn_shape
 from shapestudio.progress import Progress
-from shapestudio.settings import DetectSettings, LearnSettings
+from shapestudio.settings import DetectSettings
 
 CALIBRATION_IMAGES = 30
 GAIN = 25.0
 MARGINS = (0.04, 0.14)
 OVERFIT = 0.12
-USUAL_CLUTTER = 0.51
-"""What one ordinary photograph in five reaches. Training images are often plainer, like the water around swans."""
 
 
-def learn_shape_model(
-    examples: Sequence[Example], label: str, origin: Origin, settings: LearnSettings, progress: Progress
-) -> tuple[ShapeModel, ShapeRecord]:
-    template, record = learn_shape(all_training_boxes(examples), settings, progress)
+def learn_shape_model(task: LearningTask, progress: Progress) -> tuple[ShapeModel, ShapeRecord]:
+    examples, usual_clutter = task.examples, task.statistics.shape_clutter
+    template, record = learn_shape(all_training_boxes(examples), task.settings, progress, task.earlier)
     assert record.voting is not None
     plain = Scorer(SHAPE_WEIGHTS, 0.0)
     # A search goes on while it finds objects, so even this first model must not take clutter for them.
-    model = ShapeModel(label, origin, plain.centred(USUAL_CLUTTER + MARGINS[0], GAIN), record.voting.parts, template)
+    model = task.model(ShapeModel, plain.centred(usual_clutter + MARGINS[0], GAIN), record.voting.parts, template)
 
     def try_out(example: Example) -> tuple[np.ndarray, np.ndarray, float]:
         candidates = model.search(example.scene, DetectSettings()).candidates
@@ -39,14 +35,14 @@ def learn_shape_model(
 
     chosen = spread([example for example in examples if example.training_boxes], CALIBRATION_IMAGES)
     objects, clutter, votes = zip(*each(try_out, chosen, "Calibrating", progress), strict=True)
-    threshold = choose_threshold(np.concatenate(objects), clutter)
+    threshold = choose_threshold(np.concatenate(objects), clutter, usual_clutter)
     scorer = plain.centred(threshold, GAIN)
     return replace(model, scorer=scorer, usual_votes=float(np.median(votes)) + 1e-9), record
 
 
-def choose_threshold(objects: np.ndarray, clutter: Sequence[np.ndarray]) -> float:
+def choose_threshold(objects: np.ndarray, clutter: Sequence[np.ndarray], usual_clutter: float) -> float:
     """Between the usual object and strong clutter, within bounds: clutter may be scarce, or be unboxed objects."""
-    level = max(float(np.quantile([one.max(initial=0) for one in clutter], 0.8)), USUAL_CLUTTER)
+    level = max(float(np.quantile([one.max(initial=0) for one in clutter], 0.8)), usual_clutter)
     usual = float(np.median(objects)) if len(objects) else level + MARGINS[1]
     # A model fits the few boxes that it was made from far better than it will fit new objects.
     usual -= OVERFIT / max(len(objects), 1)

@@ -16,7 +16,7 @@ from shapestudio.learning.parts import Voting, gather_pas, vote_for_parts
 from shapestudio.learning.refinement import Deformation, Refinement, learn_deformation, refine
 from shapestudio.learning.training_boxes import TrainingBox, mean_box
 from shapestudio.matching.shape import Shape
-from shapestudio.progress import Progress, Step, silent
+from shapestudio.progress import Progress, StageRecord, Step, silent
 from shapestudio.settings import LearnSettings
 
 FEWEST_PAS = 2
@@ -37,7 +37,7 @@ class NoEdges(InputError):
 
 
 @dataclass(frozen=True, eq=False)
-class ShapeRecord:
+class ShapeRecord(StageRecord):
     """Every stage of learning one shape. It is reported after each stage, with the later ones still empty."""
 
     training_boxes: Sequence[TrainingBox]
@@ -72,14 +72,17 @@ def stages_that_hold(before: LearnSettings, after: LearnSettings) -> list[str]:
 
 
 def learn_shape(
-    training_boxes: Sequence[TrainingBox], settings: LearnSettings, progress: Progress = silent
+    training_boxes: Sequence[TrainingBox],
+    settings: LearnSettings,
+    progress: Progress = silent,
+    earlier: Sequence[StageRecord] = (),
 ) -> tuple[Template, ShapeRecord]:
     def finished(stage: str, record: ShapeRecord) -> ShapeRecord:
         progress(Step(stage, 1, 1, record))
         return record
 
     box = mean_box([training_box.box for training_box in training_boxes])
-    known = _reusable(training_boxes, settings) or ShapeRecord(training_boxes, box, settings)
+    known = _reusable(training_boxes, settings, earlier) or ShapeRecord(training_boxes, box, settings)
     training_boxes = known.training_boxes
     record = finished("Aligning the boxes", ShapeRecord(training_boxes, box, settings))
     pas = gather_pas(training_boxes, box)
@@ -101,11 +104,14 @@ def learn_shape(
     return Template(shape, box), record
 
 
-def _reusable(training_boxes: Sequence[TrainingBox], settings: LearnSettings) -> ShapeRecord | None:
+def _reusable(
+    training_boxes: Sequence[TrainingBox], settings: LearnSettings, earlier: Sequence[StageRecord]
+) -> ShapeRecord | None:
     """A finished record of the same training boxes, without the stages that these settings change."""
-    for record in _earlier.get():
+    for record in earlier or _earlier.get():
         if (
-            record.deformation
+            isinstance(record, ShapeRecord)
+            and record.deformation
             and len(record.training_boxes) == len(training_boxes)
             and all(map(_same, record.training_boxes, training_boxes))
         ):

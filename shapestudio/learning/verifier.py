@@ -14,9 +14,9 @@ from shapestudio.detection.scoring import Scorer
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.learning.calibration import objects_and_clutter
 from shapestudio.learning.examples import Example, each
-from shapestudio.learning.filters import Samples, train_filter
+from shapestudio.learning.filters import FilterTrainer, Samples
 from shapestudio.learning.members import Member
-from shapestudio.learning.scanner import MISPLACED, jittered
+from shapestudio.learning.scanner import jittered
 from shapestudio.progress import Progress
 from shapestudio.settings import DetectSettings
 
@@ -27,8 +27,6 @@ POSITIVES = 32
 FEWEST_TRIED = 4
 WELL_PLACED = 0.65
 VERIFIER = Scorer({"window": 2.5, "close-up": 4.5, "matched points": 13.0, "whole chains": 8.0, "bending": -1.5}, -4.7)
-USUAL_CLUTTER = 6.5
-"""The logit that the best false alarm in twenty ordinary photographs reaches, whatever the class."""
 TOWARDS_OBJECTS = 0.36
 SEEN_DISCOUNT = 0.35
 """With one image nothing can be held out, and new objects score only about this share of the one that was seen."""
@@ -54,6 +52,8 @@ def train_verifier(
     progress: Progress,
 ) -> CombinedModel:
     """`suspects` holds, for each example that may be searched, the places that must not count as background."""
+    network = model.networks.feature_network
+    trainers = [FilterTrainer(view.template.box, network) for view in model.views]
     view_of = {member.training_box: (index, member) for index, group in enumerate(groups) for member in group}
 
     def try_out(index: int) -> tuple[list[Tried], list[tuple[int, Samples]]]:
@@ -63,7 +63,7 @@ def train_verifier(
             box, grid = model.views[view].close_up.box, model.views[view].close_up.grid
             tries = jittered(member.placement(box), min(max(1, POSITIVES // len(view_of)), 8), rng)
             close_ups = [describe_close_up(member.training_box.contours, grid, one) for one in tries]
-            samples.append((view, Samples.of(close_ups, True, index, grid)))
+            samples.append((view, trainers[view].samples(close_ups, True, index)))
         peaks = model.propose(cells, DetectSettings())[1] if index in suspects else []
         for peak in peaks[: max(FEWEST_TRIED, TRIED // len(suspects))]:
             detection, seen = model.verify(peak, example.scene, DetectSettings(), always=True)
@@ -71,8 +71,8 @@ def train_verifier(
             grid = model.views[peak.view].window.grid
             tried.append(Tried(index, detection, describe(cells, grid, peak.placement), seen))
             right = overlaps(detection.box, example.boxes).max(initial=0) > WELL_PLACED
-            if right or overlaps(detection.box, [*example.boxes, *suspects[index]]).max(initial=0) < MISPLACED:
-                samples.append((peak.view, Samples.of([seen], right, index, grid)))
+            if right or example.is_background(detection.box, suspects[index])[0]:
+                samples.append((peak.view, trainers[peak.view].samples([seen], right, index)))
         return tried, samples
 
     outcomes = list(each(try_out, range(len(examples)), "Trying the model", progress))
@@ -83,8 +83,8 @@ def train_verifier(
         for view, windows in enumerate(window_samples)
     ]
     views = tuple(
-        replace(view, close_up=train_filter(samples, view.template.box))
-        for view, samples in zip(model.views, close_samples, strict=True)
+        replace(view, close_up=trainer.train(samples))
+        for view, trainer, samples in zip(model.views, trainers, close_samples, strict=True)
     )
 
     terms = [dict(one.detection.terms) for one in tried]
@@ -94,7 +94,7 @@ def train_verifier(
     def rescore(task: tuple[int, int]) -> None:
         fold, view = task
         window, close_up = (
-            train_filter(one[view], views[view].template.box, fold_of[one[view].examples] != fold)
+            trainers[view].train(one[view], fold_of[one[view].examples] != fold)
             for one in (window_samples, close_samples)
         )
         for one, its_terms in zip(tried, terms, strict=True):
@@ -103,11 +103,14 @@ def train_verifier(
 
     # Each candidate is scored again by filters that have not seen its image.
     list(each(rescore, list(product(range(folds if folds > 1 else 0), range(len(views)))), "Calibrating", progress))
-    threshold = _threshold(examples, tried, np.array([VERIFIER.logit(one) for one in terms]), held_out=folds > 1)
+    logits = np.array([VERIFIER.logit(one) for one in terms])
+    threshold = _threshold(examples, tried, logits, network.statistics.combined_clutter, held_out=folds > 1)
     return replace(model, views=views, scorer=VERIFIER.centred(threshold, GAIN))
 
 
-def _threshold(examples: Sequence[Example], tried: Sequence[Tried], logits: np.ndarray, *, held_out: bool) -> float:
+def _threshold(
+    examples: Sequence[Example], tried: Sequence[Tried], logits: np.ndarray, usual_clutter: float, *, held_out: bool
+) -> float:
     """A few training images hold too little clutter to say how high it gets, so they can only raise the usual level."""
     objects, clutter = [], []
     for index, example in enumerate(examples):
@@ -115,6 +118,6 @@ def _threshold(examples: Sequence[Example], tried: Sequence[Tried], logits: np.n
         found, false = objects_and_clutter([tried[i].detection for i in own], logits[own], example)
         objects += found.tolist()
         clutter += [false.max(initial=0)] * example.finished
-    usual = float(np.median(objects)) * (1 if held_out else SEEN_DISCOUNT) if objects else USUAL_CLUTTER
-    level = max(USUAL_CLUTTER, min(float(np.quantile(clutter, 0.9, method="lower")), usual) if clutter else 0)
+    usual = float(np.median(objects)) * (1 if held_out else SEEN_DISCOUNT) if objects else usual_clutter
+    level = max(usual_clutter, min(float(np.quantile(clutter, 0.9, method="lower")), usual) if clutter else 0)
     return level + TOWARDS_OBJECTS * (usual - level)

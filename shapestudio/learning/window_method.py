@@ -6,18 +6,17 @@ from functools import partial
 
 import numpy as np
 
-from shapestudio.detection.model import Origin
 from shapestudio.detection.scoring import Scorer
 from shapestudio.detection.window.model import TERM, WindowModel
 from shapestudio.detection.window.tiles import Bag, Tiling
 from shapestudio.features.codebook import Codebook, build_codebook
 from shapestudio.learning.calibration import objects_and_clutter
-from shapestudio.learning.examples import Example, all_training_boxes, each
+from shapestudio.learning.examples import LearningTask, all_training_boxes, each
 from shapestudio.learning.shapes import NoEdges
 from shapestudio.learning.svm import train_svm
 from shapestudio.learning.training_boxes import TrainingBox, mean_box
 from shapestudio.learning.window_samples import Sampler
-from shapestudio.progress import Progress, Step, reported
+from shapestudio.progress import Progress, StageRecord, Step, reported
 from shapestudio.settings import LearnSettings
 
 BREADTH = 1.65
@@ -31,7 +30,7 @@ USUAL_THRESHOLD = -0.2
 
 
 @dataclass(frozen=True, eq=False)
-class WindowRecord:
+class WindowRecord(StageRecord):
     """Every stage of learning a window detector. It is reported after each, with the later ones still empty."""
 
     training_boxes: Sequence[TrainingBox]
@@ -46,8 +45,8 @@ class WindowRecord:
 class _Training:
     """Descriptions of windows, and which example each is from."""
 
-    def __init__(self, label: str, origin: Origin, codebook: Codebook, tiling: Tiling) -> None:
-        self._model = partial(WindowModel, label, origin, Scorer({TERM: 1.0}, 0.0), codebook, tiling)
+    def __init__(self, task: LearningTask, codebook: Codebook, tiling: Tiling) -> None:
+        self._model = partial(task.model, WindowModel, Scorer({TERM: 1.0}, 0.0), codebook, tiling)
         self._shape = (tiling.rows, tiling.columns, len(codebook))
         self._features = np.empty((0, len(tiling) * len(codebook)), np.float32)
         self._positive, self._examples = np.empty(0, bool), np.empty(0, int)
@@ -67,14 +66,12 @@ class _Training:
         return self._model(weights.reshape(self._shape), float(bias))
 
 
-def learn_window_model(
-    examples: Sequence[Example], label: str, origin: Origin, settings: LearnSettings, progress: Progress
-) -> tuple[WindowModel, WindowRecord]:
+def learn_window_model(task: LearningTask, progress: Progress) -> tuple[WindowModel, WindowRecord]:
     def finished(stage: str, record: WindowRecord) -> WindowRecord:
         progress(Step(stage, 1, 1, record))
         return record
 
-    training_boxes = all_training_boxes(examples)
+    examples, settings, training_boxes = task.examples, task.settings, all_training_boxes(task.examples)
     tiling = Tiling.of(mean_box([training_box.box for training_box in training_boxes]), settings.tiles)
     record = finished("Tiling the window", WindowRecord(training_boxes, tiling))
     codebook = _codebook(training_boxes, settings)
@@ -82,7 +79,7 @@ def learn_window_model(
 
     bags = each(lambda example: Bag.of(example.scene, codebook), examples, "Describing windows", progress)
     samplers = [Sampler(example, bag, tiling) for example, bag in zip(examples, bags, strict=True)]
-    training, rng = _Training(label, origin, codebook, tiling), np.random.default_rng(0)
+    training, rng = _Training(task, codebook, tiling), np.random.default_rng(0)
     training.add([one.positives(codebook, rng) for one in samplers], positive=True)
     training.add([one.first_negatives(rng) for one in samplers], positive=False)
     for round_number in range(MINING_ROUNDS + 1):

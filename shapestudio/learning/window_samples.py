@@ -8,9 +8,8 @@ from shapestudio.detection.maps import search_sizes
 from shapestudio.detection.window.model import SIZE_STEP, WindowModel
 from shapestudio.detection.window.tiles import Bag, Tiling
 from shapestudio.features.codebook import Codebook
-from shapestudio.geometry.boxes import Box, overlaps
+from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Placement
-from shapestudio.learning.calibration import is_clutter
 from shapestudio.learning.examples import Example
 
 COPIES = 4
@@ -19,8 +18,6 @@ SHIFT = 0.025
 RESIZE = 0.05
 RANDOM_WINDOWS = 10
 MISPLACED_WINDOWS = 6
-WRONG_OVERLAP = 0.3
-"""A window that overlaps no box by more than this is wrong."""
 SUSPECT = -0.3
 """In an unfinished image, a window with a higher SVM value may be an object that has no box yet."""
 
@@ -63,14 +60,14 @@ class Sampler:
         """The wrong windows that the model likes best."""
         peaks = [one.peak for one in model.candidates(model.scan(self.bag, self.example.scene.frame))]
         if not self.example.finished:
-            apart = is_clutter(np.array([peak.box for peak in peaks]), self.example)
+            apart = self.example.is_clutter([peak.box for peak in peaks])
             peaks = [peak for peak, clutter in zip(peaks, apart, strict=True) if not clutter or peak.value < SUSPECT]
         hard = [peak.placement for peak in peaks if peak.value > -1 and self._is_wrong(peak.placement)]
         return [self.tiling.describe(self.bag, placement) for placement in hard]
 
     def _is_wrong(self, placement: Placement) -> bool:
         box = Box.around(placement.stretched(self.tiling.box.corners))
-        return not (overlaps(box, self.example.boxes) > WRONG_OVERLAP).any()
+        return bool(self.example.is_background(box)[0])
 
 
 def _moved(start: Placement, shift: float, resize: float, stretch: float, rng: np.random.Generator) -> Placement:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shapestudio.errors import require
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Placement
 from shapestudio.geometry.strokes import unit
@@ -28,6 +29,10 @@ class Schedule:
     """The penalty on bending energy, over T."""
     affine: float = 1.0
     """The penalty on the affine part's distance from the start, over T."""
+
+    def __post_init__(self) -> None:
+        require(0 < self.last <= self.first <= 1 and 1 < self.steps <= 1000, "the schedule")
+        require(0 < self.bending < 1e6 and 0 < self.affine < 1e6, "the stiffness")
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +107,12 @@ class Match:
     def edgel_points(self) -> np.ndarray:
         """X, in image pixels."""
         return self.placement.to_image(self.edgels[:, :2])
+
+    @property
+    def pose(self) -> np.ndarray:
+        """(2, 3): the affine map from the model's plane to pixels that comes nearest to the match."""
+        plane = np.column_stack([self.shape.points, np.ones(len(self.points))])
+        return np.linalg.lstsq(plane, self.points)[0].T
 
     def bending(self, iteration: int = -1) -> float:
         return float(self.shape.basis.energies @ (self.coefficients[iteration] ** 2).sum(axis=1))

@@ -1,35 +1,44 @@
-"""Learning a class from annotated images."""
+"""Learning classes from annotated images."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from shapestudio.annotations import AnnotatedImage
+from shapestudio.detection.competition import SAME_OBJECT
 from shapestudio.detection.model import ClassModel, Origin
 from shapestudio.errors import InputError
-from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.learning.combined_method import CombinedRecord, learn_combined_model
-from shapestudio.learning.examples import Example, all_training_boxes, each, spread
+from shapestudio.learning.examples import Example, LearningTask, all_training_boxes, each, spread
 from shapestudio.learning.shape_method import learn_shape_model
 from shapestudio.learning.shapes import ShapeRecord
 from shapestudio.learning.window_method import WindowRecord, learn_window_model
+from shapestudio.networks.catalogue import Networks
 from shapestudio.parallel import ahead, serial_algebra
-from shapestudio.progress import Progress, silent
+from shapestudio.progress import Progress, Step, silent
 from shapestudio.settings import LearnSettings
-from shapestudio.workflows.examples import SMALLEST_BOX, load_example
+from shapestudio.workflows.examples import SMALLEST_BOX, load_examples
 
 MOST_BOXES = 300
 """More boxes than this no longer change a model, so an even sample of them is used."""
 MOST_NEGATIVES = 100
+"""Images without the class. More of them add time, and hardly any new kind of clutter."""
+MOST_AT_ONCE = 200, 600
+"""Images and boxes. Classes share their analyses up to these numbers, each of which is about a gigabyte."""
+USUALLY_TOGETHER = 0.25
+"""Of a class's boxes. If so many coincide with those of another class, that is meant, and no slip."""
 
 Record = CombinedRecord | ShapeRecord | WindowRecord
-_METHODS: dict[str, Callable[..., tuple[ClassModel, Record]]] = {
+_METHODS: dict[str, Callable[[LearningTask, Progress], tuple[ClassModel, Record]]] = {
     "combined": learn_combined_model,
     "shape": learn_shape_model,
     "window": learn_window_model,
 }
+_Selection = dict[AnnotatedImage, list[Box]]
+"""The images that a class is learned from, each with its boxes that are."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,50 +50,136 @@ class Learned:
     """One line for each image that could not be read."""
 
 
+def learn_classes(
+    images: Sequence[AnnotatedImage],
+    labels: Sequence[str],
+    *,
+    settings: LearnSettings = LearnSettings(),
+    edge_maps: str | None = None,
+    earlier: Sequence[Record] = (),
+    progress: Progress = silent,
+) -> Iterator[tuple[str, Learned | InputError]]:
+    """Each class in turn with its model, or with the reason why it has none. The classes share each image's analysis.
+
+    A class comes out as it would alone. Finished images without it serve as its negatives. Stages of the `earlier`
+    records are taken over where they still hold. A record is large, so keep only those that will be drawn.
+    """
+    networks = Networks()
+    networks.require()
+    shapes = [shape for one in earlier for shape in (one.shapes if isinstance(one, CombinedRecord) else [one])]
+    done = 0
+    for selections in _in_groups(images, labels, settings):
+        loaded = _load(selections, edge_maps, networks, progress)
+        for label, selection in selections.items():
+            if len(labels) > 1:
+                progress(Step("Learning the classes", done, len(labels)))
+            outcome: Learned | InputError
+            try:
+                examples, skipped = _usable(label, selection, loaded)
+                task = LearningTask(label, examples, _origin(label, examples, settings), settings, networks, shapes)
+                # Shapes are learned from the boxes alone, in steps that often leave a core idle.
+                with serial_algebra(), ahead(lambda example: example.scene, examples[::-1]):
+                    outcome = Learned(*_METHODS[settings.method](task, progress), skipped)
+            except InputError as error:
+                outcome = error
+            done += 1
+            yield label, outcome
+    if len(labels) > 1:
+        progress(Step("Learning the classes", done, len(labels)))
+
+
 def learn_class(
     images: Sequence[AnnotatedImage],
     label: str,
     *,
     settings: LearnSettings = LearnSettings(),
     edge_maps: str | None = None,
+    earlier: Sequence[Record] = (),
     progress: Progress = silent,
 ) -> Learned:
-    """Learn from the boxes with this label. Finished images without one serve as negatives."""
-    wanted: dict[AnnotatedImage, list[Box]] = defaultdict(list)
-    for image, box in spread([(one, box) for one in images for box in one.boxes(label)], MOST_BOXES):
-        wanted[image].append(box)
-    if not wanted:
-        raise InputError(f"There are no boxes of the class {label!r} to learn from")
-    if settings.method != "shape":
-        negatives = [image for image in images if image.finished and not image.boxes(label)]
-        wanted |= {image: [] for image in spread(negatives, MOST_NEGATIVES)}
+    ((_, outcome),) = learn_classes(
+        images, [label], settings=settings, edge_maps=edge_maps, earlier=earlier, progress=progress
+    )
+    if isinstance(outcome, InputError):
+        raise outcome
+    return outcome
 
-    def load(image: AnnotatedImage) -> Example | str:
+
+def _in_groups(
+    images: Sequence[AnnotatedImage], labels: Sequence[str], settings: LearnSettings
+) -> Iterator[dict[str, _Selection]]:
+    """As many classes at a time as there is room for."""
+    having: dict[str, list[AnnotatedImage]] = defaultdict(list)
+    for image in images:
+        for label in {one.label for one in image.annotations}:
+            having[label].append(image)
+    finished = [image for image in images if image.finished and settings.method != "shape"]
+    group: dict[str, _Selection] = {}
+    held: set[AnnotatedImage] = set()
+    boxes = 0
+    for label in labels:
+        selection = _select(label, having[label], finished)
+        count = sum(map(len, selection.values()))
+        if group and (len(held.union(selection)) > max(MOST_AT_ONCE[0], len(held)) or boxes + count > MOST_AT_ONCE[1]):
+            yield group
+            group, held, boxes = {}, set(), 0
+        group[label], boxes = selection, boxes + count
+        held.update(selection)
+    yield group
+
+
+def _select(label: str, having: Sequence[AnnotatedImage], finished: Sequence[AnnotatedImage]) -> _Selection:
+    """An image that holds only crowds or difficult objects of the class is left out."""
+    selection: _Selection = {}
+    for image, box in spread([(one, box) for one in having for box in one.boxes(label)], MOST_BOXES):
+        selection.setdefault(image, []).append(box)
+    occupied = set(having)
+    negatives = spread([image for image in finished if image not in occupied], MOST_NEGATIVES) if selection else []
+    return selection | {image: [] for image in negatives}
+
+
+def _load(
+    selections: dict[str, _Selection], edge_maps: str | None, networks: Networks, progress: Progress
+) -> dict[AnnotatedImage, dict[str, Example] | str]:
+    """Each image's example for each class, or a line that says why there is none."""
+    wanted: dict[AnnotatedImage, dict[str, list[Box]]] = defaultdict(dict)
+    for label, selection in selections.items():
+        for image, boxes in selection.items():
+            wanted[image][label] = boxes
+
+    def load(image: AnnotatedImage) -> dict[str, Example] | str:
         try:
-            return load_example(image, label, wanted[image], edge_maps)
+            return load_examples(image, wanted[image], edge_maps, networks.feature_network)
         except InputError as error:
             return str(error)
 
-    loaded = list(each(load, list(wanted), "Finding boundaries", progress))
-    examples = [one for one in loaded if isinstance(one, Example)]
-    skipped = tuple(one for one in loaded if isinstance(one, str))
+    return dict(zip(wanted, each(load, list(wanted), "Finding boundaries", progress), strict=True))
+
+
+def _usable(
+    label: str, selection: _Selection, loaded: dict[AnnotatedImage, dict[str, Example] | str]
+) -> tuple[list[Example], tuple[str, ...]]:
+    if not selection:
+        raise InputError(f"There are no boxes of the class {label!r} to learn from")
+    outcomes = [loaded[image] for image in selection]
+    examples = [one[label] for one in outcomes if not isinstance(one, str)]
+    skipped = tuple(one for one in outcomes if isinstance(one, str))
     if not all_training_boxes(examples):
-        cause = f"{next(iter(wanted)).name}: no {label!r} box covers even {SMALLEST_BOX}×{SMALLEST_BOX} pixels"
+        cause = f"{next(iter(selection)).name}: no {label!r} box covers even {SMALLEST_BOX}×{SMALLEST_BOX} pixels"
         raise InputError(skipped[0] if skipped else cause)
-    # Shapes are learned from the boxes alone, in steps that often leave a core idle.
-    with serial_algebra(), ahead(lambda example: example.scene, examples[::-1]):
-        model, record = _METHODS[settings.method](examples, label, _origin(examples, settings), settings, progress)
-    return Learned(model, record, skipped)
+    return examples, skipped
 
 
-def _origin(examples: Sequence[Example], settings: LearnSettings) -> Origin:
-    shares = [
-        max(one.box.width, one.box.height) / max(example.size) for example in examples for one in example.training_boxes
-    ]
+def _origin(label: str, examples: Sequence[Example], settings: LearnSettings) -> Origin:
+    shares: list[float] = []
+    coinciding: Counter[str] = Counter()
+    for example in examples:
+        others = [one for one in example.annotations if one.label != label and not one.crowd]
+        for box in (one.box for one in example.training_boxes):
+            shares.append(max(box.width, box.height) / max(example.size))
+            same = np.flatnonzero(overlaps(box, [one.box for one in others])[0] > SAME_OBJECT)
+            coinciding.update({others[i].label for i in same})
+    companions = sorted(other for other, count in coinciding.items() if count >= USUALLY_TOGETHER * len(shares))
     # One stray speck of a box should not make every later search fine and slow.
-    return Origin(
-        settings,
-        tuple(example.name for example in examples),
-        len(shares),
-        float(np.quantile(shares, 0.1, method="lower")),
-    )
+    smallest = float(np.quantile(shares, 0.1, method="lower"))
+    return Origin(settings, tuple(example.name for example in examples), len(shares), smallest, tuple(companions))

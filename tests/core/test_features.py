@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shapestudio.detection.combined.scanning import CellFilter, cell_grid, describe
-from shapestudio.features.cells import CHANNELS, Cells
+from shapestudio.detection.combined.scanning import CellFilter, Grid, describe
+from shapestudio.features.cells import Cells
 from shapestudio.features.chains import find_chains
 from shapestudio.features.codebook import build_codebook
 from shapestudio.features.contours import Picture, crop_contours, find_contours
@@ -15,6 +15,7 @@ from shapestudio.features.kas import descriptor_segments, dissimilarities, find_
 from shapestudio.features.segments import find_segments
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Stance
+from shapestudio.networks.features import FIRST_FEATURES
 from shapestudio.workflows.synthetic import draw_scene
 from tests.core.drawn import chains_along, circle, gap, outline_error, painted, ridge_map
 
@@ -145,7 +146,11 @@ def test_the_figure_of_a_ring_has_its_hole():
 @pytest.mark.parametrize("stance", [Stance(), Stance(0.7, True, 1.2)])
 def test_scanning_scores_what_describing_sees(stance):
     box, cells = Box.centred(0, 0, 1.25, 0.8), find_contours(draw_scene(0).rgb).cells
-    weights = np.random.default_rng(0).normal(size=(*cell_grid(box).shape[:2], CHANNELS)).astype(np.float32)
+    weights = (
+        np.random.default_rng(0)
+        .normal(size=(Grid.over(box).rows, Grid.over(box).columns, cells.channels))
+        .astype(np.float32)
+    )
     scanner = CellFilter(box, weights, 0.5)
     for one in scanner.scan(cells, [stance])[1::3]:
         for row, column in ((0, 0), (one.values.shape[0] // 2, one.values.shape[1] - 2)):
@@ -169,7 +174,9 @@ def test_a_working_copy_keeps_the_place_of_things(size):
 def test_a_cell_on_a_line_holds_its_strength_in_its_orientation(side):
     points = np.column_stack([np.full(200, 4.5 * side), np.arange(200) + 0.5])
     edgels = Edgels(points, np.tile([0.0, 1.0], (200, 1)), np.full(200, 0.8))
-    edges = Cells(Frame(Box(0, 0, 200, 200), 1.0), (200, 200), edgels, np.zeros((64, 13, 13), np.float32)).edges(side)
+    edges = Cells(
+        Frame(Box(0, 0, 200, 200), 1.0), (200, 200), edgels, np.zeros((64, 13, 13), np.float32), FIRST_FEATURES
+    ).edges(side)
     assert edges[4, 4].argmax() == 4
     assert edges[4, 4].sum() == pytest.approx(0.8, rel=0.12)
     assert np.delete(edges, 4, axis=0).max() < 1e-6

@@ -62,9 +62,7 @@ def test_the_ablations_change_their_own_stage(learned_fish, fish_boxes):
         assert (
             occurrences.confidences[one] == occurrences.confidences[occurrences.parts == occurrences.parts[one]].max()
         )
-    assert len(set(learned_fish["shape"].record.assembly.stroke_windows)) < len(
-        set(plain.record.assembly.stroke_windows)
-    )
+    assert len(set(learned_fish["shape"].record.assembly.stroke_boxes)) < len(set(plain.record.assembly.stroke_boxes))
     assert plain.model.facts()["modes"] == 0
 
 

@@ -44,7 +44,7 @@ def test_a_truncated_model_is_named(data, share):
 
 
 def test_a_newer_format_asks_for_an_upgrade(data):
-    newer = rewritten(data, "model.json", lambda text: json.dumps(json.loads(text) | {"version": 2}))
+    newer = rewritten(data, "model.json", lambda text: json.dumps(json.loads(text) | {"version": 3}))
     with pytest.raises(InputError, match="newer Shape Studio"):
         model_from_bytes(newer)
 

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from shapestudio.detection.combined.scanning import describe
-from shapestudio.detection.combined.view import View, describe_close_up
+from shapestudio.detection.combined.view import View, describe_close_up, view_stances
 from shapestudio.detection.evidence import whole_chains
 from shapestudio.detection.maps import MOST_PEAKS, Peak, ScoreMap, find_peaks
 from shapestudio.detection.model import ClassModel
@@ -15,27 +15,43 @@ from shapestudio.detection.results import Detection, Search
 from shapestudio.detection.scoring import Scorer, shape_terms
 from shapestudio.detection.template import IN_A_BOX, Template
 from shapestudio.errors import require
-from shapestudio.features.cells import Cells
-from shapestudio.features.contours import Contours, Picture, crop_contours
+from shapestudio.features.analysed import AnalysedImage
+from shapestudio.features.cells import ORIENTATIONS, Cells
+from shapestudio.features.contours import Contours
 from shapestudio.features.frames import object_size
 from shapestudio.geometry.boxes import Box
-from shapestudio.geometry.placement import Stance, search_stances
+from shapestudio.geometry.placement import Stance
 from shapestudio.matching.rpm import Match
+from shapestudio.networks.features import FIRST_FEATURES
 from shapestudio.progress import Progress, reported, silent
 from shapestudio.settings import DetectSettings
 
-FEWEST_CANDIDATES = 6
-PROMISING = -0.3
-"""Every window that scores more than this is a candidate, even when there are many."""
-HOPELESS = -1.0
-PEAK_OVERLAP = 0.5
-FOLLOW_FROM = 0.05
-"""Below this score an outline is left as matched, and not followed to the pixel."""
 SHORTFALL = 0.04
 """A match may end short of its object, so an outline may lead this share of its size beyond the matched box."""
-CLOSE_UP_SURPRISE = 0.6
-"""A close-up seldom scores more than this above its window."""
-STARTS_IN_A_BOX = 3
+WINDOW_ALONE = Scorer({"window": 5.0}, 0.0)
+"""Without matching: the margins of the window's SVM score 0.01 and 0.99."""
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """Which windows are worth the costly steps. Window scores are an SVM's, whose margins lie at −1 and 1."""
+
+    fewest: int = 6
+    """So many of a frame's best windows are matched, unless they are hopeless."""
+    promising: float = -0.3
+    """Every window that scores more is matched, even when there are many."""
+    hopeless: float = -1.0
+    overlap: float = 0.5
+    """A window that a better one overlaps by more would lead to the same match."""
+    surprise: float = 0.6
+    """A close-up seldom scores more than this above its window."""
+    worthwhile: float = 0.05
+    """A candidate that cannot reach this score gets no close-up, and its outline is left as matched."""
+    starts_in_a_box: int = 3
+    """So many of the views and stances are matched into a given box."""
+
+    def __post_init__(self) -> None:
+        require(self.fewest >= 0 and self.starts_in_a_box > 0, "the shortlist")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +62,12 @@ class CombinedModel(ClassModel):
     """The training boxes faced both ways."""
     rotation: float
     """They were turned by up to this many radians."""
+    shortlist: Shortlist = Shortlist()
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        channels = {one.weights.shape[2] for view in self.views for one in (view.window, view.close_up)}
+        require(channels == {ORIENTATIONS + self.networks.feature_network.channels}, "a filter's depth")
         require(0 < len(self.views) <= 16 and 0 <= self.rotation <= math.pi, "the list of views")
 
     @property
@@ -75,23 +95,22 @@ class CombinedModel(ClassModel):
 
     def stances(self, view: View, settings: DetectSettings) -> list[Stance]:
         rotation = max(self.rotation, math.radians(settings.rotation))
-        stretches = view.stretches if rotation < math.pi / 4 else (1.0,)
-        return search_stances(mirror=self.either_way or settings.mirror, rotation=rotation, stretches=stretches)
+        return view_stances(view.stretch, mirror=self.either_way or settings.mirror, rotation=rotation)
 
     def propose(self, cells: Cells, settings: DetectSettings) -> tuple[list[ScoreMap], list[Peak]]:
         maps = [
             one for i, view in enumerate(self.views) for one in view.window.scan(cells, self.stances(view, settings), i)
         ]
-        boxes = [one.box for one in self.templates]
-        peaks = find_peaks(maps, boxes, most=MOST_PEAKS, overlap=PEAK_OVERLAP, above=HOPELESS)
-        return maps, [peak for rank, peak in enumerate(peaks) if rank < FEWEST_CANDIDATES or peak.value > PROMISING]
+        boxes, rules = [one.box for one in self.templates], self.shortlist
+        peaks = find_peaks(maps, boxes, most=MOST_PEAKS, overlap=rules.overlap, above=rules.hopeless)
+        return maps, [peak for rank, peak in enumerate(peaks) if rank < rules.fewest or peak.value > rules.promising]
 
     def search(self, contours: Contours, settings: DetectSettings, progress: Progress = silent) -> Search:
         if not len(contours.edgels):
             return Search(contours, [], [])
         maps, peaks = self.propose(contours.cells, settings)
         if not settings.matching:
-            return Search(contours, maps, [_by_window(peak) for peak in peaks])
+            return Search(contours, maps, [self._by_window(peak) for peak in peaks])
         waiting = reported(peaks, "Matching", len(peaks), progress)
         return Search(contours, maps, [self.verify(peak, contours, settings)[0] for peak in waiting])
 
@@ -112,7 +131,7 @@ class CombinedModel(ClassModel):
                 placement = view.template.placed_in(box, stance)
                 value = view.window.score(describe(cells, view.window.grid, placement))
                 starts.append(Peak(placement, value, box, index))
-        best = sorted(starts, key=lambda peak: -peak.value)[:STARTS_IN_A_BOX]
+        best = sorted(starts, key=lambda peak: -peak.value)[: self.shortlist.starts_in_a_box]
         matches = [
             self.templates[one.view].match(contours, one.placement, constraint=settings.constraint, schedule=IN_A_BOX)
             for one in best
@@ -120,31 +139,31 @@ class CombinedModel(ClassModel):
         judged = [self._judged(match, peak, contours)[0] for match, peak in zip(matches, best, strict=True)]
         return max(judged, key=lambda one: self.scorer.logit(one.terms))
 
-    def outline(self, candidate: Detection, picture: Picture, window: Contours | None) -> Detection:
+    def outline(self, candidate: Detection, image: AnalysedImage, *, given: bool) -> Detection:
         match, box, silhouette = candidate.match, candidate.box, self.views[candidate.peak.view].silhouette
-        if match is None or (window is None and candidate.score < FOLLOW_FROM):
-            return super().outline(candidate, picture, window)
-        if window is not None:
-            return replace(candidate, outline=silhouette.outline(match, window, box))
-        outline = silhouette.outline(match, crop_contours(picture, box), box.grown(SHORTFALL * object_size(box)))
-        around = Box.around(np.concatenate([box.corners, *outline.polygons])).clipped(*picture.size)
+        if match is None or not (given or candidate.score >= self.shortlist.worthwhile):
+            return super().outline(candidate, image, given=given)
+        crop = image.around(box, FIRST_FEATURES)
+        if given:
+            return replace(candidate, outline=silhouette.outline(match, crop, box))
+        outline = silhouette.outline(match, crop, box.grown(SHORTFALL * object_size(box)))
+        around = Box.around(np.concatenate([box.corners, *outline.polygons])).clipped(*image.size)
         return replace(candidate, box=around, outline=outline)
 
     def _judged(
         self, match: Match, peak: Peak, contours: Contours, *, always: bool = True
     ) -> tuple[Detection, np.ndarray | None]:
-        view, close_up = self.views[peak.view], None
+        view, rules, close_up = self.views[peak.view], self.shortlist, None
         terms = shape_terms(match) | {
             "whole chains": whole_chains(match, contours),
             "window": peak.value,
-            "close-up": HOPELESS,
+            "close-up": rules.hopeless,
         }
-        if always or self.scorer(terms | {"close-up": peak.value + CLOSE_UP_SURPRISE}) > FOLLOW_FROM:
+        if always or self.scorer(terms | {"close-up": peak.value + rules.surprise}) > rules.worthwhile:
             close_up = describe_close_up(contours, view.close_up.grid, view.template.placement_of(match))
             terms["close-up"] = view.close_up.score(close_up)
-        return Detection(view.template.box_around(match), self.scorer(terms), peak, terms, match), close_up
+        return Detection(self.label, view.template.box_around(match), self.scorer(terms), peak, terms, match), close_up
 
-
-def _by_window(peak: Peak) -> Detection:
-    terms = {"window": peak.value}
-    return Detection(peak.box, Scorer({"window": 5.0}, 0.0)(terms), peak, terms)
+    def _by_window(self, peak: Peak) -> Detection:
+        terms = {"window": peak.value}
+        return Detection(self.label, peak.box, WINDOW_ALONE(terms), peak, terms)

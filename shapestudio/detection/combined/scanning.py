@@ -9,31 +9,42 @@ import numpy as np
 from shapestudio.compiled import kernel
 from shapestudio.detection.maps import ScoreMap, search_sizes
 from shapestudio.errors import require
-from shapestudio.features.cells import CHANNELS, LEVEL_STEP, ORIENTATIONS, Cells, orientation_map
+from shapestudio.features.cells import LEVEL_STEP, ORIENTATIONS, Cells, orientation_map
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Placement, Stance
 from shapestudio.lazy import lazy
 
 CELL = 1 / 6
-"""In model units."""
+"""Model units: the side of a new filter's cells. A few boxes cannot teach more of them."""
 CONTEXT = 0.75
-"""Cells around the box that also count."""
+"""Cells around the box that also count, since an object's outline lies on the rim of its box."""
 
 
-def cell_grid(box: Box) -> np.ndarray:
-    """The centres (rows, columns, 2), in model units, of the cells over a model's box."""
-    xs, ys = (
-        (np.arange(count := round(side / CELL + 2 * CONTEXT)) - (count - 1) / 2) * CELL
-        for side in (box.width, box.height)
-    )
-    return np.dstack(np.meshgrid(xs, ys))
+@dataclass(frozen=True)
+class Grid:
+    """Square cells, centred on the model's plane."""
+
+    rows: int
+    columns: int
+    cell: float
+    """Their side, in model units."""
+
+    @classmethod
+    def over(cls, box: Box) -> "Grid":
+        return cls(round(box.height / CELL + 2 * CONTEXT), round(box.width / CELL + 2 * CONTEXT), CELL)
+
+    @lazy
+    def centres(self) -> np.ndarray:
+        """(rows · columns, 2), row by row."""
+        xs, ys = ((np.arange(count) - (count - 1) / 2) * self.cell for count in (self.columns, self.rows))
+        return np.dstack(np.meshgrid(xs, ys)).reshape(-1, 2)
 
 
-def describe(cells: Cells, grid: np.ndarray, placement: Placement) -> np.ndarray:
-    """The cells (rows, columns, CHANNELS) under a placed grid, as they would be with the object upright."""
-    values = cells.sample(placement.stretched(grid.reshape(-1, 2)), CELL * placement.size)
+def describe(cells: Cells, grid: Grid, placement: Placement) -> np.ndarray:
+    """The cells (rows, columns, channels) under a placed grid, as they would be with the object upright."""
+    values = cells.sample(placement.stretched(grid.centres), grid.cell * placement.size)
     values[:, :ORIENTATIONS] = values[:, :ORIENTATIONS] @ orientation_map(placement.angle, placement.mirrored).T
-    return values.reshape(*grid.shape[:2], CHANNELS)
+    return values.reshape(grid.rows, grid.columns, -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,38 +53,44 @@ class CellFilter:
 
     box: Box
     weights: np.ndarray
+    """float32 (rows, columns, channels)."""
     bias: float
+    cell: float = CELL
 
     def __post_init__(self) -> None:
-        require(1e-4 < self.box.width < 10 and 1e-4 < self.box.height < 10, "a filter's box")
-        require(self.weights.shape == (*self.grid.shape[:2], CHANNELS) and self.weights.dtype == np.float32, "a filter")
+        require(1e-4 < self.box.width < 10 and 1e-4 < self.box.height < 10 and 0.02 < self.cell < 1, "a filter's box")
+        require(self.weights.ndim == 3 and self.weights.size and self.weights.dtype == np.float32, "a filter")
+        beyond = np.subtract(self.weights.shape[:2], np.divide((self.box.height, self.box.width), self.cell))
+        require((np.abs(beyond) < 8).all(), "a filter's size")
 
     @lazy
-    def grid(self) -> np.ndarray:
-        return cell_grid(self.box)
+    def grid(self) -> Grid:
+        return Grid(self.weights.shape[0], self.weights.shape[1], self.cell)
 
     def score(self, description: np.ndarray) -> float:
         return float(np.vdot(self.weights, description)) + self.bias
 
     def scan(self, cells: Cells, stances: Sequence[Stance], view: int = 0) -> list[ScoreMap]:
         """One map for each size and stance. Appearance is weighed once, and each stance only shifts and adds."""
-        weights, (height, width, channels) = self.weights.reshape(-1, CHANNELS), cells.appearance.shape
+        weights, (height, width, channels) = self.weights.reshape(-1, cells.channels), cells.appearance.shape
         responses = (weights[:, ORIENTATIONS:] @ cells.appearance.reshape(-1, channels).T).reshape(-1, width)
         turned = np.array(
             [weights[:, :ORIENTATIONS] @ orientation_map(stance.angle, stance.mirrored) for stance in stances]
         )
         repeats = np.array([False, *((a.angle, a.mirrored) == (b.angle, b.mirrored) for a, b in pairwise(stances))])
-        shifts = np.array([stance.at(0, 0, 1 / CELL).stretched(self.grid.reshape(-1, 2)) for stance in stances])
+        shifts = np.array([stance.at(0, 0, 1 / self.cell).stretched(self.grid.centres) for stance in stances])
         margin = int(np.abs(shifts).max()) + 2
         sizes = search_sizes(cells.frame, self.box, LEVEL_STEP, stances).tolist()
         maps = []
-        for level in dict.fromkeys(cells.level_of(CELL * size) for size in sizes):
+        for level in dict.fromkeys(cells.level_of(self.cell * size) for size in sizes):
             edges, (down, across), side = cells.edge_level(level), cells.pooling(level), cells.side(level)
             pooled_across = (responses @ across.T).reshape(len(weights), height, -1)
             scores = _add_cells(edges, pooled_across, down, turned, repeats, shifts, margin)
             x, y = (cells.frame.origin + side / 2).tolist()
             maps += [
-                ScoreMap(values, (x, y), (side, side), side / CELL, stance.stretch, stance.angle, stance.mirrored, view)
+                ScoreMap(
+                    values, (x, y), (side, side), side / self.cell, stance.stretch, stance.angle, stance.mirrored, view
+                )
                 for stance, values in zip(stances, scores[:, :, : len(across)] + np.float32(self.bias), strict=True)
             ]
         return maps

@@ -11,13 +11,16 @@ from shapestudio.features.contours import Contours
 from shapestudio.features.figure import find_figure
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.rings import join_rings
+from shapestudio.geometry.strokes import simplify
 from shapestudio.matching.rpm import Match
 from shapestudio.matching.spline import warp
 
 CELL = 0.015
+"""Model units: under three pixels of a crop. Stored silhouettes have it."""
 COARSE_STEP = 12
 """The spline is smooth, so it is worked out only at every so many pixels."""
 STIFFNESS = 1e-3
+"""The weight of bending in the spline back to the model's plane: enough that stray points do not fold it."""
 LEAST_SHARE = 0.3
 """A figure that covers less than this of the matched silhouette has failed, and the matched shape stands in."""
 SIMPLIFICATION = 0.25
@@ -60,17 +63,5 @@ class Silhouette:
         if not rings or (guide * figure.mask).sum() < LEAST_SHARE * guide.sum():
             return Outline.through(match)
         tolerance = SIMPLIFICATION * contours.frame.pixel
-        polygons = [
-            join_rings([_simplified(ring, tolerance)[:-1] for ring in (outer, *holes)]) for outer, holes in rings
-        ]
-        return Outline(tuple(_simplified(stroke, tolerance) for stroke in figure.strokes(rings)), tuple(polygons))
-
-
-def _simplified(stroke: np.ndarray, tolerance: float) -> np.ndarray:
-    """The two halves go separately, since a closed stroke has no chord to measure from."""
-    middle = len(stroke) // 2
-    halves = [
-        cv2.approxPolyDP((half - stroke[0]).astype(np.float32), tolerance, False)[:, 0]
-        for half in (stroke[: middle + 1], stroke[middle:])
-    ]
-    return np.vstack([halves[0], halves[1][1:]]) + stroke[0]
+        polygons = [join_rings([simplify(ring, tolerance)[:-1] for ring in (outer, *holes)]) for outer, holes in rings]
+        return Outline(tuple(simplify(stroke, tolerance) for stroke in figure.strokes(rings)), tuple(polygons))

@@ -1,17 +1,20 @@
 """One view of a class: its shape, and how it looks from afar and close up."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from shapestudio.detection.combined.scanning import CELL, CellFilter, describe
+from shapestudio.detection.combined.scanning import CellFilter, Grid, describe
 from shapestudio.detection.combined.silhouette import Silhouette
 from shapestudio.detection.template import Template
 from shapestudio.errors import require
 from shapestudio.features.contours import Contours
-from shapestudio.features.network import APPEARANCE_STRIDE
 from shapestudio.features.upright import upright_contours
-from shapestudio.geometry.placement import Placement
+from shapestudio.geometry.placement import Placement, Stance, search_stances
+
+STRETCHED_UP_TO = math.pi / 4
+"""Radians. Where objects turn further, the many angles cost enough, and matching has to find the stretch."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,18 +31,16 @@ class View:
     def __post_init__(self) -> None:
         require(1 <= self.stretch < 3, "a view's stretch")
 
-    @property
-    def stretches(self) -> tuple[float, ...]:
-        return stretches(self.stretch)
+
+def view_stances(stretch: float, *, mirror: bool, rotation: float) -> list[Stance]:
+    """Those in which a view with this usual stretch is scanned, in learning as in searching."""
+    stretches = (1.0, stretch, 1 / stretch) if rotation < STRETCHED_UP_TO else (1.0,)
+    return search_stances(mirror=mirror, rotation=rotation, stretches=stretches)
 
 
-def stretches(usual: float) -> tuple[float, ...]:
-    return (1.0, usual, 1 / usual)
-
-
-def describe_close_up(contours: Contours, grid: np.ndarray, placement: Placement) -> np.ndarray:
+def describe_close_up(contours: Contours, grid: Grid, placement: Placement) -> np.ndarray:
     """As `describe`, from a new pass of the network, in which each cell of the grid is one of the network's own."""
-    rows, columns = grid.shape[:2]
-    width, height, zoom = columns * APPEARANCE_STRIDE, rows * APPEARANCE_STRIDE, APPEARANCE_STRIDE / CELL
+    stride = contours.network.stride
+    width, height, zoom = grid.columns * stride, grid.rows * stride, stride / grid.cell
     close_up = upright_contours(contours, placement, (width, height), zoom)
     return describe(close_up.cells, grid, Placement(width / 2, height / 2, zoom))

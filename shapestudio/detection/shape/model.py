@@ -19,8 +19,11 @@ from shapestudio.progress import Progress, reported, silent
 from shapestudio.settings import DetectSettings
 
 CANDIDATES = 28
+"""Peaks of a frame that are always matched. Votes rank poorly, so an object's peak is often far down."""
 PATIENCE = 10
+"""Beyond those, matching ends once so many in a row were no objects."""
 PEAK_OVERLAP = 0.6
+"""Intersection over union. A peak that a better one overlaps by more would lead to the same match."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +78,10 @@ class ShapeModel(ClassModel):
         return self._scored(match, peak, contours)
 
     def _by_votes(self, peak: Peak) -> Detection:
-        return Detection(peak.box, peak.value / (peak.value + self.usual_votes), peak, {"votes": peak.value})
+        return Detection(
+            self.label, peak.box, peak.value / (peak.value + self.usual_votes), peak, {"votes": peak.value}
+        )
 
     def _scored(self, match: Match, peak: Peak, contours: Contours) -> Detection:
         terms = self.terms(match, peak, contours)
-        return Detection(self.template.box_around(match), self.scorer(terms), peak, terms, match)
+        return Detection(self.label, self.template.box_around(match), self.scorer(terms), peak, terms, match)

@@ -1,7 +1,7 @@
 """A drawing as a model: its PAS are the parts and its strokes the shape."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 from shapestudio.detection.evidence import whole_chains
@@ -34,7 +34,8 @@ SKETCH_SCORER = Scorer(
 @dataclass(frozen=True, eq=False)
 class SketchModel(ShapeModel):
     kind: ClassVar[str] = "sketch"
-    schedule: ClassVar[Schedule] = Schedule(bending=0.7, affine=0.7)
+    schedule: Schedule = field(default=Schedule(bending=0.7, affine=0.7), kw_only=True)
+    """No learned modes hold a drawing, so it bends less. Its proportions are a guess, so they give more."""
 
     def propose(self, contours: Contours, settings: DetectSettings) -> tuple[list[ScoreMap], list[Peak]]:
         """Correlation finds more objects than the votes of one drawing's PAS, which serve when matching is off."""
@@ -57,6 +58,6 @@ class SketchModel(ShapeModel):
         """For a start that no search has scored: the best correlation at its size."""
         start, box = match.placement, self.template.box
         side = start.size * max(box.width, box.height)
-        one_size = replace(contours, frame=replace(contours.frame, smallest=side, largest=side))
+        one_size = contours.limited_to(replace(contours.frame, smallest=side, largest=side))
         maps = correlate(self.template, one_size, [Stance(start.angle, start.mirrored, start.stretch)])
         return max((float(one.values.max()) for one in maps), default=0.0)

@@ -53,6 +53,7 @@ class WindowModel(ClassModel):
     bias: float
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         types = self.codebook.types
         require(types.ndim == 2 and len(types) and types.shape[1] in (2, 6, 10, 14), "the codebook")
         require(self.codebook.frequencies.shape == (len(types),) and self.codebook.threshold > 0, "the codebook")
@@ -105,4 +106,4 @@ class WindowModel(ClassModel):
 
     def _scored(self, peak: Peak) -> Detection:
         terms = {TERM: peak.value}
-        return Detection(peak.box, self.scorer(terms), peak, terms)
+        return Detection(self.label, peak.box, self.scorer(terms), peak, terms)

@@ -19,7 +19,7 @@ from shapestudio.learning.examples import each
 from shapestudio.progress import Progress, Step, holding, reported, silent
 from shapestudio.settings import DetectSettings, LearnSettings
 from shapestudio.workflows.cross_validation import shuffled_sides
-from shapestudio.workflows.examples import load_example
+from shapestudio.workflows.examples import load_examples
 from shapestudio.workflows.learning import learn_class
 from shapestudio.workflows.scoring_runs import Job, Results, run_jobs
 from shapestudio.workflows.sketching import sketch_model
@@ -72,7 +72,7 @@ class Trial:
         def matched(image: AnnotatedImage) -> list[tuple[list, Annotation]]:
             truth = {one.box: one for one in self._objects(image)}
             pairs = []
-            for training_box in load_example(image, self.label, list(truth)).training_boxes:
+            for training_box in load_examples(image, {self.label: list(truth)})[self.label].training_boxes:
                 match = model.fit_box(training_box.contours, training_box.box, DetectSettings()).match
                 pairs.append((match.shape.strokes(match.points) if match else [], truth[training_box.box]))
             return pairs

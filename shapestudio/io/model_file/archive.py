@@ -1,0 +1,63 @@
+"""A zip of `model.json` and the `.npy` arrays that it names. Nothing in it is executed."""
+
+import io
+import zipfile
+from typing import Any
+
+import numpy as np
+
+from shapestudio.errors import InputError
+from shapestudio.io.files import MEGABYTE
+
+MAX_BYTES = 256 * MEGABYTE
+"""Unpacked. It is room for some thousands of classes."""
+LARGEST_NUMBER = 1e6
+"""Models are in units near 1, so a larger number is damage, and might overflow in compiled code."""
+_INDEX = "model.json"
+
+
+class ArchiveWriter:
+    """The same content always gives the same bytes."""
+
+    def __init__(self) -> None:
+        self._members: dict[str, bytes] = {}
+
+    def store(self, value: Any) -> Any:
+        """What stands in the index for a NumPy value."""
+        if isinstance(value, np.generic):
+            return value.item()
+        name, buffer = f"{len(self._members)}.npy", io.BytesIO()
+        np.save(buffer, np.ascontiguousarray(value), allow_pickle=False)
+        self._members[name] = buffer.getvalue()
+        return name
+
+    def finish(self, index: bytes) -> bytes:
+        members, file = {_INDEX: index} | self._members, io.BytesIO()
+        if sum(map(len, members.values())) > MAX_BYTES:
+            raise InputError(f"The classes need more than a model file's {MAX_BYTES // MEGABYTE} MB; take fewer")
+        with zipfile.ZipFile(file, "w") as archive:
+            for name, content in members.items():
+                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+        return file.getvalue()
+
+
+class ArchiveReader:
+    def __init__(self, data: bytes, name: str) -> None:
+        self._archive = zipfile.ZipFile(io.BytesIO(data))
+        if sum(member.file_size for member in self._archive.infolist()) > MAX_BYTES:
+            raise InputError(f"{name}: unpacks to more than the limit of {MAX_BYTES // MEGABYTE} MB")
+        self._unread = set(self._archive.namelist())
+        self.index = self._archive.read(_INDEX)
+
+    def load(self, _: type, member: str) -> np.ndarray:
+        """`np.load` would first reserve whatever size the header claims."""
+        self._unread.remove(member)  # Naming one large array many times would get past the limit on size.
+        file = io.BytesIO(content := self._archive.read(member))
+        np.lib.format.read_magic(file)
+        shape, _order, dtype = np.lib.format.read_array_header_1_0(file)
+        if dtype.kind not in "fi":
+            raise ValueError(f"an array holds {dtype}")
+        array = np.frombuffer(content, dtype, offset=file.tell()).reshape(shape).copy()
+        if not (np.abs(array) < LARGEST_NUMBER).all():
+            raise ValueError("an array holds impossible numbers")
+        return array

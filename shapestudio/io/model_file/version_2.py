@@ -1,0 +1,123 @@
+"""The records of format 2, and how those of format 1 become them. Records that did not change are format 1's.
+
+A field has the name of the live class's field. What format 1 left to constants of the program is spelled out here.
+"""
+
+import msgspec
+
+from shapestudio.io.model_file import version_1
+from shapestudio.io.model_file.version_1 import Array, Box, Codebook, Parts, Record, Scorer, Template, Tiling
+
+
+class Networks(Record, frozen=True):
+    features: str
+    figure: str
+
+
+class Origin(version_1.Origin, frozen=True):
+    companions: tuple[str, ...]
+
+
+class Schedule(Record, frozen=True):
+    first: float
+    last: float
+    steps: int
+    bending: float
+    affine: float
+
+
+class Suppression(Record, frozen=True):
+    overlap: float
+    inside: float
+
+
+class Shortlist(Record, frozen=True):
+    fewest: int
+    promising: float
+    hopeless: float
+    overlap: float
+    surprise: float
+    worthwhile: float
+    starts_in_a_box: int
+
+
+class CellFilter(Record, frozen=True):
+    box: Box
+    weights: Array
+    bias: float
+    cell: float
+
+
+class View(Record, frozen=True):
+    template: Template
+    silhouette: version_1.Silhouette
+    window: CellFilter
+    close_up: CellFilter
+    stretch: float
+
+
+class Model(Record, frozen=True, tag_field="kind"):
+    label: str
+    origin: Origin
+    scorer: Scorer
+    networks: Networks
+    least_size: float
+    schedule: Schedule
+    suppression: Suppression
+
+
+class CombinedModel(Model, frozen=True, tag="combined"):
+    views: tuple[View, ...]
+    either_way: bool
+    rotation: float
+    shortlist: Shortlist
+
+
+class ShapeModel(Model, frozen=True, tag="shape"):
+    parts: Parts
+    template: Template
+    usual_votes: float
+
+
+class SketchModel(ShapeModel, frozen=True, tag="sketch"):
+    pass
+
+
+class WindowModel(Model, frozen=True, tag="window"):
+    codebook: Codebook
+    tiling: Tiling
+    weights: Array
+    bias: float
+
+
+AnyModel = CombinedModel | ShapeModel | SketchModel | WindowModel
+
+
+def record_of(fields: dict) -> Model:
+    return msgspec.convert(fields, AnyModel)
+
+
+def upgraded(kind: str, old: version_1.Model) -> Model:
+    fields, smallest = msgspec.to_builtins(old), old.origin.smallest
+    bending, affine = (0.7, 0.7) if kind == "sketch" else (0.3, 1.0)
+    fields["origin"]["companions"] = ()
+    fields |= {
+        "kind": kind,
+        "networks": {"features": "features-1", "figure": "figure-1"},
+        "least_size": 0.8 * smallest if smallest < 1.25 / 14 else 0.0,
+        "schedule": {"first": 0.07, "last": 0.02, "steps": 12, "bending": bending, "affine": affine},
+        "suppression": {"overlap": 0.3, "inside": 0.7},
+    }
+    if kind == "combined":
+        fields["shortlist"] = {
+            "fewest": 6,
+            "promising": -0.3,
+            "hopeless": -1.0,
+            "overlap": 0.5,
+            "surprise": 0.6,
+            "worthwhile": 0.05,
+            "starts_in_a_box": 3,
+        }
+        for view in fields["views"]:
+            view["window"]["cell"] = view["close_up"]["cell"] = 1 / 6
+    return record_of(fields)

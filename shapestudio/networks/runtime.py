@@ -1,0 +1,48 @@
+"""Running ONNX files."""
+
+import os
+import threading
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from shapestudio.resources import resource
+
+_loading = threading.Lock()
+
+
+def run_shipped(file: str, **inputs: np.ndarray) -> list[np.ndarray]:
+    """The outputs of a network in `resources/`."""
+    return session(resource(file)).run(None, inputs)
+
+
+def session(path: Path) -> Any:
+    """It is loaded once, and threads share it."""
+    with _loading:
+        return _load(path)
+
+
+def planes(rgb: np.ndarray, *masks: np.ndarray, multiple: int = 16) -> np.ndarray:
+    """A batch of one with the colours in [0, 1], padded below and on the right to a multiple of the coarsest stride."""
+    down, across = (-side % multiple for side in rgb.shape[:2])
+    stack = np.empty((1, 3 + len(masks), rgb.shape[0] + down, rgb.shape[1] + across), np.float32)
+    for plane, layer in zip(stack[0], (*cv2.split(rgb), *masks), strict=True):
+        plane[:] = cv2.copyMakeBorder(layer, 0, down, 0, across, cv2.BORDER_REPLICATE)
+    stack[0, :3] *= 1 / 255
+    return stack
+
+
+@cache
+def _load(path: Path) -> Any:
+    # Its official builds report usage to their maker unless told not to before they load.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # Images run in parallel instead, which also keeps results the same for any number of cores.
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
