@@ -1,20 +1,21 @@
 """Running many models over annotated images in order to score them: each image is analysed once."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
 from shapestudio.annotations import AnnotatedImage, Annotation
-from shapestudio.batch.images import SHARED_FRAMES, files_of, located
+from shapestudio.batch.images import files_of, located
 from shapestudio.batch.pools import Pool, Threads
 from shapestudio.detection.model import ClassModel
 from shapestudio.detection.results import Detection
+from shapestudio.detection.search import search
 from shapestudio.errors import InputError
-from shapestudio.features.contours import Contours, Picture, find_contours
-from shapestudio.features.frames import Frame
+from shapestudio.features.analysed import AnalysedImage, AnyImage
 from shapestudio.geometry.boxes import intersections
 from shapestudio.io.pictures import read_picture
 from shapestudio.progress import Progress, reported, silent
@@ -35,6 +36,8 @@ class Job:
     settings: DetectSettings = DetectSettings(min_score=0)
     outline_from: float = np.inf
     """Detections that touch a true object are outlined, and so are those with at least this score, to be looked at."""
+    team: str = ""
+    """Those of one team are searched together, with the first one's settings, and their classes compete."""
 
 
 def run_jobs(
@@ -78,20 +81,22 @@ def _search(
         picture = read_picture(image, edge_maps)
     except InputError as error:
         return str(error)
-    analyse = lru_cache(SHARED_FRAMES if len(indices) > 1 else 0)(partial(find_contours, picture))
-    return [_detect(jobs[index], image, picture, analyse) for index in indices]
+    teams: dict[Hashable, list[int]] = defaultdict(list)
+    for index in indices:
+        teams[jobs[index].team or index].append(index)
+    shared = AnalysedImage(picture) if len(teams) > 1 else picture
+    found: dict[int, list[Annotation]] = {}
+    for team in teams.values():
+        found.update(zip(team, _detect([jobs[index] for index in team], image, shared), strict=True))
+    return [found[index] for index in indices]
 
 
-def _detect(
-    job: Job, image: AnnotatedImage, picture: Picture, analyse: Callable[[Frame], Contours]
-) -> list[Annotation]:
+def _detect(team: Sequence[Job], image: AnnotatedImage, pixels: AnyImage) -> list[list[Annotation]]:
     # An outline can move its box, so it counts even where the truth is only a box.
-    scored = [one.box for one in image.annotations if one.label == job.label]
+    scored = {job.model.label: image.occupied(job.label) for job in team}
 
-    def wanted(candidate: Detection) -> bool:
-        return candidate.score >= job.outline_from or bool(intersections(candidate.box, scored).any())
+    def wanted(one: Detection) -> bool:
+        return one.score >= team[0].outline_from or bool(intersections(one.box, scored[one.label]).any())
 
-    found = job.model.inspect(
-        picture, settings=job.settings, analyse=analyse, outlined=wanted, keep_searches=False
-    ).detections
-    return [one.annotation(job.label) for one in found]
+    inspections = search([job.model for job in team], pixels, settings=team[0].settings, outlined=wanted)
+    return [[one.annotation(job.label) for one in own.detections] for job, own in zip(team, inspections, strict=True)]

@@ -11,7 +11,7 @@ from shapestudio.evaluation.matching import Criterion
 from shapestudio.evaluation.published import ETHZ, HORSES, published
 from shapestudio.io.drawings import drawing_to_svg
 from shapestudio.settings import LearnSettings
-from shapestudio.workflows import cross_validation, scoring_runs
+from shapestudio.workflows import cross_validation
 from shapestudio.workflows.experiments.running import run_experiments
 from shapestudio.workflows.experiments.tables import EXPERIMENTS
 from shapestudio.workflows.experiments.trials import Variant, make_trials
@@ -51,8 +51,8 @@ def test_a_model_scores_as_its_detections_do(models, detections, truth_file, tmp
 
 
 def test_models_share_the_analysis_of_each_image(models, truth_file, monkeypatch):
-    calls, analyse = [], scoring_runs.find_contours
-    monkeypatch.setattr(scoring_runs, "find_contours", lambda *words: calls.append(1) or analyse(*words))
+    calls, analyse = [], contours.analyse_copy
+    monkeypatch.setattr(contours, "analyse_copy", lambda *words: calls.append(1) or analyse(*words))
     result = shapestudio.evaluate([shapestudio.load(models[1])] * 2, truth_file)
     assert [one.name for one in result.evaluations] == ["fish (window) 1", "fish (window) 2"]
     assert len(calls) == 14
