@@ -1,9 +1,11 @@
 """The one way in which hot loops are compiled, and a way to hear of it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import contextmanager
+from functools import cache, partial
 from typing import Any, TypeVar, cast
+
+from shapestudio.kernel_cache import guard_cache
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -18,9 +20,12 @@ def kernel(function: F) -> F:
 
     A kernel may call only kernels of its own file: the disk cache does not notice changes in others.
     """
-    dispatcher = _numba().njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
-    with suppress(RuntimeError):  # Where no folder is writable, each run compiles.
-        dispatcher._cache = _cache_type()(function)
+    compile_with = partial(_numba().njit, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    try:
+        dispatcher = compile_with(cache=True)(function)
+    except Exception:  # Where no folder is writable, each run compiles.
+        return cast(F, compile_with()(function))
+    guard_cache(dispatcher)
     return cast(F, dispatcher)
 
 
@@ -59,26 +64,6 @@ def _numba() -> Any:
 
     event.register("numba:compile", Listener())
     return numba
-
-
-@cache
-def _cache_type() -> type:
-    from numba.core.caching import FunctionCache
-    from numba.core.runtime import rtsys
-
-    class KernelCache(FunctionCache):
-        def load_overload(self, signature: object, context: object) -> object:
-            """numba would first set up its whole compiler, which takes longer than detecting in ten images."""
-            rtsys.initialize(context)
-            with suppress(OSError):
-                return self._load_overload(signature, context)
-            return None
-
-        def save_overload(self, signature: object, compiled: object) -> None:
-            with suppress(OSError):  # numba would fail the call because its cache's disk is full.
-                super().save_overload(signature, compiled)
-
-    return KernelCache
 
 
 def _announce(compiling: bool) -> None:
