@@ -63,7 +63,7 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], *, workers: int 
     """On threads, one for each core by default. Closing the iterator cancels the rest."""
     workers = workers or default_workers()
     with serial_algebra(), ThreadPoolExecutor(workers, "shapestudio") as executor:
-        yield from in_order(lambda item: executor.submit(function, item), items, 3 * workers)
+        yield from in_order(lambda item: executor.submit(function, item), items, lambda: 3 * workers)
 
 
 @contextmanager
@@ -81,15 +81,17 @@ def ahead(function: Callable[[T], object], items: Iterable[T]) -> Iterator[None]
         executor.shutdown(cancel_futures=True)
 
 
-def in_order(submit: Callable[[T], Pending[R]], items: Iterable[T], window: int) -> Generator[R, None, None]:
-    """The results of the items, of which no more than `window` are under way at a time."""
+def in_order(
+    submit: Callable[[T], Pending[R]], items: Iterable[T], window: Callable[[], int]
+) -> Generator[R, None, None]:
+    """The results of the items, of which no more than `window()` are under way at a time."""
     waiting = iter(items)
     running: deque[Pending[R]] = deque()
     try:
-        running.extend(map(submit, islice(waiting, window)))
+        running.extend(map(submit, islice(waiting, window())))
         while running:
             result = running.popleft().result()
-            running.extend(map(submit, islice(waiting, 1)))
+            running.extend(map(submit, islice(waiting, max(0, window() - len(running)))))
             yield result
     finally:
         for pending in running:

@@ -17,9 +17,16 @@ class Pool(Protocol):
     is_remote: ClassVar[bool]
 
     def map(
-        self, function: Callable[[T], R], items: Iterable[T], files: Callable[[T], Iterable[Path]]
+        self,
+        function: Callable[[T], R],
+        items: Iterable[T],
+        files: Callable[[T], Iterable[Path]],
+        failed: Callable[[T, str], R] | None = None,
     ) -> Generator[R, None, None]:
-        """The results in order. `files` names what the function reads for an item."""
+        """The results in order. `files` names what the function reads for an item.
+
+        `failed(item, cause)` stands in for the result of an item that kills its worker. Without it that is an error.
+        """
 
     def locate(self, path: Path) -> Path:
         """The path by which the pool finds this file."""
@@ -32,7 +39,11 @@ class Threads:
     """0 is one for each core."""
 
     def map(
-        self, function: Callable[[T], R], items: Iterable[T], files: Callable[[T], Iterable[Path]]
+        self,
+        function: Callable[[T], R],
+        items: Iterable[T],
+        files: Callable[[T], Iterable[Path]],
+        failed: Callable[[T, str], R] | None = None,
     ) -> Generator[R, None, None]:
         return ordered_map(function, items, workers=self.workers)
 

@@ -7,7 +7,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from shapestudio import __version__
@@ -17,15 +17,16 @@ from shapestudio.resources import resource
 MOST_FUNCTIONS = 8
 """A client that is killed never takes its function back."""
 
-_functions: OrderedDict[str, Callable[[], Callable[[Any], Any]]] = OrderedDict()
+_functions: OrderedDict[str, Callable[[Any], Any]] = OrderedDict()
 _unpacking = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Unprepared:
-    """The answer of a worker that joined after the function was handed out."""
+class OtherRelease:
+    """The answer of a worker that joined late, with another version."""
 
     worker: str
+    release: str
 
 
 @dataclass(frozen=True)
@@ -43,29 +44,29 @@ def release() -> str:
     return f"{__version__}+{hashlib.sha256(networks).hexdigest()[:8]}"
 
 
-def keep(token: str, function: bytes) -> None:
-    """This runs on the worker's event loop, so unpacking is left to the first call."""
-    _functions.setdefault(token, cache(partial(pickle.loads, function)))
-    while len(_functions) > MOST_FUNCTIONS:
-        _functions.popitem(last=False)
-
-
 def forget(token: str) -> None:
     _functions.pop(token, None)
 
 
-def call(token: str, item: bytes, files: Sequence[str]) -> bytes | Unprepared | Unseen:
-    """Items and results travel as bytes: Dask would give arrays other flags, for which kernels compile anew."""
+def call(wanted: str, token: str, function: bytes, item: bytes, files: Sequence[str]) -> bytes | OtherRelease | Unseen:
+    """`wanted` is the client's release, and `token` names the function, which is unpacked once.
+
+    Items and results travel as bytes: Dask would give arrays other flags, for which kernels compile anew.
+    """
     from distributed import get_worker
 
-    if (unpacked := _functions.get(token)) is None:
-        return Unprepared(get_worker().address)
+    if release() != wanted:
+        return OtherRelease(get_worker().address, release())
     if unseen := [path for path in files if not os.access(path, os.R_OK)]:
         return Unseen(get_worker().address, unseen[0])
     with _unpacking:
-        function, argument = unpacked(), pickle.loads(item)
+        if (unpacked := _functions.get(token)) is None:
+            unpacked = _functions[token] = pickle.loads(function)
+        while len(_functions) > MOST_FUNCTIONS:
+            _functions.popitem(last=False)
+        argument = pickle.loads(item)
     with serial_algebra():
-        return pack(function(argument))
+        return pack(unpacked(argument))
 
 
 def pack(value: object) -> bytes:

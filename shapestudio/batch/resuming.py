@@ -54,6 +54,7 @@ def record_batch(
         partial(_run_with_key, task, recipe, edge_maps),
         (located(images[index], pool) for index in waiting),
         partial(files_of, edge_maps=edge_maps),
+        lambda image, cause: ("", f"{image.path}: {cause}"),
     )
     with closing(outcomes):
         for done, (index, (key, result)) in enumerate(zip(waiting, outcomes, strict=True), resumed + 1):

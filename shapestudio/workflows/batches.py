@@ -65,7 +65,13 @@ def apply_to_images(
     """With all results in memory."""
     sent = (located(image, pool) for image in data.images)
     done, failed = [], []
-    with closing(pool.map(partial(run_one, task, edge_maps), sent, partial(files_of, edge_maps=edge_maps))) as results:
+    results = pool.map(
+        partial(run_one, task, edge_maps),
+        sent,
+        partial(files_of, edge_maps=edge_maps),
+        lambda image, cause: f"{image.path}: {cause}",
+    )
+    with closing(results):
         for image, result in zip(data.images, reported(results, stage, len(data.images), progress), strict=True):
             if isinstance(result, str):
                 failed.append(result)

@@ -60,6 +60,7 @@ def run_jobs(
         partial(_search, [replace(job, images=()) for job in jobs], edge_maps),
         ((located(image, pool), indices) for image, indices in waiting.items()),
         lambda item: files_of(item[0], edge_maps),
+        lambda item, cause: f"{item[0].path}: {cause}",
     )
     with closing(outcomes):
         for image, outcome in zip(waiting, reported(outcomes, "Detecting", len(waiting), progress), strict=True):

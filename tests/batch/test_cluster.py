@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -27,6 +28,9 @@ DASK = """
 from dask.__main__ import main
 from distributed.comm import inproc
 inproc.get_ip = lambda: "127.0.0.1"
+# Reading this image ends the process, as a lack of memory would.
+import os, sys
+sys.addaudithook(lambda event, given: event == "open" and str(given[0]).endswith("fatal.png") and os._exit(9))
 main()
 """
 
@@ -39,7 +43,9 @@ class Processes:
 
     def start(self, *words):
         command = [sys.executable, "-c", DASK, *words, *LOOPBACK]
-        environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(self.home)}
+        # Each further failure would cost the seconds that a new worker takes to start.
+        settings = {"DASK_TEMPORARY_DIRECTORY": str(self.home), "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "1"}
+        environment = os.environ | settings
         with (self.home / f"{len(self.started)}.log").open("w") as log:
             self.started.append(subprocess.Popen(command, cwd=self.home, env=environment, stdout=log, stderr=log))
         return self.started[-1]
@@ -50,9 +56,12 @@ class Processes:
         wait_until(lambda: note.exists() and note.read_text().rstrip().endswith("}"))
         self.address = json.loads(note.read_text())["address"]
 
-    def have_workers(self, count):
+    def start_workers(self, count):
         for _ in range(count - len(self.workers())):
             self.start("worker", self.address, "--nthreads", "1", "--no-nanny")
+
+    def have_workers(self, count):
+        self.start_workers(count)
         wait_until(lambda: len(self.client.nthreads()) == count)
 
     def workers(self):
@@ -153,6 +162,39 @@ def test_workers_that_are_killed_midway_change_nothing(cluster, model, replaced)
     shapestudio.detect(model, "photos", output="there.json", scheduler=cluster.address, progress=after(2, kill))
     assert len(cluster.workers()) == 1
     assert Path("there.json").read_bytes() == Path("here.json").read_bytes()
+
+
+def test_an_image_that_kills_workers_is_named_and_the_rest_is_written(cluster):
+    run("detect", "fish.shapemodel", "photos", "-o", "here.json")
+    shutil.copy("photos/3.png", "photos/3_fatal.png")
+    done, before = threading.Event(), len(cluster.started)
+
+    def replace_the_dead():
+        while not done.wait(0.05):
+            cluster.start_workers(2)
+
+    with ThreadPoolExecutor() as nanny:
+        nanny.submit(replace_the_dead)
+        try:
+            result = detect(cluster.address)
+        finally:
+            done.set()
+    assert result.exit_code == 1
+    assert re.findall(r"Skipped .*photos.(\w+\.png): (ended every worker)?", result.stderr) == [
+        ("3_fatal.png", "ended every worker")
+    ]
+    assert len(cluster.started) - before <= 3
+    assert Path("out.json").read_bytes() == Path("here.json").read_bytes()
+
+
+def test_a_worker_that_joins_late_gets_its_share(processes):
+    processes.kill(*processes.workers()[1:])
+    processes.have_workers(1)
+    with open_pool(processes.address) as pool:
+        workers = pool.map(eval, ["__import__('time').sleep(0.02) or __import__('os').getpid()"] * 60, lambda _: ())
+        first = next(workers)
+        processes.have_workers(2)
+        assert sum(worker != first for worker in workers) >= 15
 
 
 def test_a_scheduler_without_workers(processes, monkeypatch):
