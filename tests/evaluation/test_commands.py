@@ -9,6 +9,7 @@ from shapestudio.cli.evaluating import CRITERIA, TABLES
 from shapestudio.errors import Cancelled, InputError
 from shapestudio.evaluation.matching import Criterion
 from shapestudio.evaluation.published import ETHZ, HORSES, published
+from shapestudio.features import contours
 from shapestudio.io.drawings import drawing_to_svg
 from shapestudio.settings import LearnSettings
 from shapestudio.workflows import cross_validation
