@@ -23,7 +23,7 @@ from shapestudio.features.chains import Chains
 from shapestudio.features.edgels import Edgels
 from shapestudio.geometry import strokes
 from shapestudio.gui.shell.main_window import MainWindow
-from shapestudio.matching.rpm import WINDOW, match_shape
+from shapestudio.matching.rpm import SURROUNDINGS, match_shape
 from shapestudio.project import create_project
 from shapestudio.workflows.synthetic import draw_scene, write_scenes
 
@@ -85,7 +85,10 @@ def crowded_annealing(window: MainWindow) -> None:
     page, rng = window.page, np.random.default_rng(0)
     match, contours = page.chosen.match, page.searcher.inspection.searches[0].contours
     placement, pixel = match.placement, match.placement.size / 55
-    low, high = match.shape.points.min(axis=0) - (WINDOW - 1) / 3, match.shape.points.max(axis=0) + (WINDOW - 1) / 3
+    low, high = (
+        match.shape.points.min(axis=0) - 2 * SURROUNDINGS / 3,
+        match.shape.points.max(axis=0) + 2 * SURROUNDINGS / 3,
+    )
     turns = rng.uniform(0, 2 * np.pi, (EDGELS, 1)) + rng.normal(0, 0.1, (EDGELS, 25)).cumsum(axis=1)
     steps = np.dstack([np.cos(turns), np.sin(turns)])
     clutter = rng.uniform(low, high, (EDGELS, 1, 2)) + steps.cumsum(axis=1) * pixel / placement.size

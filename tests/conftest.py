@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -39,3 +40,19 @@ def learned_fish(fish_boxes):
         name: learn_class(fish_boxes.images, "fish", settings=LearnSettings(method=name))
         for name in ("shape", "combined")
     }
+
+
+@pytest.fixture(scope="session")
+def two_classes(tmp_path_factory):
+    """Four scenes with a fish and a diver each, their COCO file, and the model of both."""
+    from types import SimpleNamespace
+
+    import shapestudio
+    from shapestudio.io.formats import write_annotations
+    from shapestudio.workflows.synthetic import write_scenes
+    from tests.core.two_classes import LABELS, two_class_scene
+
+    folder = tmp_path_factory.mktemp("two")
+    data = replace(write_scenes(folder, {f"{seed}.png": two_class_scene(seed) for seed in range(4)}), classes=LABELS)
+    write_annotations(data, "coco", folder / "boxes.json")
+    return SimpleNamespace(data=data, boxes=folder / "boxes.json", model=shapestudio.learn(folder / "boxes.json"))

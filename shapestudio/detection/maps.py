@@ -14,6 +14,8 @@ from shapestudio.geometry.placement import Placement, Stance
 
 MOST_PEAKS = 400
 """More than the objects that fit into one frame."""
+SIZE_STEP = 2**0.25
+"""Between the sizes that votes, correlations and kAS windows try. A size is then missed by at most 9%."""
 
 
 @dataclass(frozen=True, eq=False)

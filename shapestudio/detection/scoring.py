@@ -9,6 +9,7 @@ import numpy as np
 from shapestudio.matching.rpm import Match
 
 SHAPE_WEIGHTS = {"matched points": 1.0, "distance": -0.03, "affine distortion": -0.4, "bending": -0.15}
+"""Each penalty in matched points. They are fixed, since positive boxes alone cannot teach them."""
 CHANCE_EDGELS = 7
 """A small object has few edgels to share among the model's points, so its matches count for less."""
 

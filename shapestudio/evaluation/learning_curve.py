@@ -10,6 +10,7 @@ from shapestudio.evaluation.measures import Evaluation
 WORTHWHILE = 0.03
 """The least gain, from half of the boxes to all of them, that promises more."""
 GOOD = 0.9
+"""The AP or recall from which no other method is suggested."""
 
 
 @dataclass(frozen=True, eq=False)

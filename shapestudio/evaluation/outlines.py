@@ -12,6 +12,7 @@ from shapestudio.geometry.strokes import length, resample
 TOLERANCE = 0.04
 """Of the diagonal of the true outline's extent."""
 TIGHT_TOLERANCE = 0.01
+"""Of the same diagonal: two or three pixels on a usual object."""
 MOST_POINTS = 20_000
 """A longer curve is sampled more thinly than at every pixel."""
 

@@ -9,6 +9,7 @@ from shapestudio.evaluation.learning_curve import CrossValidation, LearningCurve
 from shapestudio.evaluation.measures import Evaluation
 
 MOST_FPPI = 1.5
+"""False positives per image at the right end of a plot, as in the papers."""
 
 Cell = str | int | float | None
 """A float is a percentage or a score; None is what could not be measured."""

@@ -8,10 +8,13 @@ from shapestudio.compiled import kernel
 from shapestudio.features.edgels import BUDGET, CERTAIN, WEAKEST, Edgels, thin
 
 SHORTEST = 5
+"""Edgels. A shorter chain is a speck, and has no direction."""
 LINK_REACH = 12.0
 """The length of the trapezoid ahead of a chain's end, in working pixels."""
 LINK_BASE = 3.0
+"""Working pixels to each side at the chain's end: thinning loses about so many at a junction."""
 LINK_SPREAD = 0.45
+"""How the trapezoid widens, in pixels for each pixel ahead: about 25° to each side."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ BUDGET = 0.02
 CEILING = 0.08
 """The share that not even certain edges may pass."""
 WEAKEST = 0.06
+"""A boundary probability. Below it, ridges are noise even in a plain image."""
 CERTAIN = 0.4
 """Edges this strong are kept beyond the budget: a crowd of objects has more boundary than an ordinary scene."""
 

@@ -8,8 +8,11 @@ from shapestudio.compiled import kernel
 from shapestudio.features.segments import Segments
 
 OFFSET_WEIGHT = 4.0
+"""Of a midpoint's offset, in the group's own scale. It and the next are the papers' weights in D."""
 ORIENTATION_WEIGHT = 2.0
+"""For each radian. The logarithm of a ratio of lengths has the weight 1."""
 NEAR_VERTICAL = 0.2
+"""The sine of the angle from the vertical within which left and right are too unsure to order by."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from shapestudio.features.chains import Chains, find_links
 MOST_DEVIATION = 6.0
 """From the chord, in working pixels."""
 LEAST_DEVIATION = 1.2
+"""Working pixels. A smaller bow is the wobble of the edgels."""
 MOST_BOW = 0.09
 """Deviation over length. An arc that bows this much turns by about π/4."""
 SHORTEST = 5

@@ -9,7 +9,9 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.strokes import distances, is_closed, length
 
 RASTER_SIDE = 200
+"""Pixels along a silhouette's longer side: finer than a matched shape is right."""
 SUBPIXEL_BITS = 4
+"""OpenCV then draws to a sixteenth of a pixel."""
 
 
 def closing_lines(strokes: Sequence[np.ndarray]) -> np.ndarray:

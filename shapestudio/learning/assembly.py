@@ -13,11 +13,13 @@ from shapestudio.learning.parts import TrainingPas
 from shapestudio.learning.training_boxes import TrainingBox
 
 LOCATION_SPREAD = 0.08
+"""Model units: the deviation of a part's place from box to box."""
 WEAKEST_OCCURRENCE = 0.1
 """Of the confidence of the best occurrence of all."""
-CONNECTION_WEIGHT = 1.0
 IMAGE_COST = 0.4
+"""In confidence: what it costs to draw on one more training box, since pieces of one box fit together."""
 ASSEMBLED_PARTS = 60
+"""The most confident ones. They cover the outline several times, and further ones add clutter."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +54,8 @@ def assemble(
     confidences: dict[tuple[int, int, int], float] = {}
     for one in chosen:
         source = int(occurrences.training_boxes[one])
-        for start, stop in (
-            training_boxes[source].contours.segments.spans[occurrences.segments[one]].reshape(-1, 2).tolist()
-        ):
+        spans = training_boxes[source].contours.segments.spans[occurrences.segments[one]]
+        for start, stop in spans.reshape(-1, 2).tolist():
             if stop > start:
                 known = confidences.get((source, start, stop), 0.0)
                 confidences[source, start, stop] = max(known, parts.confidences[occurrences.parts[one]])
@@ -113,7 +114,7 @@ def _choose(occurrences: Occurrences, connectedness: np.ndarray, image_cost: flo
         places = occurrences.training_boxes[options]
         chosen.append(options[(occurrences.confidences[options] + bonus[part, places] - cost[places]).argmax()])
         source = occurrences.training_boxes[chosen[-1]]
-        bonus[:, source] += CONNECTION_WEIGHT * connectedness[part]
+        bonus[:, source] += connectedness[part]
         pull += connectedness[part]
         cost[source] = 0
     return np.array(chosen)

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shapestudio.detection.competition import SAME_OBJECT
 from shapestudio.detection.maps import Suppression
 from shapestudio.detection.results import Detection
 from shapestudio.geometry.boxes import overlaps
 from shapestudio.learning.examples import Example
 
-FOUND = 0.5
-"""The overlap with a true box above which a detection is right."""
+FOLDS = 3
+"""Of the training images, each scored by filters that did not see it. Every fold costs a training."""
 
 
 def objects_and_clutter(
@@ -20,6 +21,6 @@ def objects_and_clutter(
     if not candidates:
         return np.empty(0), np.empty(0)
     boxes = np.array([one.box for one in candidates])
-    best = np.where(overlaps(example.boxes, boxes) > FOUND, values, -np.inf).max(axis=1)
+    best = np.where(overlaps(example.boxes, boxes) > SAME_OBJECT, values, -np.inf).max(axis=1)
     kept = Suppression().survivors(boxes, values)
     return best[np.isfinite(best)], values[kept][example.is_clutter(boxes[kept])]

@@ -23,11 +23,15 @@ from shapestudio.parallel import ordered_map
 from shapestudio.settings import DetectSettings, LearnSettings
 
 POINTS = 110
+"""About as many as a learned shape has, so that the terms of a match mean the same."""
 WIDEST_SPACING = 0.06
+"""Model units. Points of an intricate drawing stay within the first annealing radius of each other."""
 LONGEST = 40.0
 """The most ink in a drawing, in lengths of its own size."""
 SHORTEST_STROKE = 0.03
+"""Model units. A shorter one is a dot or a slip of the pen."""
 USUAL_VOTES = 0.2
+"""The votes that score 0.5 without matching: about what learned models find on their own boxes."""
 ABOVE_CLUTTER = 3.2
 """How far the logit that scores 0.5 lies above a usual photograph's best false alarm."""
 THRESHOLDS = (-0.5, 2.5)

@@ -18,9 +18,13 @@ from shapestudio.learning.turning import turned_alike
 from shapestudio.progress import Progress, silent
 
 FACING_EVIDENCE = 0.06
+"""The mean cosine between boxes' asymmetries below which a class is taken to look the same both ways."""
 FEWEST_IN_A_VIEW = 8
+"""Boxes. A view of fewer would learn less than it takes from the others."""
 MOST_VIEWS = 3
+"""Each view costs a scan of the image."""
 VIEW_GAIN = 0.1
+"""The share by which a further view must lower the boxes' scatter; splitting at random lowers it by nothing."""
 
 
 def find_views(training_boxes: Sequence[TrainingBox], progress: Progress = silent) -> list[list[Member]]:

@@ -14,10 +14,13 @@ from shapestudio.learning.examples import Example, spread
 from shapestudio.learning.members import Member
 
 WINDOW_SCORE = -0.2
+"""An SVM's value. A first filter puts new objects a little under its boundary at 0."""
 SHAPE_SHARE = 0.85
 """Of how well the shape fits the boxed objects."""
 MATCHED_PEAKS = 12
+"""Of an image's best windows. Matching costs too much to ask of them all."""
 REFERENCES = 8
+"""Training boxes: enough for a median of how well the shape fits."""
 
 
 class Lookalikes:

@@ -12,11 +12,15 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.learning.training_boxes import TrainingBox
 
 CELL = 0.04
+"""Model units: the side of a voting space's cells, a little under `SPREAD`."""
 SPREAD = 0.06
+"""Model units: the deviation by which a vote is blurred, since boxes are drawn roughly."""
 SCALES = 0.06 * 1.4 ** np.arange(10)
+"""Model units: the scales that PAS vote for, from a detail to the whole object."""
 SCALE_SPREAD = 0.9
 """Steps of `SCALES`."""
 MOST_PARTS = 200
+"""It bounds the cost of voting in a search."""
 WEAKEST = 0.15
 """Of the best part's confidence."""
 

@@ -18,13 +18,19 @@ from shapestudio.matching.shape import Shape
 from shapestudio.progress import Progress
 
 FIRST_SPACING = 0.045
+"""Model units between the assembled shape's points: coarse, since its strokes lie double."""
 MOST_FIRST_POINTS = 250
+"""It bounds the cost of matching back a cluttered assembly."""
 REDUNDANT = 0.75
 """Of the points' spacing."""
 SETTLED = 0.1
+"""Pruning ends once it drops no more than this share of the points."""
 MOST_PRUNINGS = 3
+"""It ends after so many rounds in any case, since retracing follows."""
 RETRACINGS = 4
+"""Each lets the shape grow a little along the object's rim."""
 FEWEST_POINTS = 8
+"""A pruning that leaves fewer has failed, and is undone."""
 
 
 @dataclass(frozen=True, eq=False)

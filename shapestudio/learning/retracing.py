@@ -14,15 +14,21 @@ from shapestudio.matching.spline import warp
 from shapestudio.parallel import ordered_map
 
 CELL = 0.01
+"""Model units: about two pixels of a crop."""
 BLUR = 1.2
 """Cells."""
 WEAKEST = 0.22
 """Of the agreement along the shape's best lines."""
 WEAKEST_STROKE = 0.36
+"""Of the same agreement: the mean that a whole stroke needs, although it may dip lower in places."""
 SHORTEST_STROKE = 0.15
+"""Model units. A shorter stroke would match anywhere."""
 GAP = 0.13
+"""Model units. Ends that lie nearer and point at each other are joined."""
 UNWARP_POINTS = 33
+"""About so many points carry the spline back to the mean shape. Its cost grows with their cube."""
 UNWARP_STIFFNESS = 3e-4
+"""The weight of bending in that spline: just enough that a stray point does not fold it."""
 
 
 def agreement(

@@ -18,11 +18,15 @@ from shapestudio.learning.members import Member
 from shapestudio.progress import Progress
 
 JITTERS = 4
+"""The fewest copies of each box: two from its crop and two from its scene."""
 JITTER = (0.03, 0.03, 0.06, 0.04, 0.04)
 """Deviations of x and y in object sizes, of log size and log stretch, and of the angle."""
 RANDOM_NEGATIVES = 500
+"""Windows in all, for the first filter, which only has to find the hard ones."""
 HARD_NEGATIVES = 600
+"""Windows in all. The SVM's time grows with them, and few stay inside its margin."""
 MINED_IMAGES = 32
+"""The most that are scanned for negatives, so that learning time stops growing with the images."""
 
 
 def jittered(placement: Placement, count: int, rng: np.random.Generator) -> list[Placement]:

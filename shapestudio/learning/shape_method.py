@@ -14,9 +14,13 @@ from shapestudio.progress import Progress
 from shapestudio.settings import DetectSettings
 
 CALIBRATION_IMAGES = 30
+"""The most that are searched: enough for a median, at a bounded cost."""
 GAIN = 25.0
+"""Logits for each unit of the paper's score, so that 0.1 above the threshold scores about 0.9."""
 MARGINS = (0.04, 0.14)
+"""In the paper's score: the least and the most by which the threshold lies under the usual object."""
 OVERFIT = 0.12
+"""In the paper's score: how much better a model of one box fits that box than new objects."""
 
 
 def learn_shape_model(task: LearningTask, progress: Progress) -> tuple[ShapeModel, ShapeRecord]:

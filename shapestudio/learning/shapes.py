@@ -19,7 +19,6 @@ from shapestudio.matching.shape import Shape
 from shapestudio.progress import Progress, StageRecord, Step, silent
 from shapestudio.settings import LearnSettings
 
-FEWEST_PAS = 2
 STAGE_SETTINGS = {
     "codebook": ("types", "gamma"),
     "voting": (),
@@ -86,7 +85,7 @@ def learn_shape(
     training_boxes = known.training_boxes
     record = finished("Aligning the boxes", ShapeRecord(training_boxes, box, settings))
     pas = gather_pas(training_boxes, box)
-    if len(pas.scales) < FEWEST_PAS:
+    if len(pas.scales) < 2:
         raise NoEdges(
             f"{training_boxes[0].source}: the boxes hold no edges to learn from; are they on blank parts of images?"
         )

@@ -5,7 +5,9 @@ import numpy as np
 from shapestudio.compiled import kernel
 
 TOLERANCE = 0.02
+"""In margins: training ends when no example is further than this from where the optimum puts it."""
 MOST_PASSES = 60
+"""Over the examples. It bounds the time when objects and background cannot be told apart."""
 
 
 def train_svm(features: np.ndarray, positive: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, float]:

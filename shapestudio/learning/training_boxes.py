@@ -19,6 +19,7 @@ BOX_SLACK = 0.05
 RIM_WIDTH = 3.0
 """Working pixels."""
 OFF_RIM = 0.1
+"""The weight of an edge away from the figure's rim. It is not 0, since the figure may be wrong."""
 
 
 @dataclass(frozen=True, eq=False)

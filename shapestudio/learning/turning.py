@@ -14,11 +14,13 @@ from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.progress import Progress
 
 ANGLES, RADII = 72, 16
+"""Of the polar picture: steps of 5°, and rings about as wide as those steps are long."""
 ALIKE = 0.45
 """Figures that agree less than this at their best angle say nothing about turning."""
 TURNING_GAINS = ((2, 0.16), (8, 0.035))
 """A class turns if, for either pair, figures agree that much better when they may turn beyond so many `ANGLES`."""
 COMPARED = 40
+"""The most boxes that are compared in all pairs."""
 
 
 def turned_alike(training_boxes: Sequence[TrainingBox], progress: Progress) -> list[Member]:

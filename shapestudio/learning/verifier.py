@@ -12,7 +12,7 @@ from shapestudio.detection.combined.view import describe_close_up
 from shapestudio.detection.results import Detection
 from shapestudio.detection.scoring import Scorer
 from shapestudio.geometry.boxes import Box, overlaps
-from shapestudio.learning.calibration import objects_and_clutter
+from shapestudio.learning.calibration import FOLDS, objects_and_clutter
 from shapestudio.learning.examples import Example, each
 from shapestudio.learning.filters import FilterTrainer, Samples
 from shapestudio.learning.members import Member
@@ -21,16 +21,21 @@ from shapestudio.progress import Progress
 from shapestudio.settings import DetectSettings
 
 TRIED = 100
-FOLDS = 3
+"""Candidates in all. Each costs a match and a pass of the network."""
 POSITIVES = 32
 """With fewer boxes than this, each is also cut out slightly moved."""
 FEWEST_TRIED = 4
+"""In each searched image, so that some clutter is tried besides its object."""
 WELL_PLACED = 0.65
+"""Intersection over union from which a candidate's close-up is learned as an object."""
 VERIFIER = Scorer({"window": 2.5, "close-up": 4.5, "matched points": 13.0, "whole chains": 8.0, "bending": -1.5}, -4.7)
+"""Logits for each unit of a term, the same for every class."""
 TOWARDS_OBJECTS = 0.36
+"""How far 0.5 lies on the way from strong clutter to the usual object. Objects vary more, so under half."""
 SEEN_DISCOUNT = 0.35
 """With one image nothing can be held out, and new objects score only about this share of the one that was seen."""
 GAIN = 0.55
+"""Flattens the verifier's logit, so that scores of objects do not all crowd at 1."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from shapestudio.detection.scoring import Scorer
 from shapestudio.detection.window.model import TERM, WindowModel
 from shapestudio.detection.window.tiles import Bag, Tiling
 from shapestudio.features.codebook import Codebook, build_codebook
-from shapestudio.learning.calibration import objects_and_clutter
+from shapestudio.learning.calibration import FOLDS, objects_and_clutter
 from shapestudio.learning.examples import LearningTask, all_training_boxes, each
 from shapestudio.learning.shapes import NoEdges
 from shapestudio.learning.svm import train_svm
@@ -22,9 +22,11 @@ from shapestudio.settings import LearnSettings
 BREADTH = 1.65
 """Times γ, for k = 2. A tile holds only a few kAS, so each has to count for many types."""
 COST = 0.5
+"""The SVM's C, for descriptions of mean length 1: low, since histograms of a few kAS are noisy."""
 MINING_ROUNDS = 2
-FOLDS = 3
+"""Of searching the training images for false alarms. Each costs a scan of them all."""
 GAIN = 6.0
+"""Logits for each unit of the SVM's value, so that half a margin above the threshold scores 0.95."""
 USUAL_THRESHOLD = -0.2
 """The SVM value that scores 0.5 when there are too few images to hold some out."""
 

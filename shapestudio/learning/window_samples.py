@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapestudio.detection.maps import search_sizes
-from shapestudio.detection.window.model import SIZE_STEP, WindowModel
+from shapestudio.detection.maps import SIZE_STEP, search_sizes
+from shapestudio.detection.window.model import WindowModel
 from shapestudio.detection.window.tiles import Bag, Tiling
 from shapestudio.features.codebook import Codebook
 from shapestudio.geometry.boxes import Box
@@ -15,9 +15,13 @@ from shapestudio.learning.examples import Example
 COPIES = 4
 """Of each box, moved as far as the sliding window's steps can miss it."""
 SHIFT = 0.025
+"""The deviation of a copy's place, in object sizes."""
 RESIZE = 0.05
+"""The deviation of the logarithm of a copy's size."""
 RANDOM_WINDOWS = 10
+"""For each image. They only start the SVM off, and mining finds the ones that matter."""
 MISPLACED_WINDOWS = 6
+"""Around each box, so that the score falls off beside an object."""
 SUSPECT = -0.3
 """In an unfinished image, a window with a higher SVM value may be an object that has no box yet."""
 

@@ -7,11 +7,15 @@ from shapestudio.compiled import kernel
 REACH = 3.0
 """Pairs further apart than this many √T, or as unlikely for their orientations, are left out of M."""
 ORIENTATION_SHARPNESS = 6.0
+"""Times the squared sine between two tangents, in a pair's exponent: 20° halves its weight."""
 OUTLIER = 0.1
 """The outlier column: a point counts as half matched on an edge of this strength."""
 NORMALISATIONS = 2
+"""Turns of normalising M's rows and columns. With the outlier entries, it settles quickly."""
 SMALLEST_WEIGHT = 0.02
+"""Added to each point's mass in the fit, so that an unmatched stretch of the shape stays where it is."""
 CELL = 0.05
+"""The side of the grid in which edgels are looked up: about the reach of the last iteration."""
 
 
 @kernel

@@ -12,10 +12,12 @@ from shapestudio.lazy import lazy
 from shapestudio.matching import kernels
 from shapestudio.matching.shape import VALID_DEVIATIONS, Shape
 
-WINDOW = 1.8
+SURROUNDINGS = 0.4
+"""Model units around the placed shape in which edgels count: as far as a match moves."""
 EDGEL_SPACING = 0.02
 """Edgels are taken about this far apart, so that a match costs the same at any size."""
 PIXELS_PER_EDGEL = 1.1
+"""The mean step along a chain, between 1 for a level line and √2 for a diagonal."""
 
 
 @dataclass(frozen=True)
@@ -161,7 +163,7 @@ def match_shape(
     stride = max(1, int(EDGEL_SPACING / step))
     local = placement.to_model(np.ascontiguousarray(points[::stride]))
     extent = Box.around(shape.points * (placement.stretch, 1 / placement.stretch))
-    near = np.flatnonzero(extent.grown((WINDOW - 1) / 2).contains(local) & (strengths[::stride] > 0))
+    near = np.flatnonzero(extent.grown(SURROUNDINGS).contains(local) & (strengths[::stride] > 0))
     turned = tangents.take(near * stride, axis=0) @ placement.rotation.T
     edgels = np.column_stack([local.take(near, axis=0), turned, strengths[near * stride] * (stride * step)])
     order, starts, grid = kernels.sort_into_grid(edgels)

@@ -12,9 +12,13 @@ from shapestudio.lazy import lazy
 from shapestudio.matching.spline import SplineBasis, spline_basis
 
 VALID_DEVIATIONS = 3.0
+"""Along each mode: the bounds of the valid shapes, as in the paper."""
 KEPT_VARIANCE = 0.95
+"""The share that the modes explain, as in the paper."""
 MOST_MODES = 20
+"""It bounds the cost of the shape constraint."""
 MOST_POINTS = 2000
+"""More than any setting gives. It bounds what a damaged file can ask for."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 BENDING_MODES = 24
+"""The smoothest ones. Finer bending is too stiff to be used, and a fit's cost grows with their square."""
 AFFINE = 3
+"""The basis functions 1, x and y."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shapestudio.errors import InputError
-from shapestudio.io.model_file import model_from_bytes, model_to_bytes
+from shapestudio.io.model_file import model_from_bytes, model_to_bytes, models_from_bytes, models_to_bytes
+from shapestudio.settings import DetectSettings
 from shapestudio.workflows.synthetic import draw_scene
 
 
@@ -63,3 +65,45 @@ def test_no_array_can_be_swapped_for_a_bad_one(data, change):
     for name in zipfile.ZipFile(io.BytesIO(data)).namelist()[1:]:
         with pytest.raises(InputError, match="is damaged"):
             model_from_bytes(rewritten(data, name, lambda content: as_npy(change(np.load(io.BytesIO(content))))))
+
+
+def edited(data, change):
+    def rewrite(text):
+        change((index := json.loads(text))["models"])
+        return json.dumps(index)
+
+    return rewritten(data, "model.json", rewrite)
+
+
+def test_a_file_holds_classes_of_any_kinds(learned_fish):
+    data = models_to_bytes([replace(one.model, label=kind) for kind, one in learned_fish.items()])
+    assert [(one.label, one.kind) for one in models_from_bytes(data)] == [(kind, kind) for kind in learned_fish]
+    assert models_to_bytes(models_from_bytes(data)) == data
+    with pytest.raises(InputError, match="holds 2 classes"):
+        model_from_bytes(data)
+
+
+@pytest.mark.parametrize("role", ["features", "figure"])
+def test_an_unknown_network_is_named(data, role):
+    with pytest.raises(InputError, match=r"^m\.shapemodel: needs the network 'other-9'"):
+        model_from_bytes(edited(data, lambda models: models[0]["networks"].update({role: "other-9"})), "m.shapemodel")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        list.clear,
+        lambda models: models[0].update(surprise=1),
+        lambda models: models[0].update(least_size=-1),
+        lambda models: models[0]["schedule"].update(steps=10**9),
+    ],
+    ids=["no class", "unknown field", "least size", "schedule"],
+)
+def test_an_impossible_index_is_damage(data, change):
+    with pytest.raises(InputError, match="is damaged"):
+        model_from_bytes(edited(data, change))
+
+
+def test_a_model_searches_with_the_constants_that_it_stores(data):
+    model = model_from_bytes(edited(data, lambda models: models[0]["schedule"].update(steps=5)))
+    assert len(model.detect(draw_scene(41).rgb, settings=DetectSettings(min_score=0))[0].match) == 5

@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from shapestudio.detection.maps import ScoreMap, search_sizes
+from shapestudio.detection.maps import SIZE_STEP, ScoreMap, search_sizes
 from shapestudio.errors import require
 from shapestudio.features.frames import Frame
 from shapestudio.features.kas import Kas, dissimilarities
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Stance
 
-SIZE_STEP = 2**0.25
 CELL = 0.06
 """Of the object's size."""
 SPREAD = 1.2

@@ -5,16 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from shapestudio.compiled import kernel
-from shapestudio.detection.maps import ScoreMap, search_sizes
+from shapestudio.detection.maps import SIZE_STEP, ScoreMap, search_sizes
 from shapestudio.detection.template import Template
 from shapestudio.features.cells import ORIENTATIONS
 from shapestudio.features.contours import Contours
 from shapestudio.geometry.placement import Stance
 
 CELL = 1 / 14
-SIZE_STEP = 2**0.25
+"""Model units: about how far a drawing's line may lie from the object's."""
 HALF_SATURATION = 0.15
+"""The edge strength that counts half, so that a few strong edges do not outweigh a whole faint outline."""
 CLUTTER_WEIGHT = 0.7
+"""Of the support in all orientations, which is taken off: in texture every orientation fits."""
 
 _APART = np.subtract.outer(np.arange(ORIENTATIONS), np.arange(ORIENTATIONS)) * np.pi / ORIENTATIONS
 _ORIENTATION_BLUR = np.exp(-4 * np.sin(_APART) ** 2).astype(np.float32)

@@ -17,6 +17,7 @@ from shapestudio.settings import DetectSettings
 STRETCHES = (1.0, 0.87, 1.15, 0.76, 1.32)
 """One drawing says nothing of how proportions vary, so several are tried."""
 WEAKEST_CORRELATION = 0.02
+"""Of the most that an edge can support a point. Below this the image is all but blank."""
 SKETCH_SCORER = Scorer(
     {
         "matched points": 16.0,
@@ -29,6 +30,7 @@ SKETCH_SCORER = Scorer(
     },
     bias=-13.3,
 )
+"""Logits for each unit of a term. They are fixed, since a drawing has no examples to learn them from."""
 
 
 @dataclass(frozen=True, eq=False)

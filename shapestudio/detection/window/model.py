@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from shapestudio.detection.maps import MOST_PEAKS, Peak, ScoreMap, find_peaks, search_sizes
+from shapestudio.detection.maps import MOST_PEAKS, SIZE_STEP, Peak, ScoreMap, find_peaks, search_sizes
 from shapestudio.detection.model import ClassModel
 from shapestudio.detection.results import Detection, Search
 from shapestudio.detection.window.tiles import Bag, Tiling
@@ -20,10 +20,10 @@ from shapestudio.progress import Progress, silent
 from shapestudio.settings import DetectSettings
 
 TERM = "window"
-SIZE_STEP = 2**0.25
 CANDIDATES = 15
 """Beyond these, only windows that count as objects are kept."""
 PEAK_OVERLAP = 0.5
+"""Intersection over union. Windows that overlap by more are at the same place."""
 PEAK_RANGE = 0.6
 """Windows that score this much less than a frame's best, and are beyond the margin of the negatives, are passed by."""
 DRAWN_SHARE = 0.4

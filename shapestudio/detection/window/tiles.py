@@ -26,6 +26,7 @@ FULL_SCALE = 0.15
 EVENING = 0.5
 """A description is divided by this power of its total weight, so that clutter does not win by sheer amount."""
 MOST_TILES_ACROSS = 200
+"""Twice what the settings allow. It bounds what a damaged file can ask for."""
 
 
 @dataclass(frozen=True, eq=False)

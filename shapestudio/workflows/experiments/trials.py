@@ -25,6 +25,7 @@ from shapestudio.workflows.scoring_runs import Job, Results, run_jobs
 from shapestudio.workflows.sketching import sketch_model
 
 MOST_TRAINING_IMAGES = 50
+"""As in the papers' split of INRIA Horses."""
 DRAWINGS_FOLDER = "models"
 
 
