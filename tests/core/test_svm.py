@@ -22,9 +22,9 @@ def test_the_svm_finds_scikit_learns_optimum(count, width, cost, monkeypatch):
         return (length**2 * weights @ weights + (2 * bias) ** 2) / 2 + costs @ shortfalls**2
 
     best = objective(theirs.coef_[0] / length, theirs.intercept_[0])
-    assert best <= objective(*svm.train_svm(features, positive, costs)) < 1.03 * best
+    assert best <= objective(*svm.train_svm(features, positive, costs)) < 1.002 * best
 
-    monkeypatch.setattr(svm, "TOLERANCE", 1e-4)
+    # Classes that overlap use up the passes before every value has settled.
     monkeypatch.setattr(svm, "MOST_PASSES", 3000)
     weights, bias = svm.train_svm(features, positive, costs)
-    assert features @ weights + bias == pytest.approx(theirs.decision_function(features / length), abs=0.002)
+    assert features @ weights + bias == pytest.approx(theirs.decision_function(features / length), abs=1.5 * svm.TOLERANCE)
