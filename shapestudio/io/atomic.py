@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from shapestudio.errors import InputError
@@ -22,11 +22,17 @@ def write_atomically(path: Path, data: bytes | Iterable[bytes], *, drafts: Path 
         with writing_errors(path), path.open("wb") as stream:
             stream.writelines(pieces)
         return
+    with replacing(path, drafts=drafts) as draft, draft.open("xb") as file:
+        file.writelines(pieces)
+
+
+@contextmanager
+def replacing(path: Path, *, drafts: Path | None = None) -> Iterator[Path]:
+    """Yield a hidden name to make a file under, which is at `path`, and on the disk, if the block ends well."""
+    check_not_a_folder(path)
     with _staged(path, drafts) as (draft, target):
-        with draft.open("xb") as file:
-            file.writelines(pieces)
-            file.flush()
-            os.fsync(file.fileno())
+        yield draft
+        _flush(draft)
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
@@ -41,6 +47,8 @@ def new_folder(path: Path) -> Iterator[Path]:
     with _staged(path, path if exists else None) as (draft, target):
         draft.mkdir()
         yield draft
+        for entry in (*draft.rglob("*"), draft):
+            _flush(entry)
         if not exists:
             draft.rename(target)
             return
@@ -49,6 +57,7 @@ def new_folder(path: Path) -> Iterator[Path]:
                 undo.callback(_remove, target / entry.name)
                 entry.rename(target / entry.name)
             undo.pop_all()
+        _flush(target)
 
 
 def check_not_a_folder(path: Path) -> None:
@@ -91,12 +100,27 @@ def _staged(path: Path, drafts: Path | None) -> Iterator[tuple[Path, Path]]:
     with writing_errors(path), ExitStack() as undo:
         target = Path(os.path.realpath(path))
         draft = (drafts or target.parent) / f".{secrets.token_hex(6)}.part"
+        # A new name is on the disk only once its folder is.
+        changed = [target.parent, *(folder.parent for folder in target.parents if not folder.exists())]
         make_parents(target, undo)
         try:
             yield draft, target
         finally:
             _remove(draft)
         undo.pop_all()
+        for folder in changed:
+            _flush(folder)
+
+
+def _flush(path: Path) -> None:
+    """Windows and some network drives cannot flush a folder, which is no reason to fail."""
+    is_folder = path.is_dir()
+    with suppress(OSError) if is_folder else nullcontext():
+        descriptor = os.open(path, os.O_RDONLY if is_folder else os.O_RDWR)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _remove(path: Path) -> None:

@@ -1,9 +1,10 @@
-"""A project's classes. Their order is that of their creation, so exported class ids stay the same."""
+"""A project's classes. Their order is that of their creation."""
 
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
 from shapestudio.io.formats.records import BadRecordError, class_name
-from shapestudio.project.records import ObjectClass, shape_columns
+from shapestudio.project.categories import CATEGORIES, add_category, keypoint_names, move_categories
+from shapestudio.project.records import ObjectClass, object_columns
 from shapestudio.project.store import Store, Transaction
 
 # Bright enough for a photograph, and the first six are Okabe and Ito's, which colour-blind people tell apart.
@@ -17,14 +18,16 @@ def class_named(edit: Transaction, name: str) -> int:
     """The id of this class, which is made if it is new."""
     if known := edit.ids("classes", name=name):
         return known[0]
-    used = [row["colour"] for row in edit.rows("SELECT colour FROM classes")]
-    return edit.insert("classes", name=name, colour=min(CLASS_COLOURS, key=used.count))
+    used = [row[0] for row in edit.rows("SELECT colour FROM classes ORDER BY id DESC LIMIT ?", len(CLASS_COLOURS) - 1)]
+    class_id = edit.insert("classes", name=name, colour=min(CLASS_COLOURS, key=used.count))
+    add_category(edit, class_id)
+    return class_id
 
 
 def insert_object(edit: Transaction, image_id: int, annotation: Annotation) -> int:
     """In the class that its label names."""
     class_id = class_named(edit, annotation.label)
-    return edit.insert("objects", image_id=image_id, class_id=class_id, **shape_columns(annotation))
+    return edit.insert("objects", image_id=image_id, class_id=class_id, **object_columns(annotation))
 
 
 class Classes:
@@ -32,7 +35,9 @@ class Classes:
         self._store = store
 
     def all(self) -> list[ObjectClass]:
-        return [ObjectClass(*row) for row in self._store.rows("SELECT id, name, colour FROM classes ORDER BY id")]
+        classes, categories = self._store.snapshot("SELECT id, name, colour FROM classes ORDER BY id", CATEGORIES)
+        names = keypoint_names(categories)
+        return [ObjectClass(*row, names.get(row["id"], ())) for row in classes]
 
     def add(self, name: str) -> int:
         with self._store.edit("Add class") as edit:
@@ -60,12 +65,15 @@ class Classes:
                     edit.update(table, row_id, class_id=into)
             for model_id in edit.ids("models", class_id=class_id, automatic=False):
                 edit.update("models", model_id, class_id=into)
+            for proposal_id in edit.ids("proposals", class_id=class_id, imported=True):
+                edit.update("proposals", proposal_id, class_id=into)
+            move_categories(edit, class_id, into)
             edit.delete("classes", class_id)
 
     def delete(self, class_id: int) -> None:
         """With its boxes and sketches."""
         with self._store.edit("Delete class") as edit:
-            for table in ("objects", "sketches", "verdicts"):
+            for table in ("objects", "sketches", "verdicts", "categories"):
                 edit.delete_where(table, class_id=class_id)
             edit.delete("classes", class_id)
 

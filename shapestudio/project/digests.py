@@ -7,7 +7,7 @@ from collections import defaultdict
 
 from shapestudio.project.store import Store
 
-_BOXES = "SELECT class_id, image_id, x1, y1, x2, y2 FROM objects WHERE NOT left_out"
+_BOXES = "SELECT class_id, image_id, x1, y1, x2, y2, checksum FROM objects WHERE NOT (left_out OR ignored)"
 _MOST_SINGLE_IMAGES = 1000
 _NUMBERS = struct.Struct("<5d")
 
@@ -43,7 +43,9 @@ class TrainingDigests:
     def _read(self, condition: str) -> None:
         boxes: dict[tuple[int, int], bytearray] = defaultdict(bytearray)
         for row in self._store.rows(f"{_BOXES} {condition} ORDER BY id"):
-            boxes[row[:2]] += _NUMBERS.pack(*row[1:])
+            boxes[row[:2]] += _NUMBERS.pack(*row[1:-1]) + (
+                row["checksum"].to_bytes(8, signed=True) if row["checksum"] else b""
+            )
         for (class_id, image_id), packed in boxes.items():
             term = self._terms.setdefault(image_id, {})[class_id] = int.from_bytes(hashlib.sha256(packed).digest())
             self._totals[class_id] ^= term

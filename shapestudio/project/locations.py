@@ -45,6 +45,20 @@ def match_by_ending(wanted: Mapping[int, str], offered: Iterable[str]) -> dict[i
     return pairs
 
 
+def stamp_of(path: Path) -> str | None:
+    """Changes whenever the file does, and when it is merely copied or touched. None if there is no such file."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def is_text(name: str) -> bool:
+    """False for the bytes of a file name in another encoding, which SQLite cannot hold as text."""
+    return name.isascii() or not any("\ud800" <= character <= "\udfff" for character in name)
+
+
 def endings(location: str) -> list[str]:
     """The file's name, then the name with ever more of the folders above it."""
     parts = [part for part in PurePosixPath(location).parts if part not in ("..", "/")]

@@ -10,6 +10,7 @@ from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
 from shapestudio.project.classes import class_named
 from shapestudio.project.curves import pack_curves, unpack_curves
+from shapestudio.project.photographs import Photographs
 from shapestudio.project.records import Sketch, StoredModel, annotation_of, shape_columns
 from shapestudio.project.store import Row, Store, Transaction
 
@@ -22,8 +23,8 @@ _MODELS = (
 class Models:
     """Model files as bytes. Storing a model or its detections is not a step of undo; renaming and deleting are."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, photographs: Photographs) -> None:
+        self._store, self._photographs = store, photographs
 
     def all(self) -> list[StoredModel]:
         """Newest first."""
@@ -74,15 +75,18 @@ class Models:
 
     def keep_detections(self, model_id: int, image_id: int, found: Iterable[Annotation]) -> None:
         with self._store.edit(None) as edit:
+            self._photographs.keep_results_current(edit, self._photographs.one(image_id, edit))
             _forget_detections(edit, model_id=model_id, image_id=image_id)
             edit.insert("runs", model_id=model_id, image_id=image_id)
             for annotation in found:
                 edit.insert("detections", model_id=model_id, image_id=image_id, **shape_columns(annotation))
 
     def detections(self, model: StoredModel, image_id: int) -> list[Annotation] | None:
-        """Best first; None if the model has not been run on this image."""
+        """Best first; None if the model has not been run on the picture that this image's file now holds."""
         run = "WHERE model_id = ? AND image_id = ?"
         if not self._store.rows(f"SELECT id FROM runs {run}", model.id, image_id):
+            return None
+        if self._photographs.has_outdated_results(image_id):
             return None
         rows = self._store.rows(f"SELECT * FROM detections {run} ORDER BY score DESC", model.id, image_id)
         return [annotation_of(row, model.label) for row in rows]

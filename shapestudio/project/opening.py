@@ -1,6 +1,6 @@
 """From a folder or an annotation file to a project."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,10 +10,11 @@ from shapestudio.io.files import list_files
 from shapestudio.io.formats import NoAnnotationsError, ethz, read_annotations
 from shapestudio.io.images import list_images
 from shapestudio.progress import Progress, silent
-from shapestudio.project.importing import ImportReport, import_data, unmarked
+from shapestudio.project.connections import SaveError
+from shapestudio.project.importing import import_data, unmarked, write_project
+from shapestudio.project.merging import ImportReport
 from shapestudio.project.project import Project
 from shapestudio.project.schema import PROJECT_SUFFIX
-from shapestudio.project.store import SaveError
 
 _NO_DATA = DataSet((), ())
 
@@ -47,26 +48,34 @@ def read_folder(folder: Path, *, annotations: bool, progress: Progress = silent)
 def open_source(source: Path, path: Path, *, progress: Progress = silent) -> tuple[Project, ImportReport]:
     """Open or make the project at `path`, and bring it up to date with a folder or an annotation file.
 
-    Annotations are read only for a new project: after that, the project is the truth.
+    Annotations are read only for a new project. After that, `project.sources` tells of those that change.
     """
-    is_new = not path.is_file()
-    if source.is_dir():
-        data = read_folder(source, annotations=is_new, progress=progress)
+    is_new = not path.is_file() or _is_blank(path)
+    folder = source if source.is_dir() else None
+    if folder:
+        data = read_folder(folder, annotations=is_new, progress=progress)
     else:
         data = read_annotations(source, keep_missing=True, progress=progress) if is_new else _NO_DATA
-    if is_new and not data.images:
-        raise InputError(data.skipped[0] if data.skipped else f"{source}: holds no images")
+    if is_new:
+        if not data.images:
+            raise InputError(data.skipped[0] if data.skipped else f"{source}: holds no images")
+        report = write_project(path, data, folder=folder, progress=progress)
+        return Project(path), report
     with ExitStack() as on_failure:
-        project = Project.create(path) if is_new else Project(path)
-        if is_new:
-            on_failure.callback(path.unlink)
-        on_failure.callback(project.close)
+        project = on_failure.enter_context(Project(path))
         try:
             report = import_data(project, data, title=None, progress=progress)
         except SaveError as error:
-            if is_new:
-                raise
             # A project that cannot be written can still be looked at, and saved elsewhere.
             report = ImportReport(skipped=[str(error)])
+        with suppress(SaveError):
+            if folder:
+                project.sources.watch(folder)
         on_failure.pop_all()
     return project, report
+
+
+def _is_blank(path: Path) -> bool:
+    """Nothing was ever put into it. Format 1 left such a file when its first import was killed."""
+    with Project(path) as project:
+        return not project.store.rows("SELECT 1 FROM sqlite_sequence WHERE seq > 0")

@@ -9,11 +9,15 @@ from typing import Self
 
 from shapestudio.annotations import AnnotatedImage, Annotation, DataSet
 from shapestudio.errors import InputError
-from shapestudio.io.atomic import write_atomically
+from shapestudio.io.packing import unpack_image
+from shapestudio.project.categories import CATEGORIES, categories_of
 from shapestudio.project.classes import Classes, class_named, insert_object
+from shapestudio.project.connections import write_project_file
 from shapestudio.project.digests import TrainingDigests
 from shapestudio.project.locations import Locations
+from shapestudio.project.migrations import empty_project
 from shapestudio.project.models import Models, Sketches
+from shapestudio.project.photographs import Photographs
 from shapestudio.project.proposals import Proposals
 from shapestudio.project.records import (
     ImageEntry,
@@ -21,12 +25,12 @@ from shapestudio.project.records import (
     StoredModel,
     Tally,
     annotation_of,
-    box_columns,
-    outline_columns,
-    shape_columns,
+    box_of,
+    json_value,
+    object_columns,
 )
-from shapestudio.project.schema import empty_project
-from shapestudio.project.store import Row, SaveError, Store, grouped
+from shapestudio.project.sources import Role, Sources
+from shapestudio.project.store import Row, Store, grouped
 
 _OBJECTS = "SELECT objects.*, classes.name AS label FROM objects JOIN classes ON classes.id = class_id"
 
@@ -43,15 +47,17 @@ class Project:
         self.path = self.store.path
         self.locations = Locations(self.path.parent)
         self.classes = Classes(self.store)
-        self.proposals = Proposals(self.store)
-        self.models = Models(self.store)
+        self.photographs = Photographs(self.store, self.locations)
+        self.sources = Sources(self.store, self.locations)
+        self.proposals = Proposals(self.store, self.photographs)
+        self.models = Models(self.store, self.photographs)
         self.digests = TrainingDigests(self.store)
         self.sketches = Sketches(self.store)
 
     @classmethod
     def create(cls, path: Path) -> Self:
         """An empty project, in place of any file of that name."""
-        _write(path, empty_project())
+        write_project_file(path, empty_project())
         return cls(path)
 
     def close(self) -> None:
@@ -69,15 +75,16 @@ class Project:
             return
         there = Locations(path.resolve().parent)
         with closing(self.store.copy()) as copy:
-            moved = [
-                (there.of(self.locations.path(location)), image_id)
-                for image_id, location in copy.execute("SELECT id, location FROM images")
-            ]
-            # Locations must be unique at every moment, and a new one may equal another image's old one.
-            copy.execute("UPDATE images SET location = '//' || id")
-            copy.executemany("UPDATE images SET location = ? WHERE id = ?", moved)
+            for table in ("images", "sources"):
+                moved = [
+                    (there.of(self.locations.path(location)), row_id)
+                    for row_id, location in copy.execute(f"SELECT id, location FROM {table}")
+                ]
+                # Locations must be unique at every moment, and a new one may equal another file's old one.
+                copy.execute(f"UPDATE {table} SET location = '//' || id")
+                copy.executemany(f"UPDATE {table} SET location = ? WHERE id = ?", moved)
             copy.commit()
-            _write(path, copy.serialize())
+            write_project_file(path, copy.serialize())
 
     def images(self) -> list[ImageEntry]:
         """In the order in which they were added."""
@@ -93,9 +100,10 @@ class Project:
         return next((row["id"] for row in rows), None)
 
     def source(self, image_id: int) -> AnnotatedImage:
-        """The image without its annotations, for the functions of `io.images`."""
+        """The image as its file is now, without its annotations, for the functions of `io.images`."""
         for row in self.store.rows("SELECT * FROM images WHERE id = ?", image_id):
-            return self._annotated(row, [])
+            photograph = self.photographs.one(image_id) if row["width"] else None
+            return replace(self._annotated(row, []), size=photograph and photograph.size)
         raise InputError(f"{self.path}: the image is no longer in the project")
 
     def objects(self, image_id: int) -> list[Mark]:
@@ -108,35 +116,60 @@ class Project:
     def tallies(self, image_ids: Collection[int] | None = None) -> dict[int, Tally]:
         """Of these images or of all. Those with nothing on them are absent."""
         chosen = "" if image_ids is None else f"WHERE image_id IN ({', '.join(map(str, image_ids))})"
-        query = f"SELECT image_id, class_id, count(*) AS n FROM objects {chosen} GROUP BY image_id, class_id"
+        counts = "count(*) AS n, sum(NOT (left_out OR ignored)) AS learnable"
+        query = f"SELECT image_id, class_id, {counts} FROM objects {chosen} GROUP BY image_id, class_id"
         boxes = grouped(self.store.rows(query), "image_id")
         proposed = {row[0] for row in self.store.rows(f"SELECT DISTINCT image_id FROM proposals {chosen}")}
         return {
             image_id: Tally(
                 {row["class_id"]: row["n"] for row in boxes.get(image_id, ())},
                 len(self.proposals.open_on(image_id)) if image_id in proposed else 0,
+                {row["class_id"]: row["learnable"] for row in boxes.get(image_id, ())},
             )
             for image_id in boxes.keys() | proposed
         }
 
     def data_set(self, *, for_learning: bool = False) -> DataSet:
-        """The images that are finished or have boxes.
+        """The images that are finished, have boxes, or have imported proposals.
 
-        For learning, boxes that were left out are dropped, and their images no longer count as finished.
+        One whose file has changed since it was marked is named in `skipped` instead. For learning, there are no
+        proposals, boxes that were left out are dropped, and their images no longer count as finished.
         """
-        images, objects, classes = self.store.snapshot(
-            "SELECT * FROM images WHERE finished OR id IN (SELECT image_id FROM objects) ORDER BY id",
+        proposing = "SELECT image_id FROM proposals WHERE imported AND " + ("FALSE" if for_learning else "TRUE")
+        images, objects, proposals, classes, categories, headers = self.store.snapshot(
+            f"SELECT * FROM images WHERE finished OR id IN (SELECT image_id FROM objects UNION {proposing}) ORDER BY id",
             f"{_OBJECTS} ORDER BY objects.id",
+            proposing.replace("image_id", "id, image_id"),
             "SELECT name FROM classes ORDER BY id",
+            CATEGORIES,
+            "SELECT more FROM headers",
         )
-        by_image = grouped(objects, "image_id")
-        annotated = []
+        by_image, proposed = grouped(objects, "image_id"), grouped(proposals, "image_id")
+        photographs, annotated, skipped = self.photographs.in_use(), [], []
         for row in images:
-            own = by_image.get(row["id"], [])
+            photograph, own = photographs.get(row["id"]), by_image.get(row["id"], [])
+            if photograph and photograph.has_changed:
+                skipped.append(f"{photograph.path}: {photograph.difference}; open the project and check its boxes")
+                continue
             kept = [box for box in own if not (for_learning and box["left_out"])]
-            image = self._annotated(row, kept)
-            annotated.append(image if len(kept) == len(own) else replace(image, finished=False))
-        return DataSet(tuple(annotated), tuple(row["name"] for row in classes))
+            imported = {one["id"] for one in proposed.get(row["id"], ())}
+            waiting = (
+                [one.annotation for one in self.proposals.open_on(row["id"]) if one.id in imported] if imported else []
+            )
+            if own or waiting or row["finished"]:
+                finished, size = bool(row["finished"]) and len(kept) == len(own), photograph and photograph.size
+                annotated.append(
+                    replace(self._annotated(row, kept), finished=finished, size=size, proposals=tuple(waiting))
+                )
+        return DataSet(
+            tuple(annotated),
+            tuple(row["name"] for row in classes),
+            tuple(skipped),
+            notes=self._notes(),
+            categories=categories_of(categories),
+            extra=json_value(headers[0]["more"] if headers else None),
+            sources=tuple(self.sources.paths(Role.ANNOTATIONS)),
+        )
 
     def training_digest(self, class_id: int) -> str:
         """Changes whenever the boxes that a model of this class would learn from do."""
@@ -149,20 +182,25 @@ class Project:
     def add_objects(self, image_id: int, annotations: Iterable[Annotation], title: str = "Add box") -> list[int]:
         """A label that is new makes a class."""
         with self.store.edit(title) as edit:
+            self.photographs.begin_marking(edit, image_id)
             return [insert_object(edit, image_id, annotation) for annotation in annotations]
 
     def reshape(self, marks: Iterable[Mark], title: str) -> None:
-        """Give objects the box and outline of these marks."""
+        """Give objects all that these marks hold but the class."""
         with self.store.edit(title) as edit:
             for mark in marks:
-                edit.update("objects", mark.id, **shape_columns(mark.annotation))
+                edit.update("objects", mark.id, **object_columns(mark.annotation))
 
-    def give_outlines(self, outlines: Mapping[int, Annotation]) -> None:
-        """By object id. An object whose box is no longer the one that was traced is left alone."""
-        with self.store.edit("Find outline") as edit:
+    def give_outlines(self, outlines: Mapping[int, Annotation], *, joins_last: bool = False) -> None:
+        """By object id. An object whose box is no longer the one that was traced is left alone.
+
+        With `joins_last`, an outline is undone with the last edit of its object, and is no step of its own.
+        """
+        with self.store.edit(None if joins_last else "Find outline", joins_last=joins_last) as edit:
             for object_id, traced in outlines.items():
-                if edit.ids("objects", id=object_id, **box_columns(traced.box)):
-                    edit.update("objects", object_id, **outline_columns(traced))
+                for row in edit.rows("SELECT * FROM objects WHERE id = ?", object_id):
+                    if box_of(row) == traced.box:
+                        edit.update("objects", object_id, **object_columns(_outlined(annotation_of(row, ""), traced)))
 
     def relabel(self, object_ids: Sequence[int], label: str) -> None:
         with self.store.edit("Change class") as edit:
@@ -186,6 +224,8 @@ class Project:
     def set_finished(self, image_ids: Sequence[int], finished: bool) -> None:
         with self.store.edit("Mark finished" if finished else "Mark unfinished") as edit:
             for image_id in image_ids:
+                if finished:
+                    self.photographs.begin_marking(edit, image_id)
                 edit.update("images", image_id, finished=finished)
 
     def remove_images(self, image_ids: Sequence[int]) -> None:
@@ -196,6 +236,14 @@ class Project:
                     edit.delete_where(table, image_id=image_id)
                 edit.delete("images", image_id)
 
+    def _notes(self) -> tuple[str, ...]:
+        changed = self.sources.changed()
+        more = f" (as do {len(changed) - 1:,} more files)" if len(changed) > 1 else ""
+        return tuple(
+            f"{path}: holds changes that the project has not taken in{more}; open it to import them"
+            for path in changed[:1]
+        )
+
     def _annotated(self, row: Row, objects: Sequence[Row]) -> AnnotatedImage:
         return AnnotatedImage(
             path=self.locations.path(row["location"]),
@@ -205,11 +253,22 @@ class Project:
             finished=bool(row["finished"]),
             source_id=row["source_id"] and json.loads(row["source_id"]),
             embedded=row["embedded"],
+            **unpack_image(json_value(row["more"])),
         )
 
 
-def _write(path: Path, content: bytes) -> None:
-    try:
-        write_atomically(path, content)
-    except InputError as error:
-        raise SaveError(str(error)) from error
+def _outlined(own: Annotation, traced: Annotation) -> Annotation:
+    """The object with what tracing found of it. What a person said of it stays."""
+    details = {key: value for key, value in own.details.items() if key != "automatic"}
+    # `traced` explains a score, and the object keeps its own.
+    details |= {key: value for key, value in traced.details.items() if key != "traced"}
+    return replace(
+        own,
+        polygons=traced.polygons,
+        strokes=traced.strokes,
+        details=details if traced.has_drawn_outline else details | {"automatic": True},
+        model_points=traced.model_points,
+        pose=traced.pose,
+        clicks=own.clicks if traced.clicks is None else traced.clicks,
+        keypoints=traced.keypoints if own.keypoints is None else own.keypoints,
+    )

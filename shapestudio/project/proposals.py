@@ -7,19 +7,21 @@ without disturbing the history.
 from collections.abc import Iterable, Sequence
 
 from shapestudio.annotations import Annotation
+from shapestudio.evaluation.neighbours import Neighbours
 from shapestudio.geometry.boxes import overlaps
 from shapestudio.project.classes import insert_object
+from shapestudio.project.photographs import Photographs
 from shapestudio.project.records import Mark, annotation_of, box_columns, box_of, shape_columns
 from shapestudio.project.reshaping import adopted
-from shapestudio.project.store import Store, Transaction
+from shapestudio.project.store import Row, Store, Transaction
 
 _SAME_OBJECT = 0.45
 """The overlap from which a proposal is taken to repeat a box or a verdict."""
 
 
 class Proposals:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, photographs: Photographs) -> None:
+        self._store, self._photographs = store, photographs
 
     def open_on(self, image_id: int) -> list[Mark]:
         """Those that await a verdict, best first. A finished image has none."""
@@ -28,15 +30,27 @@ class Proposals:
             " JOIN images ON images.id = image_id WHERE image_id = ? AND NOT finished ORDER BY score DESC",
             image_id,
         )
+        if not rows or self._photographs.has_outdated_results(image_id):
+            return []
+        # An object has one label, so a box of any class settles it. A verdict is about one class.
+        boxes, verdicts = (
+            self._store.rows(f"SELECT class_id, x1, y1, x2, y2 FROM {table} WHERE image_id = ?", image_id)
+            for table in ("objects", "verdicts")
+        )
+        drawn, judged, imported = _Places(boxes), _Places(verdicts), _Places([row for row in rows if row["imported"]])
         return [
             Mark(row["id"], image_id, row["class_id"], annotation_of(row, row["label"]), proposed=True)
             for row in rows
-            if overlaps([box_of(row)], self._settled(image_id, row["class_id"])).max(initial=0) < _SAME_OBJECT
+            if not drawn.classes_at(row)
+            and row["class_id"] not in judged.classes_at(row)
+            and (row["imported"] or row["class_id"] not in imported.classes_at(row))
         ]
 
     def replace(self, image_id: int, class_id: int, found: Iterable[Annotation]) -> None:
+        """Those that were imported stay."""
         with self._store.edit(None) as edit:
-            edit.delete_where("proposals", image_id=image_id, class_id=class_id)
+            self._photographs.keep_results_current(edit, self._photographs.one(image_id, edit))
+            edit.delete_where("proposals", image_id=image_id, class_id=class_id, imported=False)
             for annotation in found:
                 edit.insert("proposals", image_id=image_id, class_id=class_id, **shape_columns(annotation))
 
@@ -45,6 +59,7 @@ class Proposals:
         with self._store.edit("Accept") as edit:
             object_ids = []
             for proposal, shape in zip(proposals, corrected or [one.annotation for one in proposals], strict=True):
+                self._photographs.begin_marking(edit, proposal.image_id)
                 self.settle(edit, proposal)
                 object_ids.append(insert_object(edit, proposal.image_id, adopted(shape)))
             return object_ids
@@ -54,9 +69,17 @@ class Proposals:
         box = box_columns(proposal.annotation.box)
         edit.insert("verdicts", image_id=proposal.image_id, class_id=proposal.class_id, **box)
 
-    def _settled(self, image_id: int, class_id: int) -> list[tuple[float, ...]]:
-        query = " UNION ALL ".join(
-            f"SELECT x1, y1, x2, y2 FROM {table} WHERE image_id = ? AND class_id = ?"
-            for table in ("objects", "verdicts")
-        )
-        return [tuple(row) for row in self._store.rows(query, image_id, class_id, image_id, class_id)]
+
+class _Places:
+    """The boxes of some rows, with their classes."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self._class_ids = [row["class_id"] for row in rows]
+        self._neighbours = Neighbours(list(map(box_of, rows))) if rows else None
+
+    def classes_at(self, row: Row) -> set[int]:
+        """Of those that lie on the same object as this row's box."""
+        if not (self._neighbours and (near := self._neighbours.of(box_of(row)))):
+            return set()
+        fits = overlaps(box_of(row), self._neighbours.boxes[near])[0]
+        return {self._class_ids[one] for one, overlap in zip(near, fits, strict=True) if overlap >= _SAME_OBJECT}

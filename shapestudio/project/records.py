@@ -1,14 +1,16 @@
 """What a project hands out, and how shapes are kept in its columns."""
 
 import json
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
+from shapestudio.io.packing import pack_annotation, unpack_annotation
 from shapestudio.project.curves import pack_curves, unpack_curves
 from shapestudio.project.store import Row
 
@@ -27,6 +29,8 @@ class ObjectClass:
     name: str
     colour: str
     """As #rrggbb."""
+    keypoints: tuple[str, ...] = ()
+    """The names of its objects' keypoints, where an imported file gave them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +53,8 @@ class Tally:
     boxes: Mapping[int, int] = field(default_factory=dict)
     """By class id."""
     proposals: int = 0
+    learnable: Mapping[int, int] = field(default_factory=dict)
+    """The boxes that are no crowds, not difficult and not left out."""
 
 
 @dataclass(frozen=True)
@@ -77,17 +83,30 @@ def box_columns(box: Box) -> dict[str, object]:
     return dict(zip(("x1", "y1", "x2", "y2"), map(float, box), strict=True))
 
 
-def outline_columns(annotation: Annotation) -> dict[str, object]:
-    return {"polygons": pack_curves(annotation.polygons), "strokes": pack_curves(annotation.strokes)}
+def json_column(fields: Mapping[str, Any]) -> str | None:
+    return json.dumps(dict(fields), default=np.generic.item) if fields else None
+
+
+def json_value(column: str | None) -> dict[str, Any]:
+    return json.loads(column) if column else {}
 
 
 def shape_columns(annotation: Annotation) -> dict[str, object]:
     return {
         **box_columns(annotation.box),
-        **outline_columns(annotation),
+        "polygons": pack_curves(annotation.polygons),
+        "strokes": pack_curves(annotation.strokes),
         "score": None if annotation.score is None else float(annotation.score),
-        "details": json.dumps(dict(annotation.details), default=np.generic.item) if annotation.details else None,
+        "details": json_column(annotation.details),
+        "more": json_column(pack_annotation(annotation)),
     }
+
+
+def object_columns(annotation: Annotation) -> dict[str, object]:
+    taught = [*annotation.polygons, *annotation.strokes] if annotation.has_drawn_outline else []
+    taught += [] if annotation.keypoints is None else [annotation.keypoints]
+    checksum = zlib.crc32(pack_curves(taught) or b"")
+    return shape_columns(annotation) | {"ignored": annotation.is_ignored, "checksum": checksum}
 
 
 def box_of(row: Row) -> Box:
@@ -95,6 +114,6 @@ def box_of(row: Row) -> Box:
 
 
 def annotation_of(row: Row, label: str) -> Annotation:
-    details = json.loads(row["details"]) if row["details"] else {}
     curves = unpack_curves(row["polygons"]), unpack_curves(row["strokes"])
-    return Annotation(label, box_of(row), *curves, row["score"], details)
+    more = unpack_annotation(json_value(row["more"]))
+    return Annotation(label, box_of(row), *curves, row["score"], json_value(row["details"]), **more)

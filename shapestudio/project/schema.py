@@ -1,11 +1,9 @@
-"""The tables of a project file."""
-
-import sqlite3
-from contextlib import closing
+"""The tables of a project file: those of format 1, which never change, and what each later format adds."""
 
 PROJECT_SUFFIX = ".shapestudio"
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"ShSt")
+SHAPE_TABLES = ("objects", "proposals", "detections")
 
 # An id is never used twice, so undo can put a row back and whatever referred to it is right again.
 _ID = "id INTEGER PRIMARY KEY AUTOINCREMENT"
@@ -14,9 +12,9 @@ _CLASS = "class_id INTEGER NOT NULL REFERENCES classes DEFERRABLE INITIALLY DEFE
 _BOX = "x1 REAL NOT NULL, y1 REAL NOT NULL, x2 REAL NOT NULL, y2 REAL NOT NULL"
 _SHAPE = f"{_BOX}, polygons BLOB, strokes BLOB, score REAL, details TEXT"
 
-_TABLES = f"""
+FORMAT_1 = f"""
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {SCHEMA_VERSION};
+PRAGMA user_version = 1;
 
 CREATE TABLE images ({_ID}, location TEXT NOT NULL UNIQUE, name TEXT NOT NULL, width INTEGER, height INTEGER,
     finished INTEGER NOT NULL, source_id TEXT, embedded BLOB);
@@ -44,26 +42,37 @@ CREATE INDEX proposals_by_image ON proposals (image_id);
 CREATE INDEX detections_by_run ON detections (model_id, image_id);
 """
 
-_CURVES = "({0} IS NULL OR are_curves({0}))"
-_SOUND_SHAPE = (
-    f"max(x1, y1, x2, y2) < 1e9 AND min(x1, y1, x2, y2) > -1e9 AND typeof(score) IN ('null', 'real')"
-    f" AND {_CURVES.format('polygons')} AND {_CURVES.format('strokes')}"
-    " AND (details IS NULL OR json_type(details) = 'object')"
-)
-SOUND_ROWS = {
-    "images": "typeof(location) = 'text' AND typeof(name) = 'text' AND (source_id IS NULL OR json_valid(source_id))"
-    " AND typeof(width) IN ('null', 'integer') AND typeof(height) = typeof(width)"
-    " AND typeof(embedded) IN ('null', 'blob')",
-    "classes": "typeof(name) = 'text' AND typeof(colour) = 'text'",
-    "sketches": f"typeof(name) = 'text' AND {_CURVES.format('strokes')}",
-    "models": "typeof(name) = 'text' AND typeof(data) = 'blob'",
-    **dict.fromkeys(("objects", "proposals", "detections"), _SOUND_SHAPE),
-}
-"""What each row of a table must satisfy. SQLite lets another program put any type in any column."""
+COCO_ID_AS_NUMBER = """CAST(trim(coco_id, '"') AS INTEGER)"""
 
+FORMAT_2_ADDITIONS = f"""
+-- `more` is JSON, as `io.packing` makes it.
+ALTER TABLE objects ADD COLUMN more TEXT;
+ALTER TABLE proposals ADD COLUMN more TEXT;
+ALTER TABLE detections ADD COLUMN more TEXT;
+ALTER TABLE images ADD COLUMN more TEXT;
+-- Of the picture that its marks were made on, as are its width and height.
+ALTER TABLE images ADD COLUMN fingerprint TEXT;
+-- A crowd or a difficult object.
+ALTER TABLE objects ADD COLUMN ignored INTEGER NOT NULL DEFAULT 0;
+-- Of what it teaches besides its box. It is 0 for all that models of format 1 were learned from.
+ALTER TABLE objects ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0;
+-- It came from a file, so no model replaces it.
+ALTER TABLE proposals ADD COLUMN imported INTEGER NOT NULL DEFAULT 0;
 
-def empty_project() -> bytes:
-    """The bytes of a project file that holds nothing."""
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.executescript(_TABLES)
-        return database.serialize()
+-- A heading has no class. `coco_id` is JSON, and `declared` is the category as annotation files gave it.
+CREATE TABLE categories ({_ID}, class_id INTEGER REFERENCES classes DEFERRABLE INITIALLY DEFERRED,
+    coco_id TEXT, number INTEGER, declared TEXT);
+-- At most one row: what annotation files say of the whole data set.
+CREATE TABLE headers ({_ID}, more TEXT NOT NULL);
+
+-- Files as they were last seen, outside the history: those of images, and those that may hold annotations.
+CREATE TABLE files ({_ID}, image_id INTEGER NOT NULL UNIQUE, stamp TEXT NOT NULL, width INTEGER NOT NULL,
+    height INTEGER NOT NULL, fingerprint TEXT NOT NULL);
+CREATE TABLE sources ({_ID}, location TEXT NOT NULL UNIQUE, role TEXT NOT NULL, stamp TEXT, digest TEXT);
+
+CREATE INDEX categories_by_class ON categories (class_id);
+CREATE INDEX categories_by_coco_id ON categories ({COCO_ID_AS_NUMBER});
+CREATE INDEX categories_by_number ON categories (number);
+CREATE INDEX runs_by_image ON runs (image_id);
+CREATE INDEX detections_by_image ON detections (image_id)
+"""

@@ -4,25 +4,29 @@ import sqlite3
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from shapestudio.errors import InputError
-from shapestudio.project.curves import are_curves
-from shapestudio.project.schema import APPLICATION_ID, SCHEMA_VERSION, SOUND_ROWS
+from shapestudio.project.connections import (
+    LOCK_WAIT_SECONDS,
+    SaveError,
+    connect,
+    connect_to_read,
+    reading_errors,
+    write_project_file,
+)
+from shapestudio.project.migrations import format_of, upgrade
+from shapestudio.project.schema import SCHEMA_VERSION
 
 Row = sqlite3.Row
 Values = Mapping[str, Any]
 
-_LOCK_WAIT_SECONDS = 2.0
 _MOST_REMEMBERED_COMMITS = 1000
-
-
-class SaveError(InputError):
-    """The file could not be written. It still holds the state before the edit."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,12 @@ class HistoryStep(NamedTuple):
     changes: list[_RowChange]
 
 
+class _FileState(NamedTuple):
+    identity: tuple[int, int]
+    """Another once a file has been put in its place."""
+    written: tuple[int, int]
+
+
 class _Conflict(Exception):
     """The file no longer holds what a step of the history left in it."""
 
@@ -68,7 +78,15 @@ class Transaction:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         self.changes: list[_RowChange] = []
+        self.tables: set[str] = set()
         self.images: set[int] = set()
+
+    @contextmanager
+    def outside_history(self) -> Iterator[None]:
+        """What is written in this block stays when the rest is undone."""
+        count = len(self.changes)
+        yield
+        del self.changes[count:]
 
     def rows(self, query: str, *parameters: object) -> list[Row]:
         return self._database.execute(query, parameters).fetchall()
@@ -93,9 +111,12 @@ class Transaction:
             self.rows(f"DELETE FROM {table} WHERE id = ?", row_id)
             self._note(_RowChange(table, row_id, row, None), row)
 
-    def delete_where(self, table: str, **values: object) -> None:
-        for row_id in self.ids(table, **values):
+    def delete_where(self, table: str, **values: object) -> int:
+        """Returns how many."""
+        ids = self.ids(table, **values)
+        for row_id in ids:
             self.delete(table, row_id)
+        return len(ids)
 
     def ids(self, table: str, **values: object) -> list[int]:
         condition = " AND ".join(f"{column} = ?" for column in values)
@@ -107,6 +128,8 @@ class Transaction:
             self.insert(table, **{**(after or {}), "id": row_id})
             return
         row = self._row(table, row_id)
+        if row is None and table == "proposals":
+            return  # It was dropped when its photograph changed.
         if row is None or any(row[column] != value for column, value in before.items()):
             raise _Conflict
         if after is None:
@@ -119,6 +142,7 @@ class Transaction:
 
     def _note(self, change: _RowChange, row: Values) -> None:
         self.changes.append(change)
+        self.tables.add(change.table)
         if change.table == "images":
             self.images.add(change.id)
         elif "image_id" in row:
@@ -129,7 +153,8 @@ class Store:
     """One open project file, usable from any thread.
 
     SQLite's rollback journal is used rather than its write-ahead log, so that the one file is the whole project
-    between transactions and can be copied at any time. Other windows and commands may have the same file open.
+    between transactions and can be copied at any time. Other windows and commands may have the same file open,
+    and a sync client may put another file in its place. An older format is upgraded with the first write.
     """
 
     def __init__(self, path: Path) -> None:
@@ -140,10 +165,13 @@ class Store:
         self._undone: list[HistoryStep] = []
         self._write_lock = threading.Lock()
         self._read_lock = threading.RLock()
-        self._version = 0
+        self.rescued: deque[Path] = deque()
+        """Copies of the project from before it was replaced by a file that lacked edits made here."""
+        self._connections = 0
         self._touched: deque[frozenset[int]] = deque(maxlen=_MOST_REMEMBERED_COMMITS)
-        self._touched_version: int | None = None
+        self._touched_version: tuple[int, int] | None = None
         self._connect()
+        self._version = self._connections, self._others_commits
 
     def close(self) -> None:
         with self._write_lock, self._read_lock:
@@ -151,7 +179,7 @@ class Store:
             self._reader.close()
 
     def rows(self, query: str, *parameters: object) -> list[Row]:
-        with self._read_lock, self._reading_errors():
+        with self._read_lock, reading_errors(self.path):
             return self._reader.execute(query, parameters).fetchall()
 
     def snapshot(self, *queries: str) -> list[list[Row]]:
@@ -164,9 +192,13 @@ class Store:
                 self._reader.rollback()
 
     @contextmanager
-    def edit(self, title: str | None) -> Iterator[Transaction]:
-        """A transaction that is on disk when the block ends: one step of undo, or none if it has no title."""
+    def edit(self, title: str | None, *, joins_last: bool = False) -> Iterator[Transaction]:
+        """A transaction that is on disk when the block ends: one step of undo, or none if it has no title.
+
+        With `joins_last` and no title, each change becomes part of the last step that changed the same row.
+        """
         with self._write_lock:
+            self._follow_file_to_write()
             try:
                 with self._transaction() as transaction:
                     yield transaction
@@ -175,6 +207,8 @@ class Store:
             if title and transaction.changes:
                 self._done.append(HistoryStep(title, transaction.changes))
                 self._undone.clear()
+            elif joins_last:
+                self._join(transaction.changes)
         self._announce(transaction)
 
     @property
@@ -209,12 +243,22 @@ class Store:
     def copy(self) -> sqlite3.Connection:
         """The committed state, as a database in memory."""
         copy = sqlite3.connect(":memory:")
-        with self._read_lock, self._reading_errors():
+        with self._read_lock, reading_errors(self.path):
             self._reader.backup(copy)
         return copy
 
+    def _join(self, changes: Sequence[_RowChange]) -> None:
+        waiting = {(change.table, change.id): change for change in changes}
+        if not waiting.keys().isdisjoint(_rows_of(self._undone)):
+            self._undone.clear()
+        for step in reversed(self._done):
+            if not waiting:
+                break
+            step.changes.extend(waiting.pop(row) for row in waiting.keys() & _rows_of([step]))
+
     def _reverse(self, source: list[HistoryStep], target: list[HistoryStep]) -> Change | None:
         with self._write_lock:
+            self._follow_file_to_write()
             if not source:
                 return None
             try:
@@ -232,9 +276,12 @@ class Store:
         try:
             self._writer.execute("BEGIN IMMEDIATE")
             try:
+                upgrade(self._writer)
+                written = self._writer.total_changes
                 yield (transaction := Transaction(self._writer))
-                self._writer.commit()
-                if any(change.table == "objects" for change in transaction.changes):
+                if self._writer.total_changes > written:
+                    self._commit()
+                if "objects" in transaction.tables:
                     self._touched.append(frozenset(transaction.images))
             finally:
                 self._writer.rollback()
@@ -244,61 +291,104 @@ class Store:
             raise SaveError(f"{self.path}: cannot be saved: {error}") from error
 
     def _announce(self, transaction: Transaction) -> Change:
-        change = Change(frozenset(change.table for change in transaction.changes), frozenset(transaction.images))
+        change = Change(frozenset(transaction.tables), frozenset(transaction.images))
         if change.tables:
             self.on_change(change)
         return change
 
+    def _commit(self) -> None:
+        self._writer.commit()
+        self._file = _state_of(self.path)
+        if self._is_old:
+            with self._read_lock, closing(self._reader):
+                self._reader, self._is_old = connect(self.path), False
+
     def _connect(self) -> None:
-        if not self.path.is_file():
-            raise InputError(f"{self.path}: no such project")
-        with self._reading_errors(), ExitStack() as on_failure:
-            # Reads have their own connection, so that a long import does not hold them up.
-            self._writer, self._reader = (self._connection(on_failure) for _ in range(2))
-            if self.rows("PRAGMA application_id")[0][0] != APPLICATION_ID:
-                raise InputError(f"{self.path}: is not a Shape Studio project")
-            if self.rows("PRAGMA user_version")[0][0] > SCHEMA_VERSION:
-                raise InputError(f"{self.path}: was made by a newer Shape Studio; update to open it")
-            for table, sound in SOUND_ROWS.items():
-                for (row_id,) in self.rows(f"SELECT id FROM {table} WHERE NOT ({sound}) LIMIT 1"):
-                    raise InputError(f"{self.path}: is damaged: row {row_id} of its {table} holds a wrong value")
-            self._version = self._data_version()
+        """Reads have their own connection, so that a long import does not hold them up."""
+        file = _state_of(self.path)
+        with reading_errors(self.path), ExitStack() as on_failure:
+            reader = on_failure.enter_context(closing(connect_to_read(self.path)))
+            writer = on_failure.enter_context(closing(connect(self.path)))
+            is_old, others_commits = format_of(writer) < SCHEMA_VERSION, _data_version(writer)
+            with self._read_lock:
+                if self._connections:
+                    if file and self._file and file.identity != self._file.identity:
+                        self._rescue_edits_missing_from(reader)
+                    self._reader.close()
+                    self._writer.close()
+                self._reader, self._writer = reader, writer
+            self._file, self._is_old, self._others_commits = file, is_old, others_commits
+            self._connections += 1
             on_failure.pop_all()
 
-    def _connection(self, on_failure: ExitStack) -> sqlite3.Connection:
-        database = sqlite3.connect(self.path, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
-        on_failure.callback(database.close)
-        database.row_factory = Row
-        database.create_function("are_curves", 1, are_curves)
-        for setting in ("trusted_schema = OFF", "foreign_keys = ON", "synchronous = FULL", "cache_spill = OFF"):
-            database.execute(f"PRAGMA {setting}")
-        return database
+    def _follow_file(self) -> None:
+        """Connect anew if the file has changed in any way but by another connection's commit."""
+        if (file := _state_of(self.path)) is None:
+            return
+        if self._file is None or file.identity != self._file.identity:
+            self._connect()
+            return
+        others_commits = _data_version(self._writer)
+        if others_commits == self._others_commits:
+            is_followed = file == self._file
+        else:
+            is_followed = not self._is_old and format_of(self._writer) == SCHEMA_VERSION
+        if is_followed:
+            self._file, self._others_commits = file, others_commits
+        else:
+            self._connect()
 
-    def _version_now(self) -> int | None:
-        """It moves when others write. None while the file is being written, which a later call will see."""
+    def _follow_file_to_write(self) -> None:
+        try:
+            self._follow_file()
+        except InputError as error:
+            raise SaveError(str(error)) from error
+        except sqlite3.DatabaseError as error:
+            raise SaveError(f"{self.path}: cannot be saved: {error}") from error
+
+    def _rescue_edits_missing_from(self, new: sqlite3.Connection) -> None:
+        def held(database: sqlite3.Connection, table: str, row_id: int) -> list[Row]:
+            return database.execute(f"SELECT * FROM {table} WHERE id = ?", (row_id,)).fetchall()
+
+        if any(held(self._reader, *row) != held(new, *row) for row in _rows_of(self._done)):
+            target = self.path.with_stem(f"{self.path.stem}_replaced_{datetime.now():%Y-%m-%d_%H%M%S}")
+            with closing(self.copy()) as copy:
+                write_project_file(target, copy.serialize())
+            self.rescued.append(target)
+            self._done.clear()
+            self._undone.clear()
+
+    def _version_now(self) -> tuple[int, int] | None:
+        """It moves when others write. None while the file is being written or cannot be read."""
         if not self._write_lock.acquire(blocking=False):
             return None
         try:
-            with self._reading_errors():
-                self._writer.execute("PRAGMA busy_timeout = 0")
-                try:
-                    return self._data_version()
-                except sqlite3.OperationalError:
-                    return None
-                finally:
-                    self._writer.execute(f"PRAGMA busy_timeout = {round(_LOCK_WAIT_SECONDS * 1000)}")
+            self._writer.execute("PRAGMA busy_timeout = 0")
+            try:
+                self._follow_file()
+                return self._connections, self._others_commits
+            except (InputError, sqlite3.DatabaseError):
+                return None
+            finally:
+                self._writer.execute(f"PRAGMA busy_timeout = {round(LOCK_WAIT_SECONDS * 1000)}")
         finally:
             self._write_lock.release()
 
-    def _data_version(self) -> int:
-        return int(self._writer.execute("PRAGMA data_version").fetchone()[0])
 
-    @contextmanager
-    def _reading_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            raise InputError(f"{self.path}: cannot be read as a project: {error}") from error
+def _rows_of(steps: Sequence[HistoryStep]) -> set[tuple[str, int]]:
+    return {(change.table, change.id) for step in steps for change in step.changes}
+
+
+def _data_version(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA data_version").fetchone()[0])
+
+
+def _state_of(path: Path) -> _FileState | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return _FileState((status.st_dev, status.st_ino), (status.st_size, status.st_mtime_ns))
 
 
 def grouped(rows: Sequence[Row], column: str) -> dict[int, list[Row]]:

@@ -67,7 +67,7 @@ def test_another_kind_of_file_under_a_projects_name_is_refused(project):
 
 
 def test_a_newer_project_asks_for_an_upgrade(project):
-    execute(project, "PRAGMA user_version = 2")
+    execute(project, "PRAGMA user_version = 3")
     assert_refused(project, "newer")
 
 

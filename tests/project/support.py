@@ -29,7 +29,7 @@ def contents(path):
     with closing(sqlite3.connect(path)) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         assert database.execute("PRAGMA foreign_key_check").fetchall() == []
-        tables = ("images", "classes", "objects", "sketches", "verdicts", "imports")
+        tables = ("images", "classes", "objects", "sketches", "verdicts", "imports", "categories", "headers")
         return {table: database.execute(f"SELECT * FROM {table} ORDER BY id").fetchall() for table in tables}
 
 

@@ -106,6 +106,6 @@ def test_a_bad_file_is_named_and_left_alone(project, tmp_path, damage):
 
 def test_a_newer_project_is_refused(project):
     with closing(sqlite3.connect(project.path)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     with pytest.raises(InputError, match="newer Shape Studio"):
         Project(project.path)
