@@ -20,6 +20,7 @@ from shapestudio.project.project import Project
 from shapestudio.project.records import (
     annotation_of,
     box_of,
+    has_drawn_outline,
     json_column,
     json_value,
     object_columns,
@@ -204,7 +205,7 @@ class Merge:
                 self._complete(present[are_present[index]], new, with_outline=is_news and outlined)
         if news or not earlier:
             edit.insert("imports", image_id=image_id, boxes=json.dumps(news))
-        # Once the user has worked on an image, or a file has left it unfinished, whether it is finished is theirs to say.
+        # Only the user finishes an image that they have worked on, or that a file has left unfinished.
         if image.finished and not earlier and not present:
             edit.update("images", image_id, finished=True)
         self._note_revisions(image, present, seen, are_present)
@@ -222,7 +223,7 @@ class Merge:
         self.report.completed_boxes += is_completed
         if gets_outline := with_outline and not (old.polygons or old.strokes):
             # A model's outline must not pass for a person's.
-            details = {**old.details, **new.details} | ({} if new.has_drawn_outline else {"automatic": True})
+            details = {**old.details, **new.details} | ({} if has_drawn_outline(new) else {"automatic": True})
             whole = replace(whole, polygons=new.polygons, strokes=new.strokes, details=details)
             self.report.new_outlines += 1
         if is_completed or gets_outline:

@@ -1,19 +1,16 @@
 """From a folder or an annotation file to a project."""
 
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from pathlib import Path
 
 from shapestudio.annotations import DataSet
 from shapestudio.errors import InputError
-from shapestudio.io.files import list_files
-from shapestudio.io.formats import NoAnnotationsError, ethz, read_annotations
-from shapestudio.io.images import list_images
 from shapestudio.progress import Progress, silent
 from shapestudio.project.connections import SaveError
-from shapestudio.project.importing import import_data, unmarked, write_project
+from shapestudio.project.importing import import_data, write_project
 from shapestudio.project.merging import ImportReport
 from shapestudio.project.project import Project
+from shapestudio.project.reading import read_folder, read_marks
 from shapestudio.project.schema import PROJECT_SUFFIX
 
 _NO_DATA = DataSet((), ())
@@ -29,22 +26,6 @@ def project_file_for(source: Path) -> Path:
     return own if own.is_file() else next(others, own)
 
 
-def read_folder(folder: Path, *, annotations: bool, progress: Progress = silent) -> DataSet:
-    """A folder's photographs, with the annotations that lie in it if those are wanted."""
-    photographs = unmarked(list_images(folder), folder)
-    try:
-        data = read_annotations(folder, keep_missing=True, progress=progress) if annotations else _NO_DATA
-    except NoAnnotationsError:
-        return photographs
-    except InputError as error:
-        return replace(photographs, skipped=(str(error),))
-    if list_files(folder, [ethz.SUFFIX]):
-        # ETHZ's reader lists every photograph. The other image files are edge maps and outlines.
-        return data
-    images = {image.path: image for image in (*photographs.images, *data.images)}
-    return replace(data, images=tuple(images.values()))
-
-
 def open_source(source: Path, path: Path, *, progress: Progress = silent) -> tuple[Project, ImportReport]:
     """Open or make the project at `path`, and bring it up to date with a folder or an annotation file.
 
@@ -55,7 +36,7 @@ def open_source(source: Path, path: Path, *, progress: Progress = silent) -> tup
     if folder:
         data = read_folder(folder, annotations=is_new, progress=progress)
     else:
-        data = read_annotations(source, keep_missing=True, progress=progress) if is_new else _NO_DATA
+        data = read_marks(source, progress=progress) if is_new else _NO_DATA
     if is_new:
         if not data.images:
             raise InputError(data.skipped[0] if data.skipped else f"{source}: holds no images")

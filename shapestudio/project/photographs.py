@@ -71,6 +71,11 @@ class Photograph:
         return self.is_marked and self._differs_from_marked
 
     @property
+    def lacks_fingerprint(self) -> bool:
+        """Its marks seem to fit, but nothing says which file they were made on."""
+        return self.is_marked and not (self.marked_fingerprint or self.has_changed)
+
+    @property
     def outdates_results(self) -> bool:
         if self.now and self.seen:
             return self.now.fingerprint != self.seen.fingerprint
@@ -120,18 +125,21 @@ class Photographs:
         rows = (edit or self._store).rows(f"{_PHOTOGRAPHS} WHERE images.id = ?", image_id)
         return next(map(self._photograph, rows), None)
 
-    def in_use(self, progress: Progress = silent) -> dict[int, Photograph]:
-        rows = self._store.rows(f"{_PHOTOGRAPHS} WHERE {_IS_MARKED} OR {_HAS_RESULTS} ORDER BY images.id")
+    def in_use(self, among: Collection[int] | None = None, progress: Progress = silent) -> dict[int, Photograph]:
+        chosen = "TRUE" if among is None else f"images.id IN ({', '.join(map(str, among))})"
+        rows = self._store.rows(
+            f"{_PHOTOGRAPHS} WHERE {chosen} AND ({_IS_MARKED} OR {_HAS_RESULTS}) ORDER BY images.id"
+        )
         return {row["id"]: self._photograph(row) for row in reported(rows, "Checking images", len(rows), progress)}
 
     def has_outdated_results(self, image_id: int) -> bool:
         photograph = self.one(image_id)
         return photograph is not None and photograph.outdates_results
 
-    def review(self, progress: Progress = silent) -> Review:
+    def review(self, among: Collection[int] | None = None, progress: Progress = silent) -> Review:
         """Look at the files, drop the results of those that have changed, and remember them as they are now."""
-        photographs = self.in_use(progress).values()
-        unseen = [one for one in photographs if one.now and (one.now != one.seen or not one.marked_fingerprint)]
+        photographs = self.in_use(among, progress).values()
+        unseen = [one for one in photographs if one.now and (one.now != one.seen or one.lacks_fingerprint)]
         outdated = []
         # A project that cannot be written only hides outdated results.
         with suppress(SaveError):
@@ -140,7 +148,7 @@ class Photographs:
                     for photograph in filter(None, (self.one(one.id, edit) for one in unseen)):
                         if self.keep_results_current(edit, photograph):
                             outdated.append(photograph)
-                        if photograph.is_marked and not (photograph.marked_fingerprint or photograph.has_changed):
+                        if photograph.lacks_fingerprint:
                             take_as_marked(edit, photograph)
         return Review({one.id: one for one in photographs if one.has_changed}, outdated)
 

@@ -26,6 +26,7 @@ from shapestudio.project.records import (
     Tally,
     annotation_of,
     box_of,
+    has_drawn_outline,
     json_value,
     object_columns,
 )
@@ -103,7 +104,7 @@ class Project:
         """The image as its file is now, without its annotations, for the functions of `io.images`."""
         for row in self.store.rows("SELECT * FROM images WHERE id = ?", image_id):
             photograph = self.photographs.one(image_id) if row["width"] else None
-            return replace(self._annotated(row, []), size=photograph and photograph.size)
+            return replace(self._annotated(row, []), size=photograph.size if photograph else None)
         raise InputError(f"{self.path}: the image is no longer in the project")
 
     def objects(self, image_id: int) -> list[Mark]:
@@ -135,16 +136,16 @@ class Project:
         One whose file has changed since it was marked is named in `skipped` instead. For learning, there are no
         proposals, boxes that were left out are dropped, and their images no longer count as finished.
         """
-        proposing = "SELECT image_id FROM proposals WHERE imported AND " + ("FALSE" if for_learning else "TRUE")
-        images, objects, proposals, classes, categories, headers = self.store.snapshot(
-            f"SELECT * FROM images WHERE finished OR id IN (SELECT image_id FROM objects UNION {proposing}) ORDER BY id",
+        proposed = "SELECT image_id FROM proposals WHERE imported"
+        images, objects, imported, classes, categories, headers = self.store.snapshot(
+            f"SELECT * FROM images WHERE finished OR id IN (SELECT image_id FROM objects UNION {proposed}) ORDER BY id",
             f"{_OBJECTS} ORDER BY objects.id",
-            proposing.replace("image_id", "id, image_id"),
+            "SELECT id, image_id FROM proposals WHERE imported",
             "SELECT name FROM classes ORDER BY id",
             CATEGORIES,
             "SELECT more FROM headers",
         )
-        by_image, proposed = grouped(objects, "image_id"), grouped(proposals, "image_id")
+        by_image, imported_on = grouped(objects, "image_id"), {} if for_learning else grouped(imported, "image_id")
         photographs, annotated, skipped = self.photographs.in_use(), [], []
         for row in images:
             photograph, own = photographs.get(row["id"]), by_image.get(row["id"], [])
@@ -152,15 +153,12 @@ class Project:
                 skipped.append(f"{photograph.path}: {photograph.difference}; open the project and check its boxes")
                 continue
             kept = [box for box in own if not (for_learning and box["left_out"])]
-            imported = {one["id"] for one in proposed.get(row["id"], ())}
-            waiting = (
-                [one.annotation for one in self.proposals.open_on(row["id"]) if one.id in imported] if imported else []
-            )
+            waiting = self._open_among(row["id"], {one["id"] for one in imported_on.get(row["id"], ())})
             if own or waiting or row["finished"]:
-                finished, size = bool(row["finished"]) and len(kept) == len(own), photograph and photograph.size
-                annotated.append(
-                    replace(self._annotated(row, kept), finished=finished, size=size, proposals=tuple(waiting))
+                image = replace(
+                    self._annotated(row, kept), size=photograph.size if photograph else None, proposals=waiting
                 )
+                annotated.append(image if len(kept) == len(own) else replace(image, finished=False))
         return DataSet(
             tuple(annotated),
             tuple(row["name"] for row in classes),
@@ -236,6 +234,9 @@ class Project:
                     edit.delete_where(table, image_id=image_id)
                 edit.delete("images", image_id)
 
+    def _open_among(self, image_id: int, ids: Collection[int]) -> tuple[Annotation, ...]:
+        return tuple(one.annotation for one in self.proposals.open_on(image_id) if one.id in ids) if ids else ()
+
     def _notes(self) -> tuple[str, ...]:
         changed = self.sources.changed()
         more = f" (as do {len(changed) - 1:,} more files)" if len(changed) > 1 else ""
@@ -266,7 +267,7 @@ def _outlined(own: Annotation, traced: Annotation) -> Annotation:
         own,
         polygons=traced.polygons,
         strokes=traced.strokes,
-        details=details if traced.has_drawn_outline else details | {"automatic": True},
+        details=details if has_drawn_outline(traced) else details | {"automatic": True},
         model_points=traced.model_points,
         pose=traced.pose,
         clicks=own.clicks if traced.clicks is None else traced.clicks,

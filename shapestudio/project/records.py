@@ -102,8 +102,12 @@ def shape_columns(annotation: Annotation) -> dict[str, object]:
     }
 
 
+def has_drawn_outline(one: Annotation) -> bool:
+    return bool(one.polygons or one.strokes) and one.score is None and not one.details.get("automatic")
+
+
 def object_columns(annotation: Annotation) -> dict[str, object]:
-    taught = [*annotation.polygons, *annotation.strokes] if annotation.has_drawn_outline else []
+    taught = [*annotation.polygons, *annotation.strokes] if has_drawn_outline(annotation) else []
     taught += [] if annotation.keypoints is None else [annotation.keypoints]
     checksum = zlib.crc32(pack_curves(taught) or b"")
     return shape_columns(annotation) | {"ignored": annotation.is_ignored, "checksum": checksum}

@@ -26,7 +26,7 @@ def test_a_dropped_file_is_one_step_and_says_what_it_skipped(user, tmp_path):
     user.drop(write_coco(tmp_path / "truth.json", [10, 20, 30, 40], [390, 290, 30, 30], [5, 5, 0, 9]))
     assert user.saved() == {"a.png": [("cat", 10, 20, 40, 60), ("cat", 390, 290, 420, 320)]}
     assert (len(user.page.marks.all), len(user.listed)) == (2, 3)
-    assert "Added 2 boxes. Skipped 1" in user.notice.text
+    assert "Added 2 boxes.\nSkipped 1" in user.notice.text
     assert "truth.json" in user.notice.details
     user.press("Ctrl+Z")
     assert (user.saved(), user.session.classes) == ({}, {})

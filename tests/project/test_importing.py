@@ -9,7 +9,7 @@ from shapestudio.annotations import AnnotatedImage, DataSet
 from shapestudio.errors import Cancelled
 from shapestudio.project import Project, import_data, read_project
 from shapestudio.project.importing import missing_images, relink, unmarked
-from shapestudio.project.opening import read_folder
+from shapestudio.project.reading import read_folder
 from tests.project.support import contents, data_set, peak_memory, summary, thing
 
 THREE = [thing(), thing(box=(60, 20, 90, 60)), thing("dog", (100, 20, 150, 60))]

@@ -22,7 +22,6 @@ from shapestudio.gui.controls.widgets import (
     row,
     tool,
 )
-from shapestudio.gui.state.catalogue import is_missing
 from shapestudio.gui.state.session import Session
 
 
@@ -107,7 +106,7 @@ class CanvasPanel(QFrame):
         elif photos.problem:
             self.empty.say("This image cannot be shown", f"{photos.problem}\n\nAny boxes on it are kept.")
         self._add.setVisible(not has_image)
-        self._relink.setVisible(is_missing(photos.problem))
+        self._relink.setVisible(bool(photos.problem) and self._session.image_id in self._session.catalogue.missing)
         self.canvas.show_photo(photos.current)
         self._stack.setCurrentWidget(self.canvas if photos.current else self.empty)
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from shapestudio.gui import work
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.state.session import Notice, Session
 from shapestudio.io.images import IMAGE_SUFFIXES
 from shapestudio.progress import Progress
+from shapestudio.project.surveying import check_export, note_export
 
 
 def export_file(
@@ -31,9 +31,9 @@ def export_file(
         return
 
     def run(progress: Progress) -> Notice:
-        if suffix in IMAGE_SUFFIXES:
-            work.check_target(project, target)
+        check_export(project, target)
         outcome = write(target, progress)
+        note_export(project, target)
         return outcome if isinstance(outcome, Notice) else Notice("info", f"Exported the {what} to {target}.")
 
     session.jobs.start(f"export {target}", run, session.notified.emit, title="Exporting")

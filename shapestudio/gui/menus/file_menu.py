@@ -8,23 +8,26 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu, QWidget
 
-from shapestudio.annotations import DataSet
 from shapestudio.errors import InputError
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import counted, literal_caption
 from shapestudio.gui.menus.exporting import export_file
-from shapestudio.gui.state.catalogue import NO_FILE, Catalogue
+from shapestudio.gui.menus.surveying import Surveyor
+from shapestudio.gui.state.catalogue import Catalogue
 from shapestudio.gui.state.session import EXCLUSIVE_JOB, Notice, Session
-from shapestudio.io.formats import EXPORT_FORMATS, read_annotations, write_annotations
+from shapestudio.io.formats import EXPORT_FORMATS, write_annotations
 from shapestudio.io.formats.exporting import silhouette
 from shapestudio.io.images import IMAGE_SUFFIXES
 from shapestudio.progress import Progress
-from shapestudio.project import PROJECT_SUFFIX, ImportReport, Project, SaveError, import_data, read_project
-from shapestudio.project.importing import missing_images, relink, unmarked
-from shapestudio.project.opening import open_source, project_file_for, read_folder
+from shapestudio.project import PROJECT_SUFFIX, ImportReport, Project, SaveError, import_data
+from shapestudio.project.importing import relink, revise
+from shapestudio.project.opening import open_source, project_file_for
+from shapestudio.project.reading import is_photograph, is_project, read_marks, read_paths
+from shapestudio.project.sources import ANNOTATION_SUFFIXES
+from shapestudio.project.surveying import import_changes
 
-_ANNOTATION_SUFFIXES = (".json", ".xml", ".txt", ".yaml", ".yml", ".zip", ".groundtruth", PROJECT_SUFFIX)
+_ANNOTATION_SUFFIXES = (*ANNOTATION_SUFFIXES, ".zip", PROJECT_SUFFIX)
 
 Opened = tuple[Project, Catalogue, ImportReport]
 
@@ -34,6 +37,7 @@ class FileMenu(QObject):
         super().__init__(window)
         self._window, self._session = window, session
         self._outline_all = actions["outline_all"].trigger
+        self._surveyor = Surveyor(session, self, self._ask_relink, self._import_changes)
         self._recent_menu, export_menu = QMenu(window), QMenu(window)
         self._recent_menu.aboutToShow.connect(self._list_recent)
         for name, chosen in EXPORT_FORMATS.items():
@@ -61,11 +65,11 @@ class FileMenu(QObject):
         if not self.may_leave():
             return
         source = source.resolve()
-        image = source if _is_image(source) else None
+        image = source if is_photograph(source) else None
         source = source.parent if image else source
 
         def work(progress: Progress) -> Opened:
-            if source.suffix.lower() == PROJECT_SUFFIX and not source.is_dir():
+            if is_project(source):
                 return _catalogued(Project(source), ImportReport())
             return _catalogued(*open_source(source, project_file or project_file_for(source), progress=progress))
 
@@ -86,34 +90,41 @@ class FileMenu(QObject):
         elif not self._session.is_open:
             self.open(paths[0].parent)
         else:
-            self._bring_in([partial(_read_any, path) for path in paths], "Import")
+            self._add(paths, "Import")
 
     def import_from(self, source: Path, images: Path | None = None) -> None:
         if not self._session.is_open:
             self.open(source)
             return
-        retry = partial(self._with_folder, "Folder of the Images", partial(self.import_from, source))
-        read = partial(_read_annotations, source, images)
-        self._bring_in([read], "Import", {"Choose the Images' Folder…": retry})
+        project = self._session.project
+
+        def work(progress: Progress) -> ImportReport:
+            return import_data(project, read_marks(source, images=images, progress=progress), progress=progress)
+
+        self._bring_in(work, partial(self._with_folder, "Folder of the Images", partial(self.import_from, source)))
 
     def add_folder(self, folder: Path) -> None:
-        self._bring_in([partial(_read_any, folder)], "Add folder")
+        self._add([folder], "Add folder")
 
     def export(self, to: str) -> None:
         project = self._session.project
 
         def write(target: Path, progress: Progress) -> Notice:
             data = project.data_set()
-            if not data.images:
-                raise InputError("There is nothing to export yet: no image has a box or is marked finished.")
-            renumbered = tuple(replace(image, source_id=None) for image in data.images)
-            write_annotations(replace(data, images=renumbered), to, target, progress=progress)
-            boxes = [one for image in data.images for one in image.annotations]
-            text = f"Exported {counted(len(boxes), 'box')} on {counted(len(data.images), 'image')} to {target}."
+            images = [image for image in data.images if image.finished or image.annotations]
+            if not images:
+                nothing = "There is nothing to export yet: no image has a box or is marked finished."
+                raise InputError(data.skipped[0] if data.skipped else nothing)
+            omitted = write_annotations(data, to, target, progress=progress) or ()
+            boxes = [one for image in images for one in image.annotations]
+            notices = [
+                Notice("info", f"Exported {counted(len(boxes), 'box')} on {counted(len(images), 'image')} to {target}.")
+            ]
             if plain := to in ("yolo-polygons", "masks") and sum(not silhouette(one) for one in boxes):
-                text += f" {plain:,} had no outline and became rectangles."
-                return Notice("warning", text, remedies={"Find All Outlines": self._outline_all})
-            return Notice("info", text)
+                remedies = {"Find All Outlines": self._outline_all}
+                notices.append(Notice("warning", f"{plain:,} had no outline and became rectangles.", "", remedies))
+            omitted = tuple(line.removeprefix(f"{target}: ") for line in omitted)
+            return Notice.joined([*notices, *_remarks(data.skipped, (*omitted, *data.notes))])
 
         export_file(self._window, self._session, "annotations", EXPORT_FORMATS[to].suffix, write, name=to)
 
@@ -147,11 +158,8 @@ class FileMenu(QObject):
     def _adopt(self, opened: Opened) -> None:
         project, catalogue, report = opened
         self._session.adopt(project, catalogue)
-        if report.new_boxes or report.skipped:
-            self._tell(_summary(report))
-        # A folder that was listed a moment ago, and held nothing else, has no missing images.
-        if report.new_boxes or report.new_images < len(catalogue.entries):
-            self._look_for_missing()
+        is_news = report.new_boxes or report.new_proposals or report.skipped or report.notes
+        self._surveyor.look(self._summary(report) if is_news else None)
 
     def _on_open_failure(self, source: Path, error: InputError) -> None:
         def choose_place() -> None:
@@ -162,57 +170,71 @@ class FileMenu(QObject):
         remedies = {"Keep the Project Elsewhere…": choose_place} if isinstance(error, SaveError) else {}
         self._tell(Notice("warning", str(error), remedies=remedies))
 
-    def _bring_in(
-        self,
-        readers: Sequence[Callable[[Progress], DataSet]],
-        title: str,
-        remedies: dict[str, Callable[[], None]] | None = None,
-    ) -> None:
+    def _add(self, paths: Sequence[Path], title: str) -> None:
         project = self._session.project
-
-        def work(progress: Progress) -> ImportReport:
-            return import_data(project, _read_all(readers, progress), title=title, progress=progress)
-
-        def remedied(notice: Notice) -> None:
-            lacks_images = "not found" in notice.text + notice.details
-            self._tell(replace(notice, remedies=remedies) if remedies and lacks_images else notice)
-
-        def done(report: ImportReport) -> None:
-            remedied(_summary(report))
-            self._look_for_missing()
-
-        self._session.jobs.start(
-            EXCLUSIVE_JOB, work, done, title="Importing", failed=lambda error: remedied(Notice("warning", str(error)))
+        self._bring_in(
+            lambda progress: import_data(project, read_paths(paths, progress=progress), title=title, progress=progress)
         )
 
-    def _look_for_missing(self, found: str = "") -> None:
-        project, session = self._session.project, self._session
+    def _import_changes(self, files: Sequence[Path]) -> None:
+        self._bring_in(partial(import_changes, self._session.project, files))
 
-        def done(missing: dict[int, str]) -> None:
-            problems = {key: f"{project.locations.path(location)}: {NO_FILE}" for key, location in missing.items()}
-            session.catalogue.problems.update(problems)
-            session.list_changed.emit()
-            if missing:
-                text = f"{found}The project cannot find {counted(len(missing), 'image')}. Any boxes on them are kept."
-                self._tell(Notice("warning", text, "\n".join(problems.values()), {"Find Them…": self._ask_relink}))
-            elif found:
-                self._tell(Notice("info", found))
+    def _bring_in(self, work: Callable[[Progress], ImportReport], ask_images: Callable[[], None] | None = None) -> None:
+        """`ask_images` is offered if the annotations' images are not found."""
 
-        session.jobs.start("missing images", lambda progress: missing_images(project), done)
+        def remedied(notice: Notice) -> Notice:
+            lacks_images = "not found" in notice.text + notice.details
+            more = {"Choose the Images' Folder…": ask_images} if ask_images and lacks_images else {}
+            return replace(notice, remedies={**notice.remedies, **more})
+
+        self._session.jobs.start(
+            EXCLUSIVE_JOB,
+            work,
+            lambda report: self._surveyor.look(remedied(self._summary(report))),
+            title="Importing",
+            failed=lambda error: self._tell(remedied(Notice("warning", str(error)))),
+        )
+
+    def _summary(self, report: ImportReport) -> Notice:
+        counts = {
+            "image": report.new_images,
+            "box": report.new_boxes,
+            "outline": report.new_outlines,
+            "proposal": report.new_proposals,
+        }
+        added = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+        sentences = [f"Added {added}."] if added else []
+        if report.completed_boxes:
+            sentences.append(f"Gave {counted(report.completed_boxes, 'box')} keypoints, attributes or other fields.")
+        sentences = sentences or ["Nothing was new."]
+        if report.known_boxes:
+            sentences.append(f"The project already had {counted(report.known_boxes, 'box')} of these.")
+        notices = [Notice("info", " ".join(sentences)), *_remarks(report.skipped, report.notes)]
+        if report.revisions:
+            text = f"The files now move or lack {counted(len(report.revisions), 'box')} of an earlier import."
+            notices.append(Notice("warning", text, "", {"Follow the Files": partial(self._revise, report)}))
+        return Notice.joined(notices)
+
+    def _revise(self, report: ImportReport) -> None:
+        project, told = (
+            self._session.project,
+            Notice("info", f"Moved or deleted {counted(len(report.revisions), 'box')}."),
+        )
+        self._session.jobs.start(EXCLUSIVE_JOB, lambda _: revise(project, report.revisions), lambda _: self._tell(told))
 
     def _ask_relink(self) -> None:
         project = self._session.project
 
         def done(count: int) -> None:
             self._session.reload_photos()
-            self._look_for_missing(f"Found {counted(count, 'image')}. ")
+            self._surveyor.look(Notice("info", f"Found {counted(count, 'image')}."))
 
         if folder := dialogs.ask_folder(self._window, "Folder That Holds the Missing Images", self._start()):
             self._session.jobs.start(EXCLUSIVE_JOB, lambda progress: relink(project, folder), done, title="Searching")
 
     def _ask_images(self) -> None:
         if paths := dialogs.ask_files(self._window, "Add Images", self._start(), "Images", IMAGE_SUFFIXES):
-            self._bring_in([partial(_read_any, path) for path in paths], "Add images")
+            self._add(paths, "Add images")
 
     def _remove_image(self) -> None:
         if image_id := self._session.image_id:
@@ -240,50 +262,15 @@ class FileMenu(QObject):
         self._session.notified.emit(notice)
 
 
-def _is_image(path: Path) -> bool:
-    return path.suffix.lower() in IMAGE_SUFFIXES and not path.is_dir()
-
-
 def _catalogued(project: Project, report: ImportReport) -> Opened:
     project.digests.update()  # The first one reads every box, which must not happen on the GUI thread.
     return project, Catalogue(project), report
 
 
-def _read_annotations(source: Path, images: Path | None, progress: Progress) -> DataSet:
-    if source.suffix.lower() == PROJECT_SUFFIX:
-        return read_project(source)
-    return read_annotations(source, images=images, keep_missing=True, progress=progress)
-
-
-def _read_any(path: Path, progress: Progress) -> DataSet:
-    if path.is_dir():
-        return read_folder(path, annotations=True, progress=progress)
-    return unmarked([path], path.parent) if _is_image(path) else _read_annotations(path, None, progress)
-
-
-def _read_all(readers: Sequence[Callable[[Progress], DataSet]], progress: Progress) -> DataSet:
-    """Among several files, a bad one is skipped."""
-    parts = []
-    for read in readers:
-        try:
-            parts.append(read(progress))
-        except InputError as error:
-            if len(readers) == 1:
-                raise
-            parts.append(DataSet((), (), (str(error),)))
-    return DataSet(
-        tuple(image for part in parts for image in part.images),
-        tuple(name for part in parts for name in part.classes),
-        tuple(line for part in parts for line in part.skipped),
-    )
-
-
-def _summary(report: ImportReport) -> Notice:
-    counts = ((report.new_images, "image"), (report.new_boxes, "box"), (report.new_outlines, "outline"))
-    added = " and ".join(counted(count, noun) for count, noun in counts if count)
-    text = f"Added {added}." if added else "Nothing was new."
-    if report.known_boxes:
-        text += f" The project already had {counted(report.known_boxes, 'box')} of these."
-    if not report.skipped:
-        return Notice("info", text)
-    return Notice("warning", f"{text} Skipped {len(report.skipped):,}: {report.skipped[0]}", "\n".join(report.skipped))
+def _remarks(skipped: Sequence[str], notes: Sequence[str]) -> list[Notice]:
+    """The first of each kind, with all of them as details."""
+    remarks = [Notice("warning", f"Skipped {len(skipped):,}: {skipped[0]}", "\n".join(skipped))] if skipped else []
+    if notes:
+        more = f" (and {len(notes) - 1:,} more)" if len(notes) > 1 else ""
+        remarks.append(Notice("warning", notes[0] + more, "\n".join(notes)))
+    return remarks

@@ -11,6 +11,8 @@ from shapestudio.gui.state.session import Notice
 
 _LOOKS = {"info": ("info", "accent_text"), "warning": ("warning", "warning"), "error": ("warning", "error")}
 _MOST_CHARACTERS = 400
+"""Of each line."""
+_MOST_LINES = 5
 
 
 class Banner(QFrame):
@@ -32,7 +34,7 @@ class Banner(QFrame):
         self.notice = notice
         with_role(self, notice.level)
         set_icon(self._icon, *_LOOKS[notice.level])
-        self._text.setText(notice.text[:_MOST_CHARACTERS])
+        self._text.setText("\n".join(line[:_MOST_CHARACTERS] for line in notice.text.split("\n")[:_MOST_LINES]))
         for old in self.buttons.values():
             old.hide()
             old.deleteLater()
@@ -43,6 +45,10 @@ class Banner(QFrame):
         for new in self.buttons.values():
             self._button_row.addWidget(new)
         self.show()
+
+    def withdraw(self, notice: Notice) -> None:
+        if notice is self.notice:
+            self.dismiss()
 
     def dismiss(self) -> None:
         self.notice = None

@@ -10,7 +10,7 @@ from shapestudio.gui.controls.rows import LEFT, Rows
 from shapestudio.gui.controls.widgets import Chooser, bar, column, counted, label, row, tool
 from shapestudio.gui.look.icons import pixmap, set_icon, swatch
 from shapestudio.gui.look.theme import theme
-from shapestudio.gui.state.catalogue import FILTERS, is_missing
+from shapestudio.gui.state.catalogue import FILTERS
 from shapestudio.gui.state.photos import as_qimage
 from shapestudio.gui.state.session import Session
 from shapestudio.gui.state.thumbnails import Thumbnails
@@ -40,7 +40,9 @@ class ImageRows(Rows):
         catalogue = self._session.catalogue
         tally = catalogue.tally(image_id)
         if image_id in catalogue.problems:
-            return "Missing" if is_missing(catalogue.problems[image_id]) else "Unreadable", theme().error
+            return "Missing" if image_id in catalogue.missing else "Unreadable", theme().error
+        if image_id in catalogue.changed:
+            return "Changed: check it", theme().warning
         parts = [counted(sum(tally.boxes.values()), "box")] if tally.boxes else []
         if tally.proposals:
             return " · ".join([*parts, f"{tally.proposals} proposed"]), theme().accent_text

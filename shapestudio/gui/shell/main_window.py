@@ -180,6 +180,7 @@ class MainWindow(QMainWindow):
         session.changed.connect(self._show_history)
         session.saving_changed.connect(self._show_saving)
         session.notified.connect(self.banner.show_notice)
+        session.withdrawn.connect(self.banner.withdraw)
         session.jobs.changed.connect(self._on_jobs)
 
     def _restore_layout(self) -> None:

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 
 from shapestudio.project import ImageEntry, Project, Tally
+from shapestudio.project.photographs import Photograph
 
-NO_FILE = "no such file"
-"""How `io` ends its message about a file that is not there."""
 _NOTHING = Tally()
 
 FILTERS: dict[str, Callable[["Catalogue", ImageEntry], object]] = {
@@ -17,11 +16,8 @@ FILTERS: dict[str, Callable[["Catalogue", ImageEntry], object]] = {
     "Without boxes": lambda catalogue, entry: not catalogue.tally(entry.id).boxes,
     "With proposals": lambda catalogue, entry: catalogue.tally(entry.id).proposals,
     "Missing or unreadable": lambda catalogue, entry: entry.id in catalogue.problems,
+    "Changed after marking": lambda catalogue, entry: entry.id in catalogue.changed,
 }
-
-
-def is_missing(problem: str) -> bool:
-    return problem.endswith(NO_FILE)
 
 
 class Catalogue:
@@ -31,12 +27,18 @@ class Catalogue:
         self.entries: dict[int, ImageEntry] = {}
         self.problems: dict[int, str] = {}
         """Why an image cannot be shown."""
+        self.missing: set[int] = set()
+        """Those of `problems` that have no file."""
+        self.changed: dict[int, Photograph] = {}
+        """The images whose marks were made on another picture."""
         self.shown: list[int] = []
         """The ids that pass the search and the filter."""
         self.rows: dict[int, int] = {}
         """The inverse of `shown`."""
         self.box_counts: Counter[int] = Counter()
         """By class id."""
+        self.learnable_counts: Counter[int] = Counter()
+        """Without crowds, and boxes that are difficult or left out."""
         self.finished_count = 0
         self.search = ""
         self.filter: str | int = "All images"
@@ -55,9 +57,10 @@ class Catalogue:
         self.entries = {entry.id: entry for entry in project.images()}
         self.finished_count = sum(entry.finished for entry in self.entries.values())
         self._tallies = project.tallies()
-        self.box_counts = Counter()
+        self.box_counts, self.learnable_counts = Counter(), Counter()
         for tally in self._tallies.values():
             self.box_counts.update(tally.boxes)
+            self.learnable_counts.update(tally.learnable)
 
     def update(self, project: Project, image_ids: Collection[int]) -> None:
         entries = {image_id: entry for image_id in image_ids if (entry := project.entry(image_id))}
@@ -69,8 +72,10 @@ class Catalogue:
             self.finished_count += entry.finished - self.entries[image_id].finished
             self.entries[image_id] = entry
             self.box_counts.subtract(self.tally(image_id).boxes)
+            self.learnable_counts.subtract(self.tally(image_id).learnable)
             self._tallies[image_id] = tallies.get(image_id, _NOTHING)
             self.box_counts.update(self.tally(image_id).boxes)
+            self.learnable_counts.update(self.tally(image_id).learnable)
 
     @property
     def is_narrowed(self) -> bool:

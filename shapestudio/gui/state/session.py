@@ -41,6 +41,16 @@ class Notice:
     remedies: Mapping[str, Callable[[], object]] = field(default_factory=dict)
     """Buttons, by their text."""
 
+    @classmethod
+    def joined(cls, notices: Sequence["Notice"]) -> "Notice":
+        """The strip shows one at a time."""
+        return cls(
+            max((one.level for one in notices), key=("info", "warning", "error").index),
+            "\n".join(one.text for one in notices),
+            "\n".join(one.details for one in notices if one.details),
+            {text: remedy for one in notices for text, remedy in one.remedies.items()},
+        )
+
 
 class Session(QObject):
     opened = Signal()
@@ -53,6 +63,8 @@ class Session(QObject):
     saving_changed = Signal()
     notified = Signal(object)
     """A Notice, for the banner."""
+    withdrawn = Signal(object)
+    """A Notice that no longer applies."""
     remarked = Signal(str)
     """A passing word, for the status bar."""
     mark_wanted = Signal(int)
@@ -108,6 +120,11 @@ class Session(QObject):
     def box_count(self) -> int:
         """Of the current class."""
         return self.catalogue.box_counts[self.class_id or 0]
+
+    @property
+    def learnable_count(self) -> int:
+        """Those of its boxes that a model would learn from."""
+        return self.catalogue.learnable_counts[self.class_id or 0]
 
     @property
     def entry(self) -> ImageEntry | None:
@@ -240,12 +257,26 @@ class Session(QObject):
             self.notified.emit(Notice("warning", text, "\n".join(skipped)))
 
     def note_problem(self, image_id: int, problem: str) -> None:
-        self.catalogue.problems[image_id] = problem
+        catalogue, entry = self.catalogue, self.catalogue.entries.get(image_id)
+        catalogue.problems[image_id] = problem
+        if entry and not self.project.locations.path(entry.location).exists():
+            catalogue.missing.add(image_id)
+        self.list_changed.emit()
+
+    def note_missing(self, locations: Mapping[int, str]) -> None:
+        """All images that have no file, by id."""
+        have_returned, self.catalogue.missing = self.catalogue.missing - locations.keys(), set(locations)
+        if have_returned:
+            self.reload_photos()
+        for image_id, location in locations.items():
+            self.catalogue.problems[image_id] = f"{self.project.locations.path(location)}: no such file"
         self.list_changed.emit()
 
     def reload_photos(self) -> None:
         """After images have been given other files."""
-        self.catalogue.problems.clear()
+        self.catalogue.problems = {
+            key: text for key, text in self.catalogue.problems.items() if key in self.catalogue.missing
+        }
         self.photos.reset(self.project)
         self._show_image(1)
 
@@ -279,6 +310,7 @@ class Session(QObject):
 
     def _on_photo(self) -> None:
         if self.photos.current and self.catalogue.problems.pop(self.image_id or 0, None):
+            self.catalogue.missing.discard(self.image_id or 0)
             self.list_changed.emit()
 
     def _on_commit(self, project: Project, change: Change) -> None:
@@ -316,6 +348,9 @@ class Session(QObject):
     def _look_for_other_windows(self) -> None:
         if self._project and self._project.store.changed_elsewhere():
             self._on_commit(self._project, _EVERYTHING)
+        while self._project and self._project.store.rescued:
+            text = "Another program replaced the project with a version that lacks some of your edits."
+            self.notified.emit(Notice("warning", f"{text} Yours is kept as {self._project.store.rescued.popleft()}."))
 
     def _release(self) -> None:
         if self._project:
