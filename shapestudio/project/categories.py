@@ -6,7 +6,7 @@ declares others.
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -63,12 +63,10 @@ def declared_classes(edit: Transaction) -> dict[str, int]:
 def declare(edit: Transaction, categories: Sequence[Category], class_ids: Mapping[str, int]) -> list[str]:
     """Take in what a file says and the project lacks. Returns a line for each id or number that was not free."""
     unmatched = defaultdict(list)
-    taken: dict[str, set[str]] = {name: set() for name in _COLUMNS}
     for row in edit.rows("SELECT * FROM categories ORDER BY id"):
-        known = _declared(row)
-        unmatched[row["class_id"] or known.name].append((row, known))
-        for name in _COLUMNS:
-            taken[name] |= set() if getattr(known, name) is None else {str(getattr(known, name))}
+        unmatched[row["class_id"] or _declared(row).name].append((row, _declared(row)))
+    earlier = [known for candidates in unmatched.values() for _, known in candidates]
+    taken = {name: {str(value) for one in earlier if (value := getattr(one, name)) is not None} for name in _COLUMNS}
     notes = []
     for new in categories:
         class_id = None if new.is_heading else class_ids.get(new.name)
@@ -92,21 +90,21 @@ def declare(edit: Transaction, categories: Sequence[Category], class_ids: Mappin
             edit.update("categories", row_id, declared=json_column(pack_category(known)), **columns)
         else:
             edit.insert("categories", class_id=class_id, declared=json_column(pack_category(known)), **columns)
-    for name, column in _COLUMNS.items():
-        for row in edit.rows("SELECT * FROM categories ORDER BY id") if taken[name] else ():
-            if (
-                getattr(_declared(row), name) is None
-                and row[column] is not None
-                and str(_value(row, name)) in taken[name]
-            ):
-                edit.update("categories", row["id"], **{column: None})
-        # Those that had to give way come after all others. A class's further categories need none.
-        firsts = "SELECT min(id) FROM categories WHERE class_id IS NOT NULL GROUP BY class_id"
-        for (row_id,) in edit.rows(
-            f"SELECT id FROM categories WHERE {column} IS NULL AND id IN ({firsts}) ORDER BY id"
-        ):
-            edit.update("categories", row_id, **{column: _next(edit, name)})
+    for name in _COLUMNS:
+        _give_way(edit, name, taken[name])
     return notes
+
+
+def _give_way(edit: Transaction, name: str, declared: Collection[str]) -> None:
+    """Classes whose own id or number a file has claimed get new ones, after all others."""
+    column = _COLUMNS[name]
+    for row in edit.rows(f"SELECT * FROM categories WHERE {column} IS NOT NULL"):
+        if getattr(_declared(row), name) is None and str(_value(row, name)) in declared:
+            edit.update("categories", row["id"], **{column: None})
+    # A class's further categories need none.
+    firsts = "SELECT min(id) FROM categories WHERE class_id IS NOT NULL GROUP BY class_id"
+    for (row_id,) in edit.rows(f"SELECT id FROM categories WHERE {column} IS NULL AND id IN ({firsts}) ORDER BY id"):
+        edit.update("categories", row_id, **{column: _next(edit, name)})
 
 
 def _likeness(known: Category, new: Category) -> tuple[bool, bool]:

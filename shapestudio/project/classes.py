@@ -37,7 +37,7 @@ class Classes:
     def all(self) -> list[ObjectClass]:
         classes, categories = self._store.snapshot("SELECT id, name, colour FROM classes ORDER BY id", CATEGORIES)
         names = keypoint_names(categories)
-        return [ObjectClass(*row, names.get(row["id"], ())) for row in classes]
+        return [ObjectClass(key, name, colour, names.get(key, ())) for key, name, colour in classes]
 
     def add(self, name: str) -> int:
         with self._store.edit("Add class") as edit:

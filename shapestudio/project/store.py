@@ -157,6 +157,13 @@ class Store:
     and a sync client may put another file in its place. An older format is upgraded with the first write.
     """
 
+    _reader: sqlite3.Connection
+    _writer: sqlite3.Connection
+    _file: _FileState | None
+    _is_old: bool
+    """The file is of an older format, so `_reader` holds an upgraded copy."""
+    _others_commits: int
+
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
         self.on_change: Callable[[Change], None] = lambda change: None

@@ -128,7 +128,7 @@ def test_a_folder_that_is_half_opened_is_left_as_it_was(start, tmp_path, monkeyp
     held = hold(user.session.jobs, "project", monkeypatch, stage="Importing")
     user.window.files.open(folder)
     wait_until(held.is_set)
-    assert (folder / "other.shapestudio").exists()
+    assert (folder / "other.shapestudio").exists() != is_new
     if ending == "close":
         assert user.window.close()
     else:

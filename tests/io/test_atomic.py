@@ -19,6 +19,19 @@ def test_a_full_disk_keeps_the_old_file(tmp_path, monkeypatch):
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
 
 
+def test_the_content_is_on_the_disk_before_its_name_and_then_the_name_is(tmp_path, monkeypatch):
+    flushed, file, folder = [], tmp_path / "new" / "a.json", tmp_path / "out"
+    monkeypatch.setattr(os, "fsync", lambda one: flushed.append((os.fstat(one).st_ino, file.exists(), folder.exists())))
+    write_atomically(file, b"new")
+    with new_folder(folder) as draft:
+        (draft / "b.txt").write_text("new")
+    assert flushed == [
+        (file.stat().st_ino, False, False),
+        *((path.stat().st_ino, True, False) for path in (file.parent, tmp_path, folder / "b.txt", folder)),
+        (tmp_path.stat().st_ino, True, True),
+    ]
+
+
 def test_links_and_permissions_survive(tmp_path):
     (real := tmp_path / "real").touch(0o600)
     (tmp_path / "link").symlink_to(real)

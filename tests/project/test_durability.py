@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import pytest
 
 from shapestudio.errors import InputError
 from shapestudio.project import Project, SaveError, read_project
-from tests.project.support import contents, full_disk, thing
+from tests.project.support import contents, full_disk, kill_within_commit, thing
 
 ENDLESS_EDITS = """
 import itertools, sys
@@ -109,3 +110,77 @@ def test_a_newer_project_is_refused(project):
         database.execute("PRAGMA user_version = 3")
     with pytest.raises(InputError, match="newer Shape Studio"):
         Project(project.path)
+
+
+@pytest.mark.parametrize("old_file", ["kept", "deleted"])
+@pytest.mark.parametrize("way", ["save as", "create"])
+def test_a_killed_programs_journal_is_not_played_into_a_new_project_of_that_name(project, way, old_file):
+    target = project.path.with_name("other.shapestudio")
+    project.add_objects(1, [thing("old")] * 3)
+    project.save_copy(target)
+    kill_within_commit(target)
+    if old_file == "deleted":
+        target.unlink()
+    project.classes.rename(1, "new")
+    project.add_objects(2, [thing("new")])
+    project.save_copy(target) if way == "save as" else Project.create(target).close()
+    assert read_project(target).classes == (("new",) if way == "save as" else ())
+    assert len(contents(target)["objects"]) == (4 if way == "save as" else 0)
+
+
+def synchronise(copy, path, way):
+    shutil.copyfile(copy, path) if way == "in place" else copy.replace(path)
+
+
+@pytest.mark.parametrize("way", ["by renaming", "in place"])
+def test_work_goes_on_in_the_file_that_a_sync_client_puts_there(project, way):
+    project.add_objects(1, [thing()])
+    theirs = shutil.copy(project.path, project.path.with_name("incoming"))
+    with Project(theirs) as other:
+        other.add_objects(2, [thing("dog")])
+    synchronise(theirs, project.path, way)
+    assert project.store.changed_elsewhere()
+    assert len(project.objects(2)) == 1
+    project.add_objects(3, [thing()])
+    assert len(contents(project.path)["objects"]) == 3
+    project.store.undo()
+    project.store.undo()
+    assert (len(contents(project.path)["objects"]), list(project.store.rescued)) == (1, [])
+
+
+@pytest.mark.parametrize("way", ["by renaming", "in place"])
+def test_a_version_with_as_many_commits_is_not_mistaken_for_ours(project, way):
+    theirs = shutil.copy(project.path, project.path.with_name("incoming"))
+    with Project(theirs) as other:
+        other.add_objects(2, [thing("dog")])
+    project.add_objects(1, [thing()])
+    synchronise(theirs, project.path, way)
+    project.add_objects(3, [thing("dog")])
+    assert [row[1] for row in contents(project.path)["objects"]] == [2, 3]
+    assert [one.name for one in project.classes.all()] == ["dog"]
+
+
+def test_edits_that_the_sync_clients_version_lacks_are_kept_in_a_copy(project):
+    older = shutil.copy(project.path, project.path.with_name("incoming"))
+    project.add_objects(1, [thing()])
+    ours = contents(project.path)
+    older.replace(project.path)
+    project.set_finished([2], True)
+    assert [contents(path) for path in project.store.rescued] == [ours]
+
+
+def test_an_edit_waits_while_the_file_in_the_projects_place_is_incomplete(project):
+    whole = project.path.read_bytes()
+    project.path.unlink()
+    project.path.write_bytes(whole[:5000])
+    assert not project.store.changed_elsewhere()
+    with pytest.raises(SaveError, match=r"p\.shapestudio"):
+        project.add_objects(1, [thing()])
+    project.path.write_bytes(whole)
+    project.add_objects(1, [thing()])
+    assert len(contents(project.path)["objects"]) == 1
+
+
+def test_a_commit_flushes_the_deletion_of_its_journal(project):
+    with project.store.edit(None) as edit:
+        assert edit.rows("PRAGMA synchronous")[0][0] == 3
