@@ -83,7 +83,7 @@ def time_cancelling(window: MainWindow, name: str, kind: str, start: Callable[[]
 def crowded_annealing(window: MainWindow) -> None:
     """Play the best candidate's start again, with its surroundings filled with curves up to `EDGELS` edgels."""
     page, rng = window.page, np.random.default_rng(0)
-    match, contours = page.chosen.match, page.searcher.inspection.searches[0].contours
+    match, contours = page.chosen.match, page.inspection.searches[0].contours
     placement, pixel = match.placement, match.placement.size / 55
     low, high = (
         match.shape.points.min(axis=0) - 2 * SURROUNDINGS / 3,

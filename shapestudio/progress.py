@@ -18,7 +18,7 @@ class Step:
     stage: str
     done: int
     total: int
-    record: object = None
+    record: StageRecord | None = None
 
 
 Progress = Callable[[Step], None]

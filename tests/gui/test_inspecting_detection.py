@@ -44,7 +44,7 @@ def test_proposals_candidates_and_terms_are_the_models_own(start, fish, tmp_path
     page.stages.size.setValue(0)
     assert user.canvas.grab().toImage() != before
     user.click_tab("candidates")
-    (search,) = page.searcher.inspection.searches
+    (search,) = page.inspection.searches
     assert len(page.inspector.results.lines) == len(search.candidates)
     user.click_row(page.inspector.results, 1)
     assert page.chosen.score == sorted(one.score for one in search.candidates)[-2]
@@ -80,7 +80,7 @@ def test_each_constraint_is_shown_as_detection_would_run_it(user, fish):
     assert not np.allclose(shown["hard"], shown["none"])
     page.inspector.form.editors["constraint"].setCurrentText("hard")
     user.settle()
-    (match,) = (one.match for one in page.searcher.inspection.searches[0].candidates if one.peak.placement == start)
+    (match,) = (one.match for one in page.inspection.searches[0].candidates if one.peak.placement == start)
     np.testing.assert_allclose(shown["hard"], np.vstack(match.shape.strokes(match.points)), atol=1e-6)
 
 

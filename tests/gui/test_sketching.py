@@ -75,11 +75,11 @@ def test_the_options_find_an_object_that_faces_the_other_way_and_leans(start, tm
     hand = Hand(start(image.path.parent))
     page = hand.page
     hand.stroke(Placement(300, 300, 1, np.radians(35), True).to_image(FISH - 300))
-    best = [max((one.score for one in page.finder.found), default=0)]
+    best = [max((one.score for one in page.search.found), default=0)]
     for choose in (page.inspector.pose.mirror.click, lambda: page.inspector.pose.rotation.slider.setValue(8)):
         choose()
         hand.settle()
-        best.append(max((one.score for one in page.finder.found), default=0))
+        best.append(max((one.score for one in page.search.found), default=0))
     assert best[2] > max(best[:2])
     assert overlaps([page.results.chosen.box], image.boxes(LABEL)).max() > 0.5
     hand.press("Ctrl+K")

@@ -92,7 +92,7 @@ def draw_outline(
 def draw_keypoints(painter: QPainter, view: Viewport, keypoints: np.ndarray, colour: str, names: Sequence[str]) -> None:
     """Hidden ones are hollow."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    for index in np.flatnonzero(keypoints[:, 2] > 0):
+    for index in np.flatnonzero(keypoints[:, 2] > 0).tolist():
         centre = QPointF(*view.to_widget(keypoints[index, :2]))
         if index < len(names):
             draw_tag(painter, QRectF(centre.x() + 6, centre.y(), 0, 0), names[index], colour, hollow=True)

@@ -94,14 +94,20 @@ MENUS: dict[str, list[list[Command]]] = {
         ],
     ],
     "&Model": [
-        [Command("learn", "Learn", ("Ctrl+L",), "learn"), Command("detect", "Detect", ("Ctrl+R",), "detect")],
         [
+            Command("learn", "Learn", ("Ctrl+L",), "learn"),
+            Command("learn_all", "Learn All Classes", ("Ctrl+Shift+L",)),
+        ],
+        [
+            Command("detect", "Detect", ("Ctrl+R",), "detect"),
+            Command("together", "Run All Classes Together", checkable=True),
             Command("detect_all", "Detect in All Images", ("Ctrl+Shift+R",), needs="detect"),
             Command("export_detections", "Export Detections", icon="export", needs="detect"),
         ],
         [
             Command("import_model", "Import Model…", icon="import"),
             Command("export_model", "Export Model", icon="export"),
+            Command("export_models", "Export All Classes' Models…"),
             Command("rename_model", "Rename Model…"),
             Command("delete_model", "Delete Model", icon="delete"),
         ],
@@ -155,6 +161,8 @@ MENUS: dict[str, list[list[Command]]] = {
 COMMANDS = {command.name: command for groups in MENUS.values() for group in groups for command in group}
 
 _TIPS = {
+    "learn_all": "Learn a model of every class that has boxes, analysing each image once",
+    "together": "Search with one model of each class. They compete, so that an object gets one label",
     "keep_sketch": "Keep the sketch as a model of its class, and open it in the Detect page",
     "evaluate": "Run the ticked models on every image that has a box or is finished",
     "cross_validate": "Learn from part of the images and test on the rest, in turn",

@@ -157,6 +157,15 @@ def check_box(text: str = "", *, checked: bool = False) -> QCheckBox:
     return widget
 
 
+def switch(text: str, action: QAction) -> QCheckBox:
+    """A check box that stands for a command which can be ticked."""
+    widget = check_box(text, checked=action.isChecked())
+    widget.setToolTip(action.toolTip())
+    widget.toggled.connect(action.setChecked)
+    action.toggled.connect(widget.setChecked)
+    return widget
+
+
 def set_quietly(widget: QSlider, value: int, *, maximum: int | None = None) -> None:
     with QSignalBlocker(widget):
         if maximum is not None:

@@ -9,13 +9,13 @@ from PySide6.QtGui import QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QMenu, QWidget
 
-from shapestudio.gui import work
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.menus.exporting import export_file
 from shapestudio.gui.state.session import Session
 from shapestudio.io.atomic import write_atomically
 from shapestudio.project import StoredModel
+from shapestudio.workflows.in_project import models
 
 MODEL_SUFFIX = ".shapemodel"
 """Spelled out, like the table below, so that the window need not load the core."""
@@ -32,30 +32,35 @@ class ModelMenu(QObject):
     def __init__(self, window: QWidget, session: Session, actions: Actions, view: Callable[[], QWidget]) -> None:
         super().__init__(window)
         self._window, self._session, self._actions, self._view = window, session, actions, view
-        models, views = QMenu(window), QMenu(window)
+        exports, views = QMenu(window), QMenu(window)
         for name, (title, _) in MODEL_EXPORTS.items():
-            models.addAction(title, partial(self.export_model, name))
+            exports.addAction(title, partial(self.export_model, name))
         for suffix in (".png", ".svg"):
             views.addAction(f"As {suffix[1:].upper()}…", partial(self.export_view, suffix))
-        actions["export_model"].setMenu(models)
+        actions["export_model"].setMenu(exports)
         actions["export_view"].setMenu(views)
         actions.bind(import_model=self._ask_import, rename_model=self._rename, delete_model=self._delete)
+        actions.bind(export_models=self._export_all)
+        actions["together"].setChecked(bool(session.preferences.value("together", False, bool)))
+        actions["together"].toggled.connect(partial(session.preferences.setValue, "together"))
         session.class_changed.connect(self._offer)
         session.changed.connect(lambda change: self._offer() if change.touches("models") else None)
 
     def import_model(self, path: Path) -> None:
         project = self._session.project
 
-        def show(stored: StoredModel) -> None:
-            self._session.pick_class(stored.class_id)
-            self._session.pick_model(stored.id)
+        def show(stored: list[StoredModel]) -> None:
+            shown = next((one for one in stored if one.class_id == self._session.class_id), stored[0])
+            self._actions["together"].setChecked(len(stored) > 1)
+            self._session.pick_class(shown.class_id)
+            self._session.pick_model(shown.id)
             self._actions["page_detect"].trigger()
 
-        self._session.jobs.start(f"import {path}", lambda _: work.import_model(project, path), show, title="Importing")
+        self._session.jobs.start(f"import {path}", lambda _: models.import_file(project, path), show, title="Importing")
 
     def export_model(self, to: str) -> None:
         if stored := self._session.current_model():
-            write = partial(work.export_model, self._session.project, stored, to)
+            write = partial(models.export, self._session.project, stored, to)
             what = "model" if to == "model" else "shape"
             export_file(self._window, self._session, what, MODEL_EXPORTS[to][1], lambda target, _: write(target))
 
@@ -63,9 +68,17 @@ class ModelMenu(QObject):
         data = _as_png(self._view()) if suffix == ".png" else _as_svg(self._view())
         export_file(self._window, self._session, "view", suffix, lambda target, _: write_atomically(target, data))
 
+    def _export_all(self) -> None:
+        project = self._session.project
+        write = partial(
+            models.export_together, project, models.one_of_each_class(project, self._session.current_model())
+        )
+        export_file(self._window, self._session, "models", MODEL_SUFFIX, lambda target, _: write(target))
+
     def _offer(self) -> None:
         commands = ("export_model", "rename_model", "delete_model")
         self._actions.allow(**dict.fromkeys(commands, self._session.current_model()))
+        self._actions.allow(export_models=self._session.project.models.all())
 
     def _ask_import(self) -> None:
         start = self._session.project.path.parent

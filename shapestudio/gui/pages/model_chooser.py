@@ -3,16 +3,37 @@
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
 
 from shapestudio.gui.controls.actions import Actions
-from shapestudio.gui.controls.widgets import Chooser, column, label, menu_button
+from shapestudio.gui.controls.widgets import Chooser, column, label, menu_button, switch
 from shapestudio.gui.look.icons import swatch
 from shapestudio.gui.state.session import Session
 from shapestudio.project import StoredModel
+from shapestudio.workflows.in_project.models import one_of_each_class
 
 
 def model_menu(actions: Actions, parent: QWidget) -> QToolButton:
     """The commands on the current model, behind a small button."""
-    menu = actions.fill(QMenu(parent), ["export_model", "import_model"], ["rename_model", "delete_model"])
+    menu = actions.fill(
+        QMenu(parent), ["export_model", "export_models", "import_model"], ["rename_model", "delete_model"]
+    )
     return menu_button("more", "More", menu)
+
+
+class TogetherSwitch(QFrame):
+    """Whether all classes are searched at once. It is offered only while other classes have models."""
+
+    def __init__(self, session: Session, actions: Actions) -> None:
+        super().__init__()
+        self._session = session
+        self.box = switch("All classes together", actions["together"])
+        self.setLayout(column(self.box, margins=(2, 4, 0, 2)))
+
+    def refresh(self) -> tuple[StoredModel, ...]:
+        """One model of each class if they are to run together, and else none."""
+        session = self._session
+        models = one_of_each_class(session.project, session.current_model())
+        offered = any(one.class_id != session.class_id for one in models)
+        self.setVisible(offered)
+        return models if offered and self.box.isChecked() else ()
 
 
 class ClassChooser(Chooser):

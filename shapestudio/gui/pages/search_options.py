@@ -10,9 +10,7 @@ from shapestudio.annotations import Annotation
 from shapestudio.gui.controls.widgets import Slider, check_box, column, label, row
 from shapestudio.gui.state.preferences import Preferences
 from shapestudio.settings import DetectSettings
-
-LEAST_SCORE = 0.05
-"""Weak detections are kept too, so that the threshold needs no new search."""
+from shapestudio.workflows.in_project.detecting import LEAST_SCORE
 
 _SETTINGS = {one.name: one.metadata for one in fields(DetectSettings)}
 _DEGREES_A_STEP = 5

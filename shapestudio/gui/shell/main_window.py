@@ -27,6 +27,7 @@ from shapestudio.settings import DetectSettings
 
 if TYPE_CHECKING:
     from shapestudio.gui.pages.detect.page import DetectPage
+    from shapestudio.gui.pages.learn.page import LearnPage
 
 _FIRST_SIZE = (1366, 800)
 _PANEL_WIDTHS = (248, 828, 288)
@@ -40,7 +41,7 @@ class MainWindow(QMainWindow):
         apply_theme(self._theme)
         self.commands = Actions(self)
         self.files = FileMenu(self, session, self.commands)
-        self.model_files = ModelMenu(self, session, self.commands, lambda: self.page.picture())
+        self.model_menu = ModelMenu(self, session, self.commands, lambda: self.page.picture())
         self.pages: dict[str, Page] = {}
         self._page_name = page
         self.image_list = ImageList(session, self.commands)
@@ -109,7 +110,7 @@ class MainWindow(QMainWindow):
             self.show_page("sketch")  # It can only be a drawing.
         if self.session.is_open and {path.suffix.lower() for path in paths} == {MODEL_SUFFIX}:
             for path in paths:
-                self.model_files.import_model(path)
+                self.model_menu.import_model(path)
         elif not (self.session.is_open and self.page.take_drop(paths)):
             self.files.drop(paths)
 
@@ -158,6 +159,7 @@ class MainWindow(QMainWindow):
             undo=session.undo,
             redo=session.redo,
             learn=lambda: self.show_page("learn").run(),
+            learn_all=lambda: cast("LearnPage", self.show_page("learn")).run_on_all(),
             detect=lambda: self.show_page("detect").run(),
             evaluate=lambda: self.show_page("evaluate").run(),
             open_drawing=lambda: self.show_page("sketch").run(),

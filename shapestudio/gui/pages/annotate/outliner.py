@@ -7,12 +7,12 @@ from PySide6.QtCore import QObject
 
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
-from shapestudio.gui import work
 from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.state.session import Notice, Session
 from shapestudio.progress import Progress, reported
 from shapestudio.project import Mark
 from shapestudio.project.reshaping import outline
+from shapestudio.workflows.in_project import outlining
 
 _JOB, _ALL_JOB = "outline", "outline all"
 
@@ -43,7 +43,7 @@ class Outliner(QObject):
         def find(progress: Progress) -> tuple[int, Outcome]:
             images = reported(boxed, "Reading", len(boxed), progress)
             marks = [mark for image in images for mark in project.objects(image) if not outline(mark.annotation)]
-            return len(marks), work.outline(project, marks, progress)
+            return len(marks), outlining.outline(project, marks, progress)
 
         def done(result: tuple[int, Outcome]) -> None:
             asked, (found, skipped) = result
@@ -70,7 +70,7 @@ class Outliner(QObject):
             done(({}, [str(error)]))
 
         if self._waiting:
-            find = partial(work.outline, session.project, self._waiting.pop(0))
+            find = partial(outlining.outline, session.project, self._waiting.pop(0))
             session.jobs.start(_JOB, find, done, title="Outlining", failed=fail)
 
     def _keep(self, found: dict[int, Annotation]) -> None:

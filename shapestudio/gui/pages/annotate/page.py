@@ -1,12 +1,10 @@
 """The Annotate page: wires its marks, editor, overlays and inspector to the commands."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu
 
-from shapestudio.gui import work
 from shapestudio.gui.canvas.contours import KINDS, ContourLayer
 from shapestudio.gui.canvas.panel import CanvasPanel
 from shapestudio.gui.controls import dialogs
@@ -20,12 +18,9 @@ from shapestudio.gui.pages.annotate.outliner import Outliner
 from shapestudio.gui.pages.annotate.proposer import Proposer
 from shapestudio.gui.pages.page import Page
 from shapestudio.gui.state.session import Session
-from shapestudio.progress import Progress
 from shapestudio.project import Change, Mark, Project
 from shapestudio.project.reshaping import outline
-
-if TYPE_CHECKING:
-    from shapestudio.features.contours import Contours
+from shapestudio.workflows.in_project.images import OpenImage
 
 
 class AnnotatePage(Page):
@@ -159,15 +154,10 @@ class AnnotatePage(Page):
         if known or not kinds or image_id is None or "contours" in self.session.jobs.running:
             return
 
-        def analyse(progress: Progress) -> "Contours":
-            contours = work.contours(project, image_id)
-            contours.kas(2)  # Derived on first use, which must not be while painting.
-            return contours
-
         self._analysed = wanted
         self.session.jobs.start(
             "contours",
-            analyse,
+            lambda progress: OpenImage(project, image_id).contours(),
             lambda contours: self.contours.show(contours, self.contours.kinds),
             title="Finding boundaries",
             failed=lambda error: self.session.remarked.emit(str(error)),

@@ -1,17 +1,20 @@
 """The loop in the background: learn from the boxes so far, and propose more on the images ahead."""
 
+from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
-from shapestudio.gui import work
 from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.state.session import Session
 from shapestudio.progress import Progress
 from shapestudio.project import Change, ObjectClass, StoredModel
 from shapestudio.settings import DetectSettings
+from shapestudio.workflows.in_project.detecting import Detector
+from shapestudio.workflows.in_project.models import learn_each
 
 LEAST_BOXES = 3
 
@@ -25,7 +28,7 @@ _SETTINGS = DetectSettings(min_score=0.35)
 
 
 class Proposer(QObject):
-    """Works on the current class, one job at a time, and decides afresh after each what is most useful."""
+    """Works on all classes, one job at a time, and decides afresh after each what is most useful."""
 
     status_changed = Signal()
 
@@ -35,10 +38,10 @@ class Proposer(QObject):
         self.enabled = bool(session.preferences.value("propose", True, bool))
         self._session = session
         self._active = False
-        self._searched: set[tuple[int, int]] = set()
-        """Pairs of model and image."""
-        self._failure: tuple[str, str] | None = None
-        """The training digest that could not be used, and why."""
+        self._searched: dict[int, tuple[int, ...]] = {}
+        """By image, the ids of the models that last searched it."""
+        self._failures: dict[int, tuple[str, str]] = {}
+        """By class, the training digest that could not be learned from, and why."""
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
         self._timer.timeout.connect(self._advance)
         session.opened.connect(self._forget)
@@ -64,7 +67,7 @@ class Proposer(QObject):
 
     def _forget(self) -> None:
         self._searched.clear()
-        self._failure = None
+        self._failures.clear()
 
     def _on_change(self, change: Change) -> None:
         if change.touches("objects", "images", "classes"):
@@ -81,30 +84,43 @@ class Proposer(QObject):
 
     def _start_next(self) -> str:
         """Begin the next job if there is one, and say where things stand."""
-        session, current = self._session, self._session.current_class
+        session = self._session
         if not self.enabled:
             return "Learns from your boxes and suggests the rest."
-        count = session.box_count
-        model = session.project.models.newest(current.id) if current else None
-        if current is None or (count < LEAST_BOXES and model is None):
-            more = counted(LEAST_BOXES - count, "more box" if count else "box")
-            return f"Draw {more}, and the rest will be proposed."
+        newest = {stored.class_id: stored for stored in reversed(session.project.models.all())}
+        counts = {key: count for key, count in session.catalogue.box_counts.items() if count >= LEAST_BOXES}
+        if not (newest or counts):
+            return self._more_boxes("the rest")
         ahead = self._images_ahead()
         if not ahead:
             return "Every image in the list is finished."
-        digest = session.project.training_digest(current.id)
-        if self._failure and self._failure[0] == digest:
-            return self._failure[1]
-        # A stale model still serves the next images before it is replaced, so that the user is not kept waiting.
-        is_stale = model and count >= LEAST_BOXES and model.learned_from != digest
-        if model is None or (is_stale and all((model.id, one) in self._searched for one in ahead[:_URGENT])):
-            self._learn(current, digest)
-            return f"Learning from {counted(count, 'box')}…"
-        for image_id in ahead:
-            if (model.id, image_id) not in self._searched:
-                self._propose(model, image_id, digest)
-                return "Searching the images ahead…"
+        models = tuple(newest[key] for key in sorted(newest))
+        ids = tuple(stored.id for stored in models)
+        waiting = [image_id for image_id in ahead if models and self._searched.get(image_id) != ids]
+        due = [session.classes[key] for key in counts if self._is_due(key, newest.get(key))]
+        # Stale models still serve the next images before they are replaced, so that the user is not kept waiting.
+        if due and (any(one.id not in newest for one in due) or set(waiting).isdisjoint(ahead[:_URGENT])):
+            self._learn(due)
+            return f"Learning from {counted(sum(counts[one.id] for one in due), 'box')}…"
+        if waiting:
+            self._propose(models, waiting[0])
+            return "Searching the images ahead…"
+        if session.class_id in self._failures:
+            return self._failures[session.class_id][1]
+        if session.class_id not in newest:
+            return self._more_boxes("this class too")
         return "Up to date. Each box that you add or accept improves the next proposals."
+
+    def _more_boxes(self, what: str) -> str:
+        count = self._session.box_count
+        return f"Draw {counted(LEAST_BOXES - count, 'more box' if count else 'box')}, and {what} will be proposed."
+
+    def _is_due(self, class_id: int, newest: StoredModel | None) -> bool:
+        """Whether the class's boxes are others than it was last learned from, with success or not."""
+        digest = self._session.project.training_digest(class_id)
+        if class_id in self._failures and self._failures[class_id][0] != digest:
+            del self._failures[class_id]
+        return class_id not in self._failures and not (newest and newest.learned_from == digest)
 
     def _images_ahead(self) -> list[int]:
         """The current image comes first, unless it shows proposals, which must not change under the user's hand."""
@@ -115,37 +131,46 @@ class Proposer(QObject):
             return [entry.id, *ahead]
         return ahead
 
-    def _learn(self, learned_class: ObjectClass, digest: str) -> None:
+    def _learn(self, classes: Sequence[ObjectClass]) -> None:
+        """The current class first, since each model is kept as soon as it is made."""
         project = self._session.project
-        self._session.jobs.start(
-            _JOB,
-            lambda progress: work.learn(project, learned_class, progress, automatic=True),
-            lambda learned: self._advance(),
-            failed=lambda error: self._give_up(digest, error),
-        )
+        classes = sorted(classes, key=lambda one: one.id != self._session.class_id)
+        digests = {one.id: project.training_digest(one.id) for one in classes}
 
-    def _propose(self, model: StoredModel, image_id: int, digest: str) -> None:
+        def learn(progress: Progress) -> dict[int, InputError]:
+            outcomes = learn_each(project, classes, progress, automatic=True)
+            return {one.id: outcome for one, outcome in outcomes if isinstance(outcome, InputError)}
+
+        def done(errors: dict[int, InputError]) -> None:
+            self._failures |= {key: (digests[key], str(error)) for key, error in errors.items()}
+            self._advance()
+
+        self._session.jobs.start(_JOB, learn, done, failed=lambda error: done(dict.fromkeys(digests, error)))
+
+    def _propose(self, models: tuple[StoredModel, ...], image_id: int) -> None:
         session, project = self._session, self._session.project
-
-        def search(progress: Progress) -> list[Annotation]:
-            return work.detect(project, model, image_id, _SETTINGS, progress)
 
         def keep(found: list[Annotation]) -> None:
             if session.is_busy:
                 return  # Writing would wait for the import, and freeze the window.
             if image_id != session.image_id or not session.catalogue.tally(image_id).proposals:
+                by_class = {stored.class_id: [one for one in found if one.label == stored.label] for stored in models}
                 try:
-                    project.proposals.replace(image_id, model.class_id, found)
+                    for class_id, own in by_class.items():
+                        project.proposals.replace(image_id, class_id, own)
                 except InputError as error:
-                    self._failure = digest, str(error)
+                    stop(error)
+                    return
             move_on()
 
         def move_on() -> None:
-            self._searched.add((model.id, image_id))
+            self._searched[image_id] = tuple(stored.id for stored in models)
             self._advance()
 
-        session.jobs.start(_JOB, search, keep, failed=lambda error: move_on())
+        def stop(error: InputError) -> None:
+            """Until the next edit or change of image."""
+            self.status = str(error)
+            self.status_changed.emit()
 
-    def _give_up(self, digest: str, error: InputError) -> None:
-        self._failure = digest, str(error)
-        self._advance()
+        search = partial(Detector(project, models, _SETTINGS).detect, image_id)
+        session.jobs.start(_JOB, search, keep, failed=lambda error: move_on())

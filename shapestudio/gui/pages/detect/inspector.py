@@ -12,12 +12,12 @@ from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.rows import Line, Lines
 from shapestudio.gui.controls.settings_form import SettingsForm
 from shapestudio.gui.controls.widgets import button, column, counted, label, section, tool
-from shapestudio.gui.pages.detect.searcher import USUAL, above
 from shapestudio.gui.pages.detect.terms import TermBars
-from shapestudio.gui.pages.model_chooser import ModelChooser, model_menu
+from shapestudio.gui.pages.model_chooser import ModelChooser, TogetherSwitch, model_menu
 from shapestudio.gui.pages.search_options import Threshold
 from shapestudio.gui.state.session import Session
 from shapestudio.settings import DetectSettings
+from shapestudio.workflows.in_project.detecting import USUAL, above
 
 if TYPE_CHECKING:
     from shapestudio.detection.model import ClassModel
@@ -30,6 +30,7 @@ class DetectInspector(QFrame):
         self._session = session
         self._listed: Sequence[int] = ()
         self.chooser = ModelChooser(session)
+        self.together = TogetherSwitch(session, actions)
         self.threshold = Threshold()
         self.summary = label(role="muted", wrap=True)
         self.results, self.images = Lines(most_visible=4), Lines(most_visible=5)
@@ -41,7 +42,7 @@ class DetectInspector(QFrame):
         export = tool(actions["export_detections"], role="small")
         self.setLayout(
             column(
-                section("Model", self.chooser, tools=(model_menu(actions, self),)),
+                section("Model", self.chooser, self.together, tools=(model_menu(actions, self),)),
                 section("On this image", self.threshold, self.results, self.summary),
                 self._why,
                 section("All images", self.all_summary, self.images, search_all, tools=(export,)),
@@ -74,11 +75,15 @@ class DetectInspector(QFrame):
         meaning = "A sum of 0 scores 0.5." if weighed else "No shape was matched."
         self.pose.setText(f"{', '.join(pose).capitalize()}. {meaning}" if pose else meaning)
 
-    def show_all(self, found: Mapping[int, AnnotatedImage] | None, colour: str) -> None:
+    def show_all(self, found: Mapping[int, AnnotatedImage] | None, colours: Mapping[str, str]) -> None:
         self.all_summary.setVisible(found is not None)
-        counts = {key: len(above(image.annotations, self.threshold.value)) for key, image in (found or {}).items()}
+        images = found or {}
+        shown = {key: above(image.annotations, self.threshold.value) for key, image in images.items()}
+        counts = {key: len(own) for key, own in shown.items()}
         self._listed = [key for key, count in counts.items() if count]
-        self.images.show_lines([Line(colour, found[key].name, str(counts[key])) for key in self._listed if found])
+        self.images.show_lines(
+            [Line(colours[shown[key][0].label], images[key].name, str(counts[key])) for key in self._listed]
+        )
         self.images.highlight(row for row, key in enumerate(self._listed) if key == self._session.image_id)
         objects = counted(sum(counts.values()), "object")
         self.all_summary.setText(f"{objects} on {len(self._listed):,} of {counted(len(counts), 'image')}.")

@@ -16,7 +16,7 @@ from shapestudio.gui.controls.widgets import EmptyState, button, column, counted
 from shapestudio.gui.menus.exporting import export_file
 from shapestudio.gui.pages.detect.detection_layer import DetectionLayer
 from shapestudio.gui.pages.detect.inspector import DetectInspector
-from shapestudio.gui.pages.detect.searcher import Run, Searcher, above
+from shapestudio.gui.pages.detect.searcher import Searcher
 from shapestudio.gui.pages.page import Page
 from shapestudio.gui.pages.search_options import hidden_score
 from shapestudio.gui.state.session import Session
@@ -24,8 +24,10 @@ from shapestudio.io.formats import EXPORT_FORMATS
 from shapestudio.progress import Progress
 from shapestudio.project import Change
 from shapestudio.settings import DetectSettings
+from shapestudio.workflows.in_project.detecting import Detector, above
 
 if TYPE_CHECKING:
+    from shapestudio.detection.model import ClassModel
     from shapestudio.detection.results import Detection, Inspection
     from shapestudio.gui.pages.detect.search_stages import SearchStages
 
@@ -67,7 +69,9 @@ class DetectPage(Page):
         self.searcher = Searcher(session, self)
         self.stages: SearchStages | None = None
         self.chosen: Detection | None = None
-        self._inspection: Inspection | None = None
+        self.model: ClassModel | None = None
+        self.inspection: Inspection | None = None
+        """Of the current class, whose stages are shown."""
         self._tab, self._own_start = "outlines", False
         self.layer = DetectionLayer()
         self.panel = CanvasPanel(session, actions)
@@ -87,16 +91,17 @@ class DetectPage(Page):
         self.set_hint("A and D change image  ·  H hides the overlays  ·  Double-click a detection to see it anneal")
 
     def run(self) -> None:
-        if self.searcher.inspection is None and not self.searcher.is_searching:
-            self.searcher.aim(self.searcher.run, self.session.image_id, again=True)
+        if self.searcher.inspected is None and not self.searcher.is_searching:
+            self.searcher.aim(self.searcher.detector, self.session.image_id, again=True)
 
     def refresh(self, change: Change | None = None) -> None:
         if change and not change.touches("images", "classes", "objects", "models"):
             return
         stored = self.inspector.chooser.refresh()
-        run = Run(self.session.project, stored, self.inspector.form.settings) if stored else None
-        self.actions.allow(detect_all=run, export_detections=run)
-        self.searcher.aim(run, self.session.image_id)
+        models = self.inspector.together.refresh() or ((stored,) if stored else ())
+        detector = Detector(self.session.project, models, self.inspector.form.settings) if models else None
+        self.actions.allow(detect_all=detector, export_detections=detector)
+        self.searcher.aim(detector, self.session.image_id)
         self._show()
 
     def picture(self) -> QWidget:
@@ -113,24 +118,24 @@ class DetectPage(Page):
 
     def export(self, to: str) -> None:
         """All images, searched now if they have not been, with what reaches the threshold."""
-        run, found, least = self.searcher.run, self.searcher.all, self.inspector.threshold.value
-        if run is None:
+        detector, found, least = self.searcher.detector, self.searcher.all, self.inspector.threshold.value
+        if detector is None:
             return
         if (
             found is None
             or found.keys() != self.session.catalogue.entries.keys() - self.session.catalogue.problems.keys()
         ):
-            self.searcher.search_all(lambda: self._export(run, to, least))
+            self.searcher.search_all(lambda: self._export(detector, to, least))
         else:
-            self._export(run, to, least)
+            self._export(detector, to, least)
 
-    def _export(self, run: Run, to: str, least: float) -> None:
+    def _export(self, detector: Detector, to: str, least: float) -> None:
         found = self.searcher.all or {}
 
         def write(target: Path, progress: Progress) -> None:
             from shapestudio.workflows.exporting import write_detections
 
-            write_detections(run.data_set(found, least), to, target, progress)
+            write_detections(detector.data_set(found, least), to, target, progress)
 
         suffix = EXPORT_FORMATS[to].suffix if to in EXPORT_FORMATS else None
         export_file(self.view, self.session, "detections", suffix, write)
@@ -147,27 +152,32 @@ class DetectPage(Page):
         self.layer.clicked.connect(self._pick_at)
         self.layer.opened.connect(lambda: self.show_tab("annealing"))
         self.inspector.threshold.changed.connect(self._show_results)
+        self.inspector.together.box.toggled.connect(self._refresh_if_active)
         self.inspector.form.changed.connect(self.refresh)
         self.inspector.results.picked.connect(self._pick_row)
 
     def _show(self) -> None:
-        model, inspection = self.searcher.model, self.searcher.inspection
-        if inspection is not self._inspection:
-            self._inspection, self._own_start, self.chosen = inspection, False, None
-            if model and inspection and self.searcher.run:
-                self._made_stages().take(model, inspection, self.searcher.run.settings.constraint)
+        stages = self.searcher.inspected.stages if self.searcher.inspected else {}
+        model, inspection = stages.get(self.session.class_id or 0, (None, None))
+        # While the next image is searched, the tabs stay those of the last model.
+        self.model = model or self.model
+        if inspection is not self.inspection:
+            self.inspection, self._own_start, self.chosen = inspection, False, None
+            if model and inspection and self.searcher.detector:
+                self._made_stages().take(model, inspection, self.searcher.detector.settings.constraint)
                 self.chosen = next(iter(inspection.detections or self._candidates()), None)
-        has_shape = model is None or bool(model.templates)
+        has_shape = self.model is None or bool(self.model.templates)
         offered = [name for name in TABS if has_shape or name not in ("annealing", "start")]
         playable = self._own_start or (self.chosen and self.chosen.match)
         ready = [name for name in offered if inspection and (playable or name != "annealing")] or ["outlines"]
         # The user's tab is kept while the next image is searched.
         tab = self._tab if self._tab in (ready if inspection else offered) else "outlines"
-        self.guide.setVisible(self.searcher.run is not None)
+        self.guide.setVisible(self.searcher.detector is not None)
         self.guide.offer(offered, {*ready, tab})
         self.guide.show_tab(tab, TABS[tab][1])
-        turn_to(self._stack, self._show_stage(tab) if self.searcher.run else self.empty)
-        unseen = tab == "outlines" and not self.searcher.found
+        turn_to(self._stack, self._show_stage(tab) if self.searcher.detector else self.empty)
+        shown_alone = self.searcher.found and len(stages) == 1
+        unseen = tab == "outlines" and not (shown_alone or self.chosen in self._listed())
         self.inspector.show_score(model, None if self._own_start or unseen else self.chosen)
         self._show_results()
 
@@ -176,7 +186,7 @@ class DetectPage(Page):
         canvas.tool = self.layer
         if stages:
             stages.clear()
-        if stages is None or self._inspection is None:
+        if stages is None or self.inspection is None:
             return self.panel
         if tab == "maps":
             stages.show_maps(self.chosen)
@@ -194,15 +204,19 @@ class DetectPage(Page):
     def _show_results(self) -> None:
         inspector, searcher, least = self.inspector, self.searcher, self.inspector.threshold.value
         colour, found = self.session.class_colour(self.session.class_id), searcher.found or []
+        models = searcher.detector.models if searcher.detector else ()
+        colours = {one.label: self.session.class_colour(one.class_id) for one in models}
         shown, listed = above(found, least), self._listed()
         row = next((row for row, one in enumerate(listed) if self.chosen and one.peak is self.chosen.peak), -1)
-        objects = [DrawnObject(one, colour, f"{one.label} {one.score:.2f}", True) for one in shown]
+        objects = [DrawnObject(one, colours[one.label], f"{one.label} {one.score:.2f}", True) for one in shown]
         if self.guide.current == "outlines":
             self.layer.show(objects, row)
-            lines = [Line(colour, one.label, f"{one.score:.2f}") for one in shown]
+            lines = [Line(colours[one.label], one.label, f"{one.score:.2f}") for one in shown]
         else:
             self.layer.show([])
-            kept = {id(one.peak) for one in (self._inspection.detections if self._inspection else ())[: len(shown)]}
+            kept = {
+                id(one.peak) for one in (self.inspection.detections if self.inspection else ()) if one.score >= least
+            }
             lines = [
                 Line(
                     colour, _fate(one, id(one.peak) in kept, least), f"{one.score:.2f}", hollow=id(one.peak) not in kept
@@ -220,21 +234,26 @@ class DetectPage(Page):
             inspector.summary.setText(f"{counted(len(shown), 'object')}.")
         else:
             inspector.summary.setText("Nothing was found." + (" See Candidates for why." if self.chosen else ""))
-        inspector.show_all(searcher.all, colour)
+        inspector.show_all(searcher.all, colours)
 
     def _candidates(self) -> list["Detection"]:
-        searches = self._inspection.searches if self._inspection else []
+        searches = self.inspection.searches if self.inspection else []
         return sorted((one for search in searches for one in search.candidates), key=lambda one: -one.score)
 
     def _listed(self) -> list["Detection"]:
-        if self._inspection and self.guide.current == "outlines":
-            return [one for one in self._inspection.detections if one.score >= self.inspector.threshold.value]
-        return self._candidates()
+        if not (self.searcher.inspected and self.guide.current == "outlines"):
+            return self._candidates()
+        found = (one for _, inspection in self.searcher.inspected.stages.values() for one in inspection.detections)
+        least = self.inspector.threshold.value
+        return sorted((one for one in found if one.score >= least), key=lambda one: -one.score)
 
     def _pick_row(self, row: int) -> None:
+        """A detection of another class makes that class the current one."""
         if row < len(listed := self._listed()):
-            self.chosen = listed[row]
-            self.show_tab(self._tab)
+            self.session.pick_class_named(listed[row].label)
+            if self.inspection:
+                self.chosen = listed[row]
+                self.show_tab(self._tab)
 
     def _pick_at(self, point: np.ndarray) -> None:
         listed = self._listed()

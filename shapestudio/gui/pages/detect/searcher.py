@@ -1,101 +1,17 @@
 """The Detect page's jobs: inspecting the current image, and searching all of them."""
 
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from shapestudio.annotations import AnnotatedImage, Annotation, DataSet
+from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.errors import InputError
-from shapestudio.gui import work
-from shapestudio.gui.pages.search_options import LEAST_SCORE
 from shapestudio.gui.state.session import Session
-from shapestudio.io.images import read_image
-from shapestudio.progress import Progress, Step
-from shapestudio.project import Project, SaveError, StoredModel
-from shapestudio.settings import DetectSettings
-
-if TYPE_CHECKING:
-    from shapestudio.detection.model import ClassModel
-    from shapestudio.detection.results import Inspection
-    from shapestudio.features.contours import Picture
-
-USUAL = DetectSettings(min_score=LEAST_SCORE)
+from shapestudio.progress import Progress
+from shapestudio.workflows.in_project.detecting import Detector, Inspected
 
 _JOB, _ALL_JOB = "detect", "detect all"
-
-
-@dataclass(frozen=True)
-class Run:
-    """A model with settings. The project keeps what is found with the usual ones."""
-
-    project: Project
-    stored: StoredModel
-    settings: DetectSettings
-
-    def known(self, image_id: int) -> list[Annotation] | None:
-        return self.project.models.detections(self.stored, image_id) if self.settings == USUAL else None
-
-    def keep(self, image_id: int, found: list[Annotation]) -> None:
-        # Keeping them only saves time, so a project that cannot be written still shows its results.
-        with suppress(SaveError):
-            if self.settings == USUAL and self.known(image_id) is None:
-                self.project.models.keep_detections(self.stored.id, image_id, found)
-
-    def inspect(self, model: "ClassModel", picture: "np.ndarray | Picture", progress: Progress) -> "Inspection":
-        def outlined(_: object) -> bool:
-            """Following many outlines takes long enough to need its own chance to cancel."""
-            progress(Step("Outlining", 0, 0))
-            return True
-
-        return model.inspect(picture, settings=self.settings, progress=progress, outlined=outlined)
-
-    def everywhere(self, progress: Progress) -> tuple[dict[int, AnnotatedImage], list[str]]:
-        """Each image with its detections, and a line for each that could not be read."""
-        from shapestudio.batch.images import run_batch
-
-        found: dict[int, AnnotatedImage] = {}
-        waiting: dict[int, AnnotatedImage] = {}
-        skipped: list[str] = []
-        for entry in self.project.images():
-            progress(Step("Reading", 0, 0))
-            image, known = self.project.source(entry.id), self.known(entry.id)
-            if known is None:
-                waiting[entry.id] = image
-            else:
-                found[entry.id] = replace(image, annotations=tuple(known))
-        model, known_before = work.load(self.project, self.stored), len(found)
-
-        def report(_: Step) -> None:
-            progress(Step("Detecting", len(found) + len(skipped) - known_before, len(waiting)))
-
-        def search(image: AnnotatedImage, picture: "Picture") -> AnnotatedImage:
-            """A job's progress may be called from any thread, so Cancel also stops the images that are under way."""
-            annotations = [one.annotation(model.label) for one in self.inspect(model, picture, report).detections]
-            return replace(image, annotations=tuple(annotations))
-
-        for result, image_id in zip(run_batch(search, list(waiting.values())), waiting, strict=True):
-            if isinstance(result, str):
-                skipped.append(result)
-            else:
-                found[image_id] = result
-                self.keep(image_id, list(result.annotations))
-        return dict(sorted(found.items())), skipped
-
-    def data_set(self, found: dict[int, AnnotatedImage], least: float) -> DataSet:
-        images = (
-            replace(one, annotations=above(one.annotations, least), finished=True, source_id=None)
-            for one in found.values()
-        )
-        return DataSet(tuple(images), (self.stored.label,))
-
-
-def above(found: Iterable[Annotation], least: float) -> tuple[Annotation, ...]:
-    return tuple(one for one in found if (one.score or 0) >= least)
 
 
 class Searcher(QObject):
@@ -103,11 +19,10 @@ class Searcher(QObject):
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
-        self.run: Run | None = None
+        self.detector: Detector | None = None
         self.found: list[Annotation] | None = None
         """On the current image, the best first. The project may know them before the inspection is done."""
-        self.model: ClassModel | None = None
-        self.inspection: Inspection | None = None
+        self.inspected: Inspected | None = None
         self.all: dict[int, AnnotatedImage] | None = None
         self.problem = ""
         self._session = session
@@ -115,18 +30,18 @@ class Searcher(QObject):
         self.is_searching = False
         session.jobs.changed.connect(self._on_jobs)
 
-    def aim(self, run: Run | None, image_id: int | None, *, again: bool = False) -> None:
-        if (run, image_id) == (self.run, self._image_id) and not again:
+    def aim(self, detector: Detector | None, image_id: int | None, *, again: bool = False) -> None:
+        if (detector, image_id) == (self.detector, self._image_id) and not again:
             return
-        if run != self.run:
+        if detector != self.detector:
             self.all = None
             self._session.jobs.cancel(_ALL_JOB)
-        self.run, self._image_id, self.found, self.inspection, self.problem = run, image_id, None, None, ""
+        self.detector, self._image_id, self.found, self.inspected, self.problem = detector, image_id, None, None, ""
         self.is_searching = False
         self._session.jobs.cancel(_JOB)
-        if run and image_id:
-            self.found = run.known(image_id)
-            self._inspect(run, image_id)
+        if detector and image_id:
+            self.found = detector.known(image_id)
+            self._inspect(detector, image_id)
         self.changed.emit()
 
     def search_all(self, then: Callable[[], object] = lambda: None) -> None:
@@ -136,21 +51,17 @@ class Searcher(QObject):
             self.changed.emit()
             then()
 
-        if self.run:
-            self._session.jobs.start(_ALL_JOB, self.run.everywhere, done, title="Detecting")
+        if self.detector:
+            self._session.jobs.start(_ALL_JOB, self.detector.everywhere, done, title="Detecting")
 
-    def _inspect(self, run: Run, image_id: int) -> None:
-        def inspect(progress: Progress) -> tuple["ClassModel", "Inspection", list[Annotation]]:
-            # What draws the stages needs the core and pyqtgraph, whose import would freeze the window for a second.
+    def _inspect(self, detector: Detector, image_id: int) -> None:
+        def inspect(progress: Progress) -> Inspected:
+            # What draws the stages needs the core, whose import would freeze the window for a second.
             import_module("shapestudio.gui.pages.detect.search_stages")
-            model, image = work.load(run.project, run.stored), read_image(run.project.source(image_id))
-            inspection = run.inspect(model, image, progress)
-            found = [one.annotation(model.label) for one in inspection.detections]
-            run.keep(image_id, found)
-            return model, inspection, found
+            return detector.inspect(image_id, progress)
 
-        def done(outcome: tuple["ClassModel", "Inspection", list[Annotation]]) -> None:
-            self.model, self.inspection, self.found = outcome
+        def done(inspected: Inspected) -> None:
+            self.inspected, self.found = inspected, inspected.found
 
         def fail(error: InputError) -> None:
             self.problem = str(error)

@@ -14,11 +14,11 @@ from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.controls.rows import LEFT, Index
 from shapestudio.gui.controls.widgets import literal_tip, reserve_scroll_bar, with_role
 from shapestudio.gui.look.theme import theme
-from shapestudio.gui.pages.evaluate.work import Mistake
 from shapestudio.gui.state.photos import as_qimage
 from shapestudio.gui.state.session import Session
 from shapestudio.gui.state.thumbnails import Thumbnails
 from shapestudio.io.images import read_image
+from shapestudio.workflows.in_project.evaluating import Mistake
 
 TRUE_COLOUR, FOUND_COLOUR = "#56b4e9", "#ffb000"
 

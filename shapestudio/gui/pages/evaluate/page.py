@@ -11,15 +11,15 @@ from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget, QToolButton
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import Chooser, EmptyState, bar, button, column, counted, frame, label, row, tool
 from shapestudio.gui.menus.exporting import export_file
-from shapestudio.gui.pages.evaluate import work
 from shapestudio.gui.pages.evaluate.gallery import MistakeGallery
 from shapestudio.gui.pages.evaluate.inspector import EvaluateInspector
 from shapestudio.gui.pages.evaluate.report_view import ReportView
-from shapestudio.gui.pages.evaluate.work import Mistake, Reading, Run
 from shapestudio.gui.pages.page import Page
 from shapestudio.gui.state.session import Session
 from shapestudio.progress import Progress
 from shapestudio.project import Change
+from shapestudio.workflows.in_project import evaluating
+from shapestudio.workflows.in_project.evaluating import Measurement, Mistake, Reading
 
 _JOB, _READING_JOB = "evaluate", "evaluation figures"
 _MODELS, _FOLDS = "Models", "Cross-validation"
@@ -34,10 +34,10 @@ _EXPORTS = {
 }
 
 
-class _Measured(NamedTuple):
-    run: Run
+class _Taken(NamedTuple):
+    measurement: Measurement
     edits: int
-    """How many edits the project had seen when the run began."""
+    """How many edits the project had seen when the measurement began."""
 
 
 class EvaluatePage(Page):
@@ -46,7 +46,7 @@ class EvaluatePage(Page):
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__(session, actions)
         self.reading: Reading | None = None
-        self._runs: dict[tuple[int | None, str], _Measured] = {}
+        self._taken: dict[tuple[int | None, str], _Taken] = {}
         """By class and kind."""
         self._edits = 0
         self._kind, self._running = _MODELS, False
@@ -85,40 +85,42 @@ class EvaluatePage(Page):
         elif not models:
             self.session.remarked.emit("Tick a model to evaluate" if self.inspector.ticks else "There is no model yet")
         else:
-            self._start(_MODELS, "Evaluating", partial(work.compare, self.session.project, models, settings))
+            self._start(_MODELS, "Evaluating", partial(evaluating.compare, self.session.project, models, settings))
 
     def refresh(self, change: Change | None = None) -> None:
         self.inspector.refresh()
         self.actions.allow(cross_validate=self.session.box_count)
         self.inspector.evaluate.setEnabled(bool(self.session.box_count and self.inspector.chosen))
-        kinds = [kind for kind in (_MODELS, _FOLDS) if (self.session.class_id, kind) in self._runs]
+        kinds = [kind for kind in (_MODELS, _FOLDS) if (self.session.class_id, kind) in self._taken]
         self.kinds.clear()
         self.kinds.addItems(kinds)
         self.kinds.setCurrentText(self._kind)
         self.kinds.setVisible(len(kinds) > 1)
-        measured = self._runs.get((self.session.class_id, self.kinds.currentText()))
-        self.caveat.setText(self._caveat(measured) if measured else "")
+        taken = self._taken.get((self.session.class_id, self.kinds.currentText()))
+        self.caveat.setText(self._caveat(taken) if taken else "")
         self.stale.setVisible(bool(self.caveat.text()))
-        self._read(measured.run if measured else None)
+        self._read(taken.measurement if taken else None)
         self._show()
 
-    def _caveat(self, measured: _Measured) -> str:
-        if measured.edits != self._edits:
+    def _caveat(self, taken: _Taken) -> str:
+        if taken.edits != self._edits:
             return "The boxes or the images have changed since these figures were measured."
-        if (criterion := self.inspector.criterion) not in measured.run.evaluations:
+        if (criterion := self.inspector.criterion) not in taken.measurement.evaluations:
             return f"Cross-validate again to count under the {criterion.caption}."
         return ""
 
-    def _read(self, run: Run | None) -> None:
+    def _read(self, measurement: Measurement | None) -> None:
         criterion, threshold = self.inspector.criterion, self.inspector.threshold.value
-        if (run, criterion, threshold) == self._asked:
+        if (measurement, criterion, threshold) == self._asked:
             return
-        self._asked = run, criterion, threshold
-        if run is None:
+        self._asked = measurement, criterion, threshold
+        if measurement is None:
             self.session.jobs.cancel(_READING_JOB)
             self.reading = None
         else:
-            self.session.jobs.start(_READING_JOB, lambda progress: work.read(run, criterion, threshold), self._on_read)
+            self.session.jobs.start(
+                _READING_JOB, lambda progress: evaluating.read(measurement, criterion, threshold), self._on_read
+            )
 
     def _connect(self) -> None:
         session, menu = self.session, QMenu(self.view)
@@ -144,15 +146,15 @@ class EvaluatePage(Page):
         session, inspector = self.session, self.inspector
         if current := session.current_class:
             plan = current.name, session.current_model(), inspector.folds.currentData(), inspector.criterion
-            self._start(_FOLDS, "Cross-validating", partial(work.cross_validate, session.project, *plan))
+            self._start(_FOLDS, "Cross-validating", partial(evaluating.cross_validate, session.project, *plan))
 
-    def _start(self, kind: str, title: str, measure: Callable[[Progress], Run]) -> None:
+    def _start(self, kind: str, title: str, measure: Callable[[Progress], Measurement]) -> None:
         key, edits = (self.session.class_id, kind), self._edits
 
-        def done(run: Run) -> None:
-            self._runs[key] = _Measured(run, edits)
+        def done(measurement: Measurement) -> None:
+            self._taken[key] = _Taken(measurement, edits)
             self._choose_kind(kind)
-            self.session.warn_of_skipped("Evaluation", run.skipped)
+            self.session.warn_of_skipped("Evaluation", measurement.skipped)
 
         self.session.jobs.start(_JOB, measure, done, title=title)
 
@@ -161,7 +163,7 @@ class EvaluatePage(Page):
         self._refresh_if_active()
 
     def _on_read(self, reading: Reading) -> None:
-        if not self.reading or self.reading.run is not reading.run:
+        if not self.reading or self.reading.measurement is not reading.measurement:
             self.whose.clear()
             self.whose.addItems([str(cells[0]) for cells in reading.report.tables[0].rows])
         self.reading = reading
@@ -208,27 +210,28 @@ class EvaluatePage(Page):
 
     def _open(self, mistake: Mistake) -> None:
         assert self.reading is not None
-        session, run, least = self.session, self.reading.run, self.inspector.threshold.value
+        session, measurement, least = self.session, self.reading.measurement, self.inspector.threshold.value
         image_id = session.project.image_id(mistake.image.path)
         if image_id is None:
             session.remarked.emit("That image is no longer in the project")
             return
-        measured = run.models[self.whose.currentIndex()] if run.models else None
+        measured = measurement.models[self.whose.currentIndex()] if measurement.models else None
         if measured:
+            session.pick_class(measured.class_id)
             session.pick_model(measured.id)
         session.go_to(image_id)
         least = least if mistake.score is None else min(least, mistake.score)
-        self.search_wanted.emit(replace(run.settings, min_score=least))
+        self.search_wanted.emit(replace(measurement.settings, min_score=least))
         if (shown := session.current_model()) and not (measured and measured.id == shown.id):
             session.remarked.emit("This is not the model that was measured, so its result may differ")
 
     def _export(self, what: str, suffix: str) -> None:
         if self.reading:
-            write = partial(work.export, self.reading.report, only_mistakes=what == "mistakes")
+            write = partial(evaluating.export, self.reading.report, only_mistakes=what == "mistakes")
             export_file(self.view, self.session, what, suffix, lambda target, _: write(target))
 
     def _forget(self) -> None:
-        self._runs.clear()
+        self._taken.clear()
         self.reading = None
         self._refresh_if_active()
 

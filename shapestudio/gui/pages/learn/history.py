@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui.controls.widgets import counted
+from shapestudio.progress import StageRecord
 from shapestudio.settings import LearnSettings
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class LearningHistory:
 
     @classmethod
     def of(
-        cls, method: str, record: object, model: "ClassModel | None" = None, view: int | None = None
+        cls, method: str, record: StageRecord | None, model: "ClassModel | None" = None, view: int | None = None
     ) -> "LearningHistory":
         """Unless a view is given, at the one that is being learned."""
         from shapestudio.learning.combined_method import CombinedRecord

@@ -1,23 +1,27 @@
 """The Learn page's jobs: reading a model, learning a new one, and replaying how an old one was learned."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
 from shapestudio.errors import InputError
-from shapestudio.gui import work
+from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.pages.learn.history import LearningHistory
-from shapestudio.gui.state.session import Session
+from shapestudio.gui.state.session import Notice, Session
 from shapestudio.progress import Progress, Step
 from shapestudio.project import ObjectClass, StoredModel
 from shapestudio.settings import LearnSettings
+from shapestudio.workflows.in_project import models
 
 if TYPE_CHECKING:
     from shapestudio.detection.model import ClassModel
-    from shapestudio.workflows.learning import Learned
+    from shapestudio.workflows.learning import Learned, Record
+
+T = TypeVar("T")
 
 JOB = "learn"
 GLANCE_SECONDS = 0.6
@@ -70,7 +74,7 @@ class Learner(QObject):
 
             def read(progress: Progress) -> "ClassModel":
                 _load_views()
-                return work.load(project, stored)
+                return models.load(project, stored)
 
             self._session.jobs.start("shape", read, self._keep, failed=self._fail)
 
@@ -79,19 +83,46 @@ class Learner(QObject):
             self._keep(self.model, view)
 
     def learn(self, of_class: ObjectClass, settings: LearnSettings) -> None:
-        project = self._session.project
+        def done(new: models.NewModel) -> None:
+            self._take(new)
+            self._session.warn_of_skipped("Learning", new.learned.skipped)
 
-        def done(outcome: tuple[StoredModel, "Learned"]) -> None:
-            self.stored, learned = outcome
-            self._session.jobs.cancel("shape")
-            self._remember(self.stored, learned)
-            self._keep(learned.model)
-            self._session.pick_model(self.stored.id)
-            self._session.warn_of_skipped("Learning", learned.skipped)
+        learn = partial(models.learn, self._session.project, of_class, settings, self._records())
+        self._start(LearningHistory(settings.method), learn, done)
 
-        self._start(
-            LearningHistory(settings.method), lambda told: work.learn(project, of_class, told, settings=settings), done
-        )
+    def learn_all(self, classes: Sequence[ObjectClass], settings: LearnSettings) -> None:
+        """Each model is kept as soon as it is made. Only the current class keeps its stages, which are large."""
+        session, project, watched = self._session, self._session.project, self._session.class_id
+        failures: list[str] = []
+        skipped: dict[str, None] = {}
+
+        def learn(progress: Progress) -> models.NewModel | None:
+            shown, done = None, 0
+
+            def report(_: Step) -> None:
+                name = classes[min(done, len(classes) - 1)].name
+                progress(Step(f"Class {min(done + 1, len(classes))} of {len(classes)}, {name}", done, len(classes)))
+
+            for of_class, outcome in models.learn_each(project, classes, report, settings=settings):
+                done += 1
+                if isinstance(outcome, InputError):
+                    failures.append(f"{of_class.name}: {outcome}")
+                else:
+                    skipped.update(dict.fromkeys(outcome.learned.skipped))
+                    shown = outcome if of_class.id == watched else shown
+            return shown
+
+        def done(shown: models.NewModel | None) -> None:
+            if shown and session.class_id == watched:
+                self._take(shown)
+            self.changed.emit()
+            text = f"Learned {len(classes) - len(failures)} of {counted(len(classes), 'class')}"
+            if problems := [*failures, *skipped]:
+                session.notified.emit(Notice("warning", f"{text}. {problems[0]}", "\n".join(problems)))
+            else:
+                session.remarked.emit(text)
+
+        self._start(LearningHistory(settings.method), learn, done)
 
     def can_replay(self) -> bool:
         if not (self.stored and self._kept and self._kept.model and self._kept.model.origin.settings):
@@ -111,24 +142,29 @@ class Learner(QObject):
                 self._inexact.add(stored.id)
             self._keep(learned.model, kept.view)
 
-        self._start(kept, lambda progress: work.replay(project, stored, progress), done)
+        self._start(kept, partial(models.replay, project, stored, self._records()), done)
 
-    def _start(self, history: LearningHistory, learn: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
-        records = [one.record for one in self._learned.values()]
+    def _records(self) -> list["Record"]:
+        """Whose stages need not be worked out again where they still hold."""
+        return [one.record for one in self._learned.values()]
 
-        def run(progress: Progress) -> Any:
-            from shapestudio.learning.shapes import ShapeRecord, reusing
+    def _take(self, new: models.NewModel) -> None:
+        self.stored = new.stored
+        self._session.jobs.cancel("shape")
+        self._remember(new.stored, new.learned)
+        self._keep(new.learned.model)
+        self._session.pick_model(new.stored.id)
 
+    def _start(self, history: LearningHistory, learn: Callable[[Progress], T], done: Callable[[T], None]) -> None:
+        def run(progress: Progress) -> T:
             _load_views()
-            views = [view.shape for record in records for view in getattr(record, "views", ())]
-            with reusing([one for one in records + views if isinstance(one, ShapeRecord)]):
-                return learn(progress)
+            return learn(progress)
 
         def stepped(step: Step) -> None:
             if step.record is not None:
                 self.live, self._has_new_stage = LearningHistory.of(history.method, step.record), True
 
-        def finish(outcome: Any) -> None:
+        def finish(outcome: T) -> None:
             self.live, self.is_replaying = None, False
             done(outcome)
 

@@ -8,7 +8,6 @@ import numpy as np
 from shapestudio.detection.model import ClassModel
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box
-from shapestudio.gui import work
 from shapestudio.gui.controls.widgets import ElidedLabel, column, counted
 from shapestudio.gui.pages.learn.history import LearningHistory, model_sizes
 from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, titled, training_scene
@@ -17,6 +16,7 @@ from shapestudio.progress import Progress
 from shapestudio.project import Project, StoredModel
 from shapestudio.render.marks import Curves, Scene
 from shapestudio.settings import LearnSettings
+from shapestudio.workflows.in_project.models import load
 
 _BLANK = Scene(Box(0, 0, 1, 1), (), "panel")
 
@@ -79,7 +79,7 @@ def _model_cards(project: Project, models: list[StoredModel], progress: Progress
     cards = []
     for stored in models:
         try:
-            model = work.load(project, stored)
+            model = load(project, stored)
         except InputError as error:
             cards.append(Card(_BLANK, stored.name, "unreadable", (str(error),)))
             continue

@@ -76,6 +76,15 @@ class LearnPage(Page):
         self._wanted = ""
         self.learner.learn(current, self.form.settings)
 
+    def run_on_all(self) -> None:
+        session = self.session
+        if classes := [one for one in session.classes.values() if session.catalogue.box_counts[one.id]]:
+            self._wanted = ""
+            self.actions["together"].setChecked(True)
+            self.learner.learn_all(classes, self.form.settings)
+        else:
+            session.remarked.emit("There are no boxes to learn from")
+
     def refresh(self, change: Change | None = None) -> None:
         self.learner.show(self.chooser.refresh())
         self._show()
@@ -99,7 +108,8 @@ class LearnPage(Page):
         self.detect_button = button("Detect", self.actions["detect"], icon="detect")
         self.cancel_button = button("Cancel", lambda: self.session.jobs.cancel(JOB))
         self._step, self._bar = ElidedLabel("muted"), QProgressBar(textVisible=False)
-        self._idle = frame(row(self.learn_button, self.detect_button))
+        self.learn_all_button = button("Learn All Classes", self.actions["learn_all"], icon="learn")
+        self._idle = frame(column(row(self.learn_button, self.detect_button), self.learn_all_button, spacing=6))
         busy = row(column(self._step, self._bar, spacing=4), self.cancel_button, spacing=10)
         busy.setStretch(0, 1)
         self._busy = frame(busy)
@@ -181,6 +191,7 @@ class LearnPage(Page):
         self.caution.setVisible(bool(self.caution.text()))
         self.learn_button.setText(" Learn Again" if learned_with else " Learn")
         self.detect_button.setVisible(model is not None)
+        self.learn_all_button.setVisible(len(self.session.classes) > 1)
         self.facts.setVisible(model is not None)
 
     def _show_progress(self) -> None:

@@ -9,10 +9,10 @@ from shapestudio.gui.pages.learn.history import reached
 from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, training_scene
 from shapestudio.gui.pages.learn.type_views import model_scene
 from shapestudio.gui.scenes.sheet import Sheet
-from shapestudio.gui.work import part_segments
 from shapestudio.project.classes import CLASS_COLOURS
 from shapestudio.render import marks
 from shapestudio.render.marks import NIGHT, Curves, Mark, Scene
+from shapestudio.render.parts import part_segments
 
 _CONNECTED = 0.25
 """Of the chosen part's strongest connection."""

@@ -11,12 +11,12 @@ from shapestudio.gui.pages.learn.history import reached
 from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, titled, training_scene
 from shapestudio.gui.scenes.gallery import Card, Gallery
 from shapestudio.gui.scenes.sheet import Sheet
-from shapestudio.gui.work import part_segments
 from shapestudio.learning.examples import spread
 from shapestudio.learning.parts import SCALES
 from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.render import marks
 from shapestudio.render.marks import Curves, Dots, Mark, Raster, Scene
+from shapestudio.render.parts import part_segments
 
 _MOST_OVERLAID = 60
 _MOST_OCCURRENCES = 6

@@ -6,7 +6,7 @@ from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.rows import Line, Lines
 from shapestudio.gui.controls.widgets import button, column, label, menu_button, section, tool
 from shapestudio.gui.pages.search_options import NamedSlider, PoseOptions, Threshold, hidden_score
-from shapestudio.gui.pages.sketch.finder import Finder
+from shapestudio.gui.pages.sketch.live_search import LiveSearch
 from shapestudio.gui.pages.sketch.results import Results
 from shapestudio.gui.pages.sketch.sketch_list import SketchList
 from shapestudio.gui.state.session import Session
@@ -46,7 +46,7 @@ class SketchInspector(QFrame):
         self.sketches.highlight(row for row, one in enumerate(sketches) if one is self._sketches.current)
         self._none.setVisible(not sketches)
 
-    def show_results(self, results: Results, finder: Finder, colour: str) -> None:
+    def show_results(self, results: Results, search: LiveSearch, colour: str) -> None:
         self.detections.show_lines(
             [
                 Line(colour, "Has a box" if boxed else "New", f"{one.score:.2f}", hollow=not boxed)
@@ -54,11 +54,11 @@ class SketchInspector(QFrame):
             ]
         )
         self.detections.highlight(row for row, one in enumerate(results.found) if one is results.chosen)
-        if finder.is_working:
+        if search.is_working:
             self.summary.setText("Searching…")
-        elif finder.found is None:
-            self.summary.setText(finder.problem or "Results follow each stroke.")
-        elif weaker := finder.found[len(results.found) :]:
+        elif search.found is None:
+            self.summary.setText(search.problem or "Results follow each stroke.")
+        elif weaker := search.found[len(results.found) :]:
             self.summary.setText(hidden_score(weaker[0]))
         else:
             self.summary.setText("Nothing else was found." if results.found else "Nothing was found.")

@@ -16,19 +16,19 @@ from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import bar, column, divider, frame, icon_button, row, tool
 from shapestudio.gui.menus.exporting import export_file
 from shapestudio.gui.pages.page import Page
-from shapestudio.gui.pages.sketch import work
-from shapestudio.gui.pages.sketch.finder import Finder
 from shapestudio.gui.pages.sketch.inspector import SketchInspector
+from shapestudio.gui.pages.sketch.live_search import LiveSearch
 from shapestudio.gui.pages.sketch.pad import TOOLS, Pad
 from shapestudio.gui.pages.sketch.preview import Preview
 from shapestudio.gui.pages.sketch.results import Results
 from shapestudio.gui.pages.sketch.sketch_list import SketchList
-from shapestudio.gui.pages.sketch.strokes import Strokes, smoothed
+from shapestudio.gui.pages.sketch.strokes import Strokes, on_sheet, smoothed
 from shapestudio.gui.state.session import Session
 from shapestudio.io.drawings import DRAWING_SUFFIXES
 from shapestudio.io.images import IMAGE_SUFFIXES
 from shapestudio.project import Change, StoredModel
 from shapestudio.project.reshaping import adopted
+from shapestudio.workflows.in_project import sketching
 
 _SMOOTHING_ALL = 4
 _HINTS = {
@@ -44,7 +44,7 @@ class SketchPage(Page):
 
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__(session, actions)
-        self.sketches, self.finder = SketchList(session, self), Finder(session, self)
+        self.sketches, self.search = SketchList(session, self), LiveSearch(session, self)
         self.pad, self.preview, self.results = Pad(self.sketches), Preview(), Results()
         self._traced: int | None = None
         self.panel = CanvasPanel(session, actions)
@@ -83,7 +83,7 @@ class SketchPage(Page):
     def set_active(self, active: bool) -> None:
         if not active:
             self.pad.finish()
-            self.finder.rest()
+            self.search.rest()
         super().set_active(active)
 
     def refresh(self, change: Change | None = None) -> None:
@@ -113,7 +113,7 @@ class SketchPage(Page):
         inspector.pose.changed.connect(self._follow)
         inspector.smoothing.changed.connect(self._set_smoothing)
         inspector.detections.picked.connect(self.results.pick)
-        for signal in (self.finder.changed, inspector.threshold.changed, self.results.picked):
+        for signal in (self.search.changed, inspector.threshold.changed, self.results.picked):
             signal.connect(self._show_results)
         self.session.saving_changed.connect(self._refresh_if_active)
         self.session.photos.changed.connect(self._offer_tracing)
@@ -131,19 +131,19 @@ class SketchPage(Page):
                 **dict.fromkeys(("rename_sketch", "delete_sketch"), current),
             )
             self._offer_tracing()
-            self.finder.follow(strokes, self.session.label, self.inspector.pose.settings())
+            self.search.follow(strokes, self.session.label, self.inspector.pose.settings())
 
     def _show_results(self) -> None:
-        session, finder, least = self.session, self.finder, self.inspector.threshold.value
+        session, search, least = self.session, self.search, self.inspector.threshold.value
         objects = [
             mark.annotation
             for mark in session.project.objects(session.image_id or 0)
             if mark.class_id == session.class_id
         ]
-        self.preview.show_model(finder.understood, finder.objection)
-        self.results.show([one for one in finder.found or () if (one.score or 0) >= least], objects, self.pad.colour)
-        self.inspector.show_results(self.results, finder, self.pad.colour)
-        self.actions.allow(accept_found=self.results.chosen, keep_sketch=finder.understood and self.sketches.current)
+        self.preview.show_model(search.understood, search.objection)
+        self.results.show([one for one in search.found or () if (one.score or 0) >= least], objects, self.pad.colour)
+        self.inspector.show_results(self.results, search, self.pad.colour)
+        self.actions.allow(accept_found=self.results.chosen, keep_sketch=search.understood and self.sketches.current)
 
     def _choose_tool(self, name: str) -> None:
         self.pad.choose(name)
@@ -179,8 +179,10 @@ class SketchPage(Page):
         self._offer_tracing()
 
     def _load(self, path: Path) -> None:
-        add = partial(self._add, path.stem)
-        self.session.jobs.start("drawing", partial(work.load_drawing, path), add, title=f"Reading {path.name}")
+        def add(strokes: Strokes) -> None:
+            self._add(path.stem, on_sheet(strokes))
+
+        self.session.jobs.start("drawing", partial(sketching.load_drawing, path), add, title=f"Reading {path.name}")
 
     def _add(self, name: str = "", strokes: Strokes = ()) -> None:
         names = [one.name for one in self.session.classes.values()]
@@ -204,7 +206,7 @@ class SketchPage(Page):
         sketch = self.sketches.current
         name = re.sub(r"[^\w -]", "_", sketch.name) if sketch else ""
         export_file(
-            self.view, self.session, "sketch", ".svg", partial(work.export_svg, self.sketches.strokes), name=name
+            self.view, self.session, "sketch", ".svg", partial(sketching.export_svg, self.sketches.strokes), name=name
         )
 
     def _accept(self) -> None:
@@ -216,8 +218,11 @@ class SketchPage(Page):
     def _keep(self) -> None:
         def show(stored: StoredModel) -> None:
             self.session.pick_model(stored.id)
+            self.actions["together"].setChecked(False)
             self.search_wanted.emit(replace(self.inspector.pose.settings(), min_score=self.inspector.threshold.value))
 
         if sketch := self.sketches.current:
-            store = partial(work.keep, self.session.project, self.sketches.strokes, self.session.label, sketch.name)
+            store = partial(
+                sketching.keep, self.session.project, self.sketches.strokes, self.session.label, sketch.name
+            )
             self.session.jobs.start("keep sketch", store, show, title="Making the model")

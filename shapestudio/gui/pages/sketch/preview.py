@@ -10,8 +10,8 @@ from shapestudio.gui.canvas.drawing import draw_lines, faded, polyline, round_pe
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.controls.widgets import counted, with_role
 from shapestudio.gui.look.theme import THEMES, theme
-from shapestudio.gui.pages.sketch.work import Understood
 from shapestudio.project.classes import CLASS_COLOURS
+from shapestudio.workflows.in_project.sketching import Understood
 
 _HEIGHT, _CAPTION_HEIGHT = 216, 30
 _SHRUNK = 0.82

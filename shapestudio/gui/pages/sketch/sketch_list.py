@@ -1,6 +1,5 @@
 """The project's sketches, which of them is on the pad, and the edits to it."""
 
-import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ from shapestudio.gui.pages.sketch.strokes import Strokes, same
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Project
 from shapestudio.project.records import Sketch
+from shapestudio.workflows.in_project.sketching import unused_name
 
 Redrawing = Callable[[Strokes], Strokes]
 
@@ -93,8 +93,3 @@ class SketchList(QObject):
         self._session.edit(edit)
         self._waiting = {one: rest for one, rest in self._waiting.items() if one in self._session.unsaved}
         self.changed.emit()
-
-
-def unused_name(name: str, taken: set[str], *, numbered: bool = False) -> str:
-    others = (f"{name} {number}" if numbered else f"{name} ({number + 1})" for number in itertools.count(1))
-    return next(one for one in itertools.chain([] if numbered else [name], others) if one not in taken)

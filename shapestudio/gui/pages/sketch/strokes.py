@@ -1,13 +1,10 @@
 """What the pad's tools do to strokes. Coordinates are those of a square sheet."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.strokes import distances, length, resample, runs, smooth
-
-Strokes = Sequence[np.ndarray]
+from shapestudio.workflows.in_project.sketching import Strokes
 
 SHEET = Box(0, 0, 600, 600)
 _SPACING = 3.0

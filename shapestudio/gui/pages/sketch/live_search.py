@@ -6,22 +6,23 @@ from PySide6.QtCore import QObject, Signal
 
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
-from shapestudio.gui.pages.search_options import LEAST_SCORE
-from shapestudio.gui.pages.sketch import work
 from shapestudio.gui.pages.sketch.strokes import Strokes, same
 from shapestudio.gui.state.session import Session
 from shapestudio.settings import DetectSettings
+from shapestudio.workflows.in_project.detecting import LEAST_SCORE
+from shapestudio.workflows.in_project.images import OpenImage
+from shapestudio.workflows.in_project.sketching import Understood, try_on, understand
 
 _MODEL_JOB, _SEARCH_JOB = "sketch model", "sketch search"
 
 
-class Finder(QObject):
+class LiveSearch(QObject):
     changed = Signal()
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self._session = session
-        self.understood: work.Understood | None = None
+        self.understood: Understood | None = None
         self.objection = ""
         """Why the strokes make no model."""
         self.found: list[Annotation] | None = None
@@ -31,7 +32,7 @@ class Finder(QObject):
         self._strokes: Strokes = ()
         self._label, self._settings = "", DetectSettings()
         self._place: object = None
-        self._scene: work.Scene | None = None
+        self._image: OpenImage | None = None
         self._searched: object = None
         session.opened.connect(self.rest)
 
@@ -45,14 +46,14 @@ class Finder(QObject):
         place = entry and (session.project, entry.id, entry.location)
         if place != self._place:
             self._place, self.found, self.problem = place, None, ""
-            self._scene = work.Scene(session.project, entry.id) if entry else None
+            self._image = OpenImage(session.project, entry.id) if entry else None
         if label != self._label or not same(strokes, self._strokes):
             self._strokes, self._label = strokes, label
             session.jobs.cancel(_MODEL_JOB, _SEARCH_JOB)
             if strokes:
                 session.jobs.start(
                     _MODEL_JOB,
-                    lambda progress: work.understand(strokes, label),
+                    lambda progress: understand(strokes, label),
                     self._on_model,
                     failed=self._on_objection,
                 )
@@ -65,7 +66,7 @@ class Finder(QObject):
         self._label, self._searched = "", None
         self._session.jobs.cancel(_MODEL_JOB, _SEARCH_JOB)
 
-    def _on_model(self, understood: work.Understood | None, objection: str = "") -> None:
+    def _on_model(self, understood: Understood | None, objection: str = "") -> None:
         self.understood, self.objection = understood, objection
         if understood is None:
             self.found = None
@@ -76,14 +77,14 @@ class Finder(QObject):
 
     def _search(self) -> None:
         jobs = self._session.jobs
-        understood, scene, settings = wanted = self.understood, self._scene, self._settings
+        understood, image, settings = wanted = self.understood, self._image, self._settings
         if wanted != self._searched and _MODEL_JOB not in jobs.running:
             self._searched = wanted
             jobs.cancel(_SEARCH_JOB)
-            if understood and scene:
+            if understood and image:
                 jobs.start(
                     _SEARCH_JOB,
-                    lambda progress: scene.search(understood.model, settings, progress),
+                    lambda progress: try_on(image, understood.model, settings, progress),
                     self._on_found,
                     failed=lambda error: self._on_found(None, str(error)),
                 )

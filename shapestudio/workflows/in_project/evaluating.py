@@ -1,4 +1,4 @@
-"""The Evaluate page's calls into the core, which is imported late, on a job's thread."""
+"""Measuring models against a project's boxes, and reading figures and mistakes off the result."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.evaluation.matching import Criterion, JudgedDetection, Verdict
-from shapestudio.gui.work import load
 from shapestudio.progress import Progress
 from shapestudio.project import Project, StoredModel
 from shapestudio.settings import DetectSettings, LearnSettings
+from shapestudio.workflows.in_project.models import load
 
 if TYPE_CHECKING:
     from shapestudio.evaluation.learning_curve import CrossValidation
@@ -21,7 +21,7 @@ _CAUSES = {Verdict.DUPLICATE: "Duplicate", Verdict.MISPLACED: "Poor box", Verdic
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class Measurement:
     """What took long. Any threshold can be read from it."""
 
     evaluations: Mapping[Criterion, Sequence["Evaluation"]]
@@ -42,49 +42,51 @@ class Mistake(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """A run under one criterion and threshold."""
+    """A measurement under one criterion and threshold."""
 
-    run: Run
+    measurement: Measurement
     report: "Report"
     misses: Sequence[Sequence[Mistake]]
     """For each model."""
     false_alarms: Sequence[Sequence[Mistake]]
 
 
-def compare(project: Project, models: Sequence[StoredModel], settings: DetectSettings, progress: Progress) -> Run:
+def compare(
+    project: Project, models: Sequence[StoredModel], settings: DetectSettings, progress: Progress
+) -> Measurement:
     from shapestudio.workflows.evaluating import Entrant, evaluate_models
 
     entrants = [Entrant(one.name, load(project, one), one.label) for one in models]
     compared = evaluate_models(entrants, project.data_set().images, settings=settings, progress=progress)
     evaluations = {criterion: one.evaluations for criterion, one in compared.items()}
-    return Run(evaluations, compared[Criterion.PASCAL].skipped, models, settings)
+    return Measurement(evaluations, compared[Criterion.PASCAL].skipped, models, settings)
 
 
 def cross_validate(
     project: Project, label: str, like: StoredModel | None, folds: int, criterion: Criterion, progress: Progress
-) -> Run:
+) -> Measurement:
     """With the settings that `like` was learned with, if it has any."""
     from shapestudio.workflows.cross_validation import cross_validate_class
 
     settings = (load(project, like).origin.settings if like else None) or LearnSettings()
     images = project.data_set(for_learning=True).images
     result = cross_validate_class(images, label, folds=folds, criterion=criterion, settings=settings, progress=progress)
-    return Run({criterion: [result.evaluation]}, result.skipped, validation=result)
+    return Measurement({criterion: [result.evaluation]}, result.skipped, validation=result)
 
 
-def read(run: Run, criterion: Criterion, threshold: float) -> Reading:
+def read(measurement: Measurement, criterion: Criterion, threshold: float) -> Reading:
     from shapestudio.evaluation.reports import cross_validation_report, detection_rate_plot, evaluation_report
 
-    if run.validation:
-        evaluations: Sequence[Evaluation] = [run.validation.evaluation]
-        report = cross_validation_report(run.validation, threshold)
+    if measurement.validation:
+        evaluations: Sequence[Evaluation] = [measurement.validation.evaluation]
+        report = cross_validation_report(measurement.validation, threshold)
     else:
-        evaluations = run.evaluations[criterion]
+        evaluations = measurement.evaluations[criterion]
         report = evaluation_report(evaluations, threshold)
-        report = replace(report, plots=(*map(detection_rate_plot, run.evaluations.values()), *report.plots[1:]))
+        report = replace(report, plots=(*map(detection_rate_plot, measurement.evaluations.values()), *report.plots[1:]))
     misses = [[_miss(miss) for miss in one.misses(threshold)] for one in evaluations]
     false_alarms = [[_false_alarm(alarm) for alarm in one.false_alarms(threshold)] for one in evaluations]
-    return Reading(run, report, misses, false_alarms)
+    return Reading(measurement, report, misses, false_alarms)
 
 
 def export(report: "Report", target: Path, *, only_mistakes: bool) -> None:
