@@ -11,7 +11,7 @@ from shapestudio.evaluation.reports import Cell, Report, Table
 from shapestudio.io.atomic import write_atomically
 from shapestudio.io.documents import csv_bytes
 from shapestudio.io.formats.records import one_line
-from shapestudio.render.plots import plots_to_png, plots_to_svg
+from shapestudio.render.plot_files import plots_to_png, plots_to_svg
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>|&~])")
 

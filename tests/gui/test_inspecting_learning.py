@@ -126,7 +126,8 @@ def test_modes_follow_their_sliders_the_examples_and_the_clock(user):
     np.testing.assert_allclose(view.sheet.live[-1].points, view.shape.instance([0, 3]))
     example = view.shape.weights(user.page.learner.history.of_shape.deformation.aligned)[2]
     graph = view.plane.graph
-    user.click_on(graph.viewport(), graph.mapFromScene(graph.box.mapViewToScene(QPointF(*example[:2]))))
+    graph.repaint()
+    user.click_on(graph, QPointF(*graph.axes.place(example[:2])[0]).toPoint())
     np.testing.assert_allclose(view.weights, example, atol=0.01)
     user.press("Space")
     wait_until(lambda: view.weights[0] > 0.5 and not view.weights[1:].any())

@@ -20,7 +20,7 @@ def look():
     (window,) = (one for one in application.topLevelWidgets() if isinstance(one, QMainWindow))
     if window.page.panel.canvas.is_ready:
         timer.stop()
-        print(window.windowTitle().split()[0], *{"numba", "onnxruntime", "scipy", "pyqtgraph"} & sys.modules.keys())
+        print(window.windowTitle().split()[0], *{"numba", "onnxruntime", "scipy"} & sys.modules.keys())
         signal.raise_signal(signal.SIGINT)
 
 application = QApplication([])

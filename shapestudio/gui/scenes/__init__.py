@@ -1,1 +1,1 @@
-"""Widgets that show the scenes of `render`. They load pyqtgraph and OpenCV, so import them late."""
+"""Widgets that show the scenes of `render`. All but `plots` load OpenCV, so import them late."""

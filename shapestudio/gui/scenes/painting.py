@@ -1,11 +1,11 @@
 """Marks, painted by Qt. A colour may also be the name of one of the theme's."""
 
+import struct
 from collections.abc import Iterable
 
 import numpy as np
-from pyqtgraph.functions import arrayToQPath, arrayToQPolygonF
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
+from PySide6.QtCore import QByteArray, QDataStream, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui.canvas.drawing import draw_lines, round_pen
@@ -77,12 +77,10 @@ def _paint_curves(painter: QPainter, view: Viewport, mark: Curves, colour: QColo
             points, ends = strokes.reshape(-1, 2), np.arange(1, len(strokes) + 1) * strokes.shape[1]
         else:
             points, ends = np.concatenate(strokes), np.cumsum([len(stroke) for stroke in strokes])
-        connected = np.ones(len(points), np.int32)
-        connected[ends - 1] = 0
         pen = QPen(colour, 1)
         pen.setCosmetic(True)
         painter.setPen(pen)
-        painter.drawPath(arrayToQPath(*view.to_widget(points).T, connect=connected, finiteCheck=False))
+        painter.drawPath(_path(view.to_widget(points), ends))
     elif isinstance(strokes, np.ndarray) and strokes.shape[1] == 2:
         draw_lines(painter, view.to_widget(strokes), round_pen(colour, mark.width))
     else:
@@ -115,4 +113,17 @@ def _cropped(mark: Raster, area: QRectF, view: Viewport) -> Raster:
 
 
 def _polygon(points: np.ndarray) -> QPolygonF:
-    return arrayToQPolygonF(*points.T) if len(points) else QPolygonF()
+    """Through Qt's stream format, which spares a Python object for each point."""
+    polygon, data = QPolygonF(), QByteArray(struct.pack(">I", len(points)) + points.astype(">f8").tobytes())
+    QDataStream(data) >> polygon
+    return polygon
+
+
+def _path(points: np.ndarray, ends: np.ndarray) -> QPainterPath:
+    """Strokes that stop before these indices, in the same way."""
+    elements = np.empty(len(points), [("continues", ">i4"), ("point", ">f8", 2)])
+    elements["continues"], elements["point"] = 1, points
+    elements["continues"][ends[ends < len(points)]] = elements["continues"][:1] = 0
+    path, data = QPainterPath(), QByteArray(struct.pack(">i", len(points)) + elements.tobytes() + bytes(8))
+    QDataStream(data) >> path
+    return path

@@ -14,7 +14,7 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.gui.controls.widgets import Slider, check_box, column, icon_button, label, row, set_quietly, with_role
 from shapestudio.gui.look.icons import set_icon, swatch
 from shapestudio.gui.menus.exporting import export_file
-from shapestudio.gui.scenes.chart import Chart
+from shapestudio.gui.scenes.plots import Chart
 from shapestudio.gui.scenes.sheet import Sheet
 from shapestudio.gui.state.session import Session
 from shapestudio.io.atomic import write_atomically

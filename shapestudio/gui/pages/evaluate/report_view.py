@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 from shapestudio.gui.controls.rows import LEFT, RIGHT
 from shapestudio.gui.controls.widgets import column, counted, frame, icon_label, label, row, with_role
 from shapestudio.gui.look.theme import theme
-from shapestudio.gui.pages.evaluate.plots import PlotView, draw_series_line
+from shapestudio.gui.scenes.plots import PlotView, paint_items
+from shapestudio.render.plots import series_line
 
 if TYPE_CHECKING:
     from shapestudio.evaluation.reports import Report, Table
@@ -52,7 +53,7 @@ class TableView(QWidget):
             for number, (name, *cells) in enumerate(self.rows):
                 top = _HEAD_HEIGHT + _ROW_HEIGHT * number
                 painter.fillRect(0, top, self.width(), 1, QColor(theme().line))
-                draw_series_line(painter, np.array([(1, top + 15), (_SWATCH_WIDTH - 9, top + 15)]), number)
+                paint_items(painter, [series_line(np.array([(1, top + 15), (_SWATCH_WIDTH - 9, top + 15)]), number)])
                 painter.setPen(QColor(theme().text))
                 room = QRect(_SWATCH_WIDTH, top + 1, names_end - _SWATCH_WIDTH, _ROW_HEIGHT)
                 painter.drawText(

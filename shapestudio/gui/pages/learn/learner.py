@@ -204,5 +204,5 @@ class Learner(QObject):
 
 
 def _load_views() -> None:
-    """They need the core and pyqtgraph, whose import would freeze the window for a second."""
+    """They need the core, whose import would freeze the window for a second."""
     import_module("shapestudio.gui.pages.learn.views")

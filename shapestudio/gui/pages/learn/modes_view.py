@@ -23,7 +23,7 @@ from shapestudio.gui.controls.widgets import (
 )
 from shapestudio.gui.look.icons import set_icon
 from shapestudio.gui.pages.learn.stage_view import StageView
-from shapestudio.gui.scenes.chart import Chart
+from shapestudio.gui.scenes.plots import Chart
 from shapestudio.gui.scenes.sheet import Sheet
 from shapestudio.matching.shape import MOST_MODES, VALID_DEVIATIONS, Shape
 from shapestudio.render.marks import Curves, Dots, Mark, Scene

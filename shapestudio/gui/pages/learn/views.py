@@ -1,4 +1,4 @@
-"""The view of each stage. Importing this loads the core and pyqtgraph."""
+"""The view of each stage. Importing this loads the core."""
 
 from shapestudio.gui.pages.learn.model_views import CompareView, GroupsView
 from shapestudio.gui.pages.learn.modes_view import ModesView
