@@ -1,65 +1,134 @@
-"""Train the figure network on top of the boundary network, and write it as ONNX. See docs/network.md."""
+"""Train the figure network on what figure_teacher.py found, and write it as ONNX. See docs/network.md."""
 
 import argparse
-from itertools import islice
+import time
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
 from exporting import export
-from figure_crops import random_batches
+from figure_examples import Example, Examples, corrected
 from figure_model import FigureNetwork
-from model import Network
+from figure_scenes import read_photographs
+from torch import Tensor
 from torch.nn import functional as F
 
-BATCH = 8
+BATCH = 12
+SIDES = ((0.3, 128), (0.7, 160), (0.92, 192), (1.0, 224))
+"""Up to each share of the steps, the side of the views. Small ones teach most things as well, and are cheaper."""
+FROZEN = 0.04
+"""The share of the steps before the trunk learns too."""
+DECODER_RATE, OTHER_RATE = 0.008, 0.003
+TRUNK_RATE = 0.0015
+"""As a share of each layer's typical weight."""
+DEPTHWISE_EVERY = 25
+"""On a CPU the gradients of the few depthwise weights cost as much as all others, so they are seldom taken."""
 
 
-def mask_loss(logits: torch.Tensor, rough: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
-    """Cross-entropy that counts most near the outline, and the soft overlap, which values thin parts."""
-    nearby = F.interpolate(F.avg_pool2d(F.avg_pool2d(masks, 4), 3, 1, 1), scale_factor=4.0)
-    entropy = F.binary_cross_entropy_with_logits(logits, masks, weight=1 + 12 * nearby * (1 - nearby))
-    shared, total = (logits.sigmoid() * masks).sum(dim=(1, 2, 3)), (logits.sigmoid() + masks).sum(dim=(1, 2, 3))
+class Muon(torch.optim.Optimizer):
+    """Momentum, made nearly orthogonal by Newton-Schulz steps (Jordan and others). PyTorch's takes no convolutions."""
+
+    def __init__(self, kernels: list[Tensor], rate: float) -> None:
+        super().__init__(kernels, {"lr": rate})
+
+    @torch.no_grad()
+    def step(self) -> None:
+        rate = self.param_groups[0]["lr"]
+        for kernel in self.param_groups[0]["params"]:
+            momentum = self.state[kernel].setdefault("momentum", torch.zeros_like(kernel)).lerp_(kernel.grad, 0.07)
+            x = kernel.grad.lerp(momentum, 0.93).flatten(1)
+            x = (x / (x.norm() + 1e-9)).bfloat16()
+            for _ in range(5):
+                gram = x @ x.T
+                x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
+            kernel.mul_(1 - 0.04 * rate).sub_(x.view(kernel.shape), alpha=rate)
+
+
+def optimisers_of(network: FigureNetwork) -> list[torch.optim.Optimizer]:
+    own = [one for name, one in network.named_parameters() if not name.startswith("trunk")]
+    kernels = [one for one in own if one.ndim == 4 and 16 <= len(one) <= one[0].numel()]
+    groups = [{"params": [one for one in own if all(one is not kernel for kernel in kernels)], "lr": OTHER_RATE}]
+    groups += [{"params": [one], "lr": TRUNK_RATE * one.std().item()} for one in network.trunk.parameters()]
+    return [Muon(kernels, DECODER_RATE), torch.optim.Adam(groups, betas=(0.9, 0.99))]
+
+
+def mask_loss(logits: Tensor, rough: Tensor, masks: Tensor, planes: Tensor) -> Tensor:
+    """Cross-entropy that counts most at the outline, on thin parts and at clicks; and the soft overlap."""
+    nearby = F.avg_pool2d(F.avg_pool2d(masks, 4), 5, 1, 2)
+    weights = F.interpolate(1 + 6 * nearby * (1 - nearby) + 2 * planes[:, 1:3].sum(1, keepdim=True), scale_factor=4.0)
+    weights = weights + 3 * masks * F.interpolate((1 - 2 * nearby).relu(), scale_factor=4.0)
+    entropy = F.binary_cross_entropy_with_logits(logits, masks, weight=weights)
+    chances = logits.sigmoid()
+    shared, total = (chances * masks).sum(dim=(1, 2, 3)), (chances + masks).sum(dim=(1, 2, 3))
     coarse = F.binary_cross_entropy_with_logits(rough, F.avg_pool2d(masks, 8))
-    return entropy + 0.5 * (1 - shared / (total - shared)).mean() + 0.5 * coarse
+    return entropy + (1 - shared / (total - shared)).mean() + 0.4 * coarse
+
+
+def tensors(batch: list[Example]) -> tuple[Tensor, Tensor, Tensor]:
+    rgb = torch.from_numpy(np.stack([one.rgb for one in batch])).permute(0, 3, 1, 2).float()
+    planes = torch.from_numpy(np.stack([one.planes for one in batch])).contiguous(memory_format=torch.channels_last)
+    return rgb, planes, torch.from_numpy(np.stack([one.mask for one in batch]))[:, None]
+
+
+def to_correct(batch: list[Example], logits: Tensor, masks: Tensor, rng: np.random.Generator) -> list[Example]:
+    """The worse an answer, the likelier that its example comes back in the next batch, with one more click."""
+    ours, true = logits > 0, masks > 0.5
+    errors = (ours ^ true).sum(dim=(1, 2, 3)) / (ours | true).sum(dim=(1, 2, 3))
+    return [
+        corrected(one, answer[0], rng)
+        for one, answer, error in zip(batch, logits.detach().numpy(), errors.tolist(), strict=True)
+        if rng.random() < min(0.08 + 1.8 * error, 0.65)
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("bsds", type=Path, help="the folder that holds images/ and groundTruth/")
-    parser.add_argument("--network", type=Path, default=Path("resources/network.pt"), help="as train.py left it")
-    parser.add_argument("-o", "--output", type=Path, default=Path("resources/figure.onnx"))
-    parser.add_argument("--steps", type=int, default=12000)
+    parser.add_argument("objects", type=Path, help="the folder that figure_teacher.py filled")
+    parser.add_argument("-o", "--output", type=Path, default=Path("resources/figure-2.onnx"))
+    parser.add_argument("--checkpoint", type=Path, help="a file in which to keep the state, and from which to go on")
+    parser.add_argument("--steps", type=int, default=14000)
     parser.add_argument("--threads", type=int, default=1)
     args = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(args.threads)
+    torch.set_flush_denormal(True)
     cv2.setNumThreads(1)
-    network, figure = Network().eval(), FigureNetwork()
-    network.load_state_dict(torch.load(args.network))
-    for one in (network, figure):
-        one.to(memory_format=torch.channels_last)
-    optimiser = torch.optim.AdamW(figure.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, args.steps, pct_start=0.05)
-    losses = []
-    for step, batch in enumerate(islice(random_batches(args.bsds, BATCH, np.random.default_rng(0)), args.steps), 1):
-        rgb, guides, masks = torch.from_numpy(batch).permute(0, 3, 1, 2).split([3, 2, 1], dim=1)
+    network = FigureNetwork().to(memory_format=torch.channels_last)
+    optimisers = optimisers_of(network)
+    rates = [group["lr"] for one in optimisers for group in one.param_groups]
+    done = 0
+    if args.checkpoint and args.checkpoint.exists():
+        done, *states = torch.load(args.checkpoint)
+        for one, state in zip((network, *optimisers), states, strict=True):
+            one.load_state_dict(state)
+    rng = np.random.default_rng(done)
+    examples, batch, losses = Examples(read_photographs(args.objects), rng), [], []
+    for step in range(done + 1, args.steps + 1):
+        share = step / args.steps
+        side = next(side for until, side in SIDES if share <= until)
+        for group, rate in zip((group for one in optimisers for group in one.param_groups), rates, strict=True):
+            group["lr"] = rate * min(step / 100, 1, (1.01 - share) / 0.7)
+        for one in network.trunk.parameters():
+            is_depthwise = one.ndim == 4 and one.shape[1] == 1
+            one.requires_grad_(share > FROZEN and (not is_depthwise or step % DEPTHWISE_EVERY == 0))
+        batch = [one for one in batch if len(one.mask) == side]
+        batch += [examples.draw(side) for _ in range(BATCH - len(batch))]
+        rgb, planes, masks = tensors(batch)
         with torch.autocast("cpu"):
-            with torch.no_grad():
-                boundaries, texture, appearance = network(rgb.contiguous(memory_format=torch.channels_last))
-            planes = torch.cat([rgb, boundaries, guides], dim=1).contiguous(memory_format=torch.channels_last)
-            logits, rough = figure(planes, texture, appearance)
-        loss = mask_loss(logits.float(), rough.float(), masks)
-        optimiser.zero_grad()
+            logits, _, rough = (one.float() for one in network(rgb, planes))
+        loss = mask_loss(logits, rough, masks, planes)
+        network.zero_grad()
         loss.backward()
-        optimiser.step()
-        schedule.step()
+        for one in optimisers:
+            one.step()
+        batch = to_correct(batch, logits, masks, rng)
         losses.append(loss.item())
         if step % 500 == 0 or step == args.steps:
-            print(f"step {step}/{args.steps}  loss {np.mean(losses[-500:]):.4f}", flush=True)
-            inputs = {"planes": planes[:1], "texture": texture[:1], "appearance": appearance[:1]}
-            export(figure, {name: one.float() for name, one in inputs.items()}, ["logits", "rough"], args.output)
+            print(f"step {step}  loss {np.mean(losses[-500:]):.4f}  {time.process_time():.0f} s", flush=True)
+            if args.checkpoint:
+                torch.save([step, *(one.state_dict() for one in (network, *optimisers))], args.checkpoint)
+    export(network.eval(), {"rgb": rgb[:1], "prompts": planes[:1]}, ["logits", "features", "rough"], args.output)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,59 @@
+"""The figure finder that ships in the package. It looks at each object afresh, so there is nothing to encode ahead."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit
+
+from shapestudio.geometry.boxes import Box
+from shapestudio.networks.figure_finder import Answer, Prompts
+from shapestudio.networks.figure_view import BEYOND, View
+from shapestudio.networks.runtime import run_shipped
+from shapestudio.networks.shipped import ShippedNetwork
+
+SIDE = 224
+"""Pixels along each side of the network's view, as at the end of its training."""
+UNSEEN = -12.0
+"""The logit of what lies outside the view: about that of plain background."""
+
+
+@dataclass(frozen=True)
+class SmallFigureFinder(ShippedNetwork):
+    name: str = "figure-2"
+    file: str = "figure-2.onnx"
+    object_size: int = 180
+    margin: float = 0.2
+    fixed_side: None = None
+
+    def encode(self, rgb: np.ndarray) -> "SmallEncoding":
+        return SmallEncoding(self.file, rgb)
+
+
+@dataclass(frozen=True, eq=False)
+class SmallEncoding:
+    file: str
+    rgb: np.ndarray
+
+    def answer(self, prompts: Prompts) -> Answer:
+        """Logits for each pixel of the close-up, and 16 features at half that resolution."""
+        height, width = self.rgb.shape[:2]
+        whole = Box(0, 0, width, height)
+        if prompts.box is None:
+            view = View(whole, SIDE)
+        else:
+            # A click that adds beyond the box says that the box was too small.
+            box = Box.around(np.vstack([prompts.box.corners, prompts.clicks[prompts.clicks[:, 2] > 0, :2]]))
+            view, prompts = View.around(box, SIDE), replace(prompts, box=box)
+        rgb = view.cut(self.rgb, BEYOND).transpose(2, 0, 1).astype(np.float32, order="C")
+        logits, features, _ = run_shipped(self.file, rgb=rgb[None], prompts=view.planes(prompts)[None])
+        halved = (-(-width // 2), -(-height // 2))
+        return Answer(
+            view.pasted(logits[0, 0], whole, (width, height), UNSEEN)[None],
+            np.array([_expected_overlap(logits)]),
+            np.stack([view.pasted(channel, whole, halved, 0) for channel in features[0]]),
+        )
+
+
+def _expected_overlap(logits: np.ndarray) -> float:
+    chances, inside = expit(logits), logits > 0
+    return float(chances[inside].sum() / max(inside.sum() + chances[~inside].sum(), 1))

@@ -1,0 +1,103 @@
+"""The small figure finder, on drawn objects whose masks are known."""
+
+import cv2
+import numpy as np
+import pytest
+from skimage import data
+
+from shapestudio.geometry.boxes import Box
+from shapestudio.networks.figure_finder import Prompts
+from shapestudio.networks.figure_view import View
+from shapestudio.networks.small_figure import SmallFigureFinder
+
+SHAPE = (240, 300)
+RED, BLUE, PALE = (190, 30, 35), (30, 60, 170), (225, 228, 232)
+
+
+def disc(x, y, radius):
+    return cv2.circle(np.zeros(SHAPE, np.uint8), (x, y), radius, 1, -1) > 0
+
+
+def on_gravel(*layers):
+    rgb = cv2.cvtColor(data.gravel()[: SHAPE[0], : SHAPE[1]] // 2 + 90, cv2.COLOR_GRAY2RGB)
+    for mask, colour in layers:
+        rgb[mask] = colour
+    return cv2.GaussianBlur(rgb, (0, 0), 0.7)
+
+
+def box_of(mask):
+    left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    return Box(left, top, left + width, top + height)
+
+
+def answer(rgb, box=None, clicks=(), **more):
+    return SmallFigureFinder().encode(rgb).answer(Prompts(box, np.reshape(clicks, (-1, 3)), **more))
+
+
+def figure(*args, **more):
+    return answer(*args, **more).logits[0] > 0
+
+
+def overlap(a, b):
+    return (a & b).sum() / (a | b).sum()
+
+
+@pytest.mark.parametrize("side", [32, 224])
+def test_a_view_is_cut_and_pasted_back_in_place(side):
+    rows, columns = np.indices(SHAPE, np.float32) + 0.5
+    view = View(Box(40.3, 61.5, 250.0, 170.2), side)
+    for ramp, start, length in ((columns, 40.3, 209.7), (rows, 61.5, 108.7)):
+        cut = view.cut(ramp)
+        assert cut[0, 0] == pytest.approx(start + length / side / 2, abs=0.05)
+        back = view.pasted(cut, Box(0, 0, *SHAPE[::-1]), SHAPE[::-1], -1)
+        assert back[70:160, 50:240] == pytest.approx(ramp[70:160, 50:240], abs=0.15)
+        assert (back[:55] == -1).all()
+
+
+def test_planes_put_each_prompt_in_its_place():
+    prompts = Prompts(Box(18, 8, 40, 48), np.array([[22, 30, 1], [50, 10, 0]]), None, (Box(44, 44, 64, 64),))
+    box, adding, removing, silhouette, neighbours = View(Box(0, 0, 64, 64), 64).planes(prompts)
+    assert box[5, 3:11].tolist() == [-1, 0, 1, 1, 1, 1, 1, -1]
+    assert [divmod(plane.argmax(), 16) for plane in (adding, removing)] == [(7, 5), (2, 12)]
+    assert not silhouette.any()
+    assert neighbours[13, 13] == 1
+    assert not neighbours[:11].any()
+
+
+def test_a_box_gives_its_object_with_a_thin_tail():
+    body = disc(110, 120, 55)
+    tail = (cv2.line(np.zeros(SHAPE, np.uint8), (150, 120), (255, 70), 1, 4) > 0) & ~body
+    found = answer(on_gravel((body | tail, BLUE)), box_of(body | tail))
+    assert overlap(found.logits[0] > 0, body | tail) > 0.95
+    assert (found.logits[0][tail] > 0).mean() > 0.8
+    assert found.confidences[0] > 0.9
+    assert found.features.shape == (16, 120, 150)
+
+
+def test_a_hole_that_shows_the_background_is_one():
+    ring = disc(150, 120, 85) & ~disc(150, 120, 55)
+    assert overlap(figure(on_gravel((ring, RED)), box_of(ring)), ring) > 0.9
+
+
+def test_clicks_take_a_part_away_and_bring_it_back():
+    body = disc(130, 120, 70)
+    knob = disc(210, 120, 32) & ~body
+    rgb, box = on_gravel((body, RED), (knob, BLUE)), box_of(body | knob)
+    without = figure(rgb, box, [220, 120, 0], silhouette=np.float32(body | knob))
+    assert overlap(without, body) > 0.95
+    assert overlap(figure(rgb, box, [220, 120, 1], silhouette=np.float32(body)), body | knob) > 0.95
+
+
+def test_a_click_beyond_the_box_reaches_what_the_box_left_out():
+    bar = np.zeros(SHAPE, bool)
+    bar[90:150, 40:260] = True
+    found = figure(on_gravel((bar, BLUE)), Box(40, 90, 150, 150), [250, 120, 1])
+    assert overlap(found, bar) > 0.9
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 700), (333, 5)])
+def test_any_close_up_gets_finite_maps_that_cover_it(shape):
+    found = answer(np.zeros((*shape, 3), np.uint8), Box(0, 0, shape[1], 0), neighbours=(Box(0, 0, 0, 0),))
+    assert found.logits.shape == (1, *shape)
+    assert np.isfinite(found.logits).all()
+    assert np.isfinite(found.features).all()
