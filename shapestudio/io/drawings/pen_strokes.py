@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from shapestudio.geometry.strokes import length, resample, smooth, unit
+from shapestudio.geometry.strokes import length, resample, simplify, smooth, unit
 from shapestudio.io.drawings.skeleton import Pixel, Skeleton, find_skeleton
 
 _SMALLEST_DETAIL = 0.02
@@ -38,13 +38,7 @@ def trace_strokes(ink: np.ndarray) -> list[np.ndarray]:
 
 def smooth_stroke(curve: np.ndarray) -> np.ndarray:
     """Take out the pixel stairs, and the points that add nothing. The ends of an open stroke stay in place."""
-    import cv2
-
-    even = smooth(resample(curve, 1), passes=5)
-    # OpenCV would move the start of a closed curve, so each half is thinned out as an open one.
-    halves = even[: len(even) // 2 + 1], even[len(even) // 2 :]
-    first, second = (cv2.approxPolyDP(half.astype(np.float32), 0.15, False).reshape(-1, 2) for half in halves)
-    return np.concatenate([first, second[1:]]).astype(float)
+    return simplify(smooth(resample(curve, 1), passes=5), 0.15)
 
 
 def _outwards(skeleton: Skeleton, end: End) -> list[Pixel]:
