@@ -44,7 +44,7 @@ class PillowDecoder:
             and picture.mode in ("1", "L", "P", "RGB")
             and not picture.has_transparency_data
             and (kind not in ("PNG", "WEBP") or not getattr(picture, "is_animated", False))
-            # OpenCV takes the spare byte of a 32-bit BMP for alpha, and widens 16-bit colours in its own way.
+            # Decoders differ on the run lengths and bit fields of BMP.
             and (kind != "BMP" or not picture.info.get("compression"))
         )
         self.header = ImageHeader(kind, picture.size, _exif_orientation(picture), plain)
