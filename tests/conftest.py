@@ -6,6 +6,8 @@ import pytest
 from hypothesis import settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# Tests see the large networks only through the fixture `large_networks`, whatever the machine has.
+os.environ["SHAPESTUDIO_NETWORKS"] = str(Path(__file__).parent / "no networks here")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -16,6 +18,15 @@ def real_data():
     if not os.environ.get("SHAPESTUDIO_DATA"):
         pytest.skip("SHAPESTUDIO_DATA is not set")
     return Path(os.environ["SHAPESTUDIO_DATA"])
+
+
+@pytest.fixture
+def large_networks(monkeypatch):
+    """The folder of the large networks, which are then the default."""
+    if not os.environ.get("SHAPESTUDIO_TEST_NETWORKS"):
+        pytest.skip("SHAPESTUDIO_TEST_NETWORKS is not set")
+    monkeypatch.setenv("SHAPESTUDIO_NETWORKS", os.environ["SHAPESTUDIO_TEST_NETWORKS"])
+    return Path(os.environ["SHAPESTUDIO_TEST_NETWORKS"])
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,7 @@ from shapestudio.cli.detecting import detect, trace
 from shapestudio.cli.evaluating import cross_validate, evaluate, experiments
 from shapestudio.cli.export import export
 from shapestudio.cli.models import info, learn, sketch
+from shapestudio.cli.networks import networks
 from shapestudio.errors import InputError
 
 
@@ -52,5 +53,18 @@ def window(ctx: click.Context, path: Path | None) -> None:
     ctx.exit(ctx.obj(path, "annotate"))
 
 
-for command in (demo, learn, sketch, detect, trace, evaluate, cross_validate, experiments, convert, export, info):
+for command in (
+    demo,
+    learn,
+    sketch,
+    detect,
+    trace,
+    evaluate,
+    cross_validate,
+    experiments,
+    convert,
+    export,
+    info,
+    networks,
+):
     commands.add_command(command)

@@ -9,7 +9,7 @@ import numpy as np
 
 from shapestudio.detection.maps import Suppression
 from shapestudio.detection.outlines import trace
-from shapestudio.detection.results import Detection, Inspection, Outline, Search
+from shapestudio.detection.results import Detection, Inspection, Search, outline_through
 from shapestudio.detection.scoring import Scorer
 from shapestudio.detection.search import detect, search
 from shapestudio.detection.template import Template
@@ -80,7 +80,7 @@ class ClassModel(ABC):
 
     def outline(self, candidate: Detection, image: AnalysedImage, *, given: bool) -> Detection:
         """The candidate with its outline. A box that was `given` stays as it is."""
-        return candidate if candidate.match is None else replace(candidate, outline=Outline.through(candidate.match))
+        return candidate if candidate.match is None else replace(candidate, outline=outline_through(candidate.match))
 
     def detect(
         self, image: AnyImage, *, settings: DetectSettings = DetectSettings(), progress: Progress = silent

@@ -4,9 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from shapestudio.detection.results import Detection, Outline
+from shapestudio.detection.results import Detection
 from shapestudio.errors import InputError
 from shapestudio.features.analysed import AnalysedImage, AnyImage, analysed
 from shapestudio.geometry.boxes import Box
@@ -45,5 +43,4 @@ def trace(
 
 
 def _inside(found: Detection, image: AnalysedImage) -> Detection:
-    strokes, polygons = (tuple(np.clip(one, 0, image.size) for one in part) for part in (found.strokes, found.polygons))
-    return replace(found, outline=Outline(strokes, polygons))
+    return replace(found, outline=found.outline.clipped(image.size))

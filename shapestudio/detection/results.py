@@ -10,21 +10,16 @@ from shapestudio.annotations import Annotation
 from shapestudio.detection.maps import Peak, ScoreMap
 from shapestudio.features.contours import Contours
 from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.outline import Outline
 from shapestudio.geometry.silhouettes import silhouette
 from shapestudio.lazy import lazy
 from shapestudio.matching.rpm import Match
 
 
-@dataclass(frozen=True, eq=False)
-class Outline:
-    strokes: tuple[np.ndarray, ...] = ()
-    polygons: tuple[np.ndarray, ...] = ()
-
-    @classmethod
-    def through(cls, match: Match) -> "Outline":
-        """The matched shape's strokes, and their silhouette."""
-        strokes = match.shape.strokes(match.points)
-        return cls(tuple(strokes), tuple(silhouette(strokes, match.shape.closing_lines)))
+def outline_through(match: Match) -> Outline:
+    """The matched shape's strokes, and their silhouette."""
+    strokes = match.shape.strokes(match.points)
+    return Outline(tuple(strokes), tuple(silhouette(strokes, match.shape.closing_lines)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,20 @@ from shapestudio.features.contours import Contours
 from shapestudio.features.frames import Frame, object_size
 from shapestudio.geometry import strokes as curves
 from shapestudio.geometry.boxes import Box
-from shapestudio.networks.first_figure import run_figure_network
+from shapestudio.geometry.outline import Outline
+from shapestudio.geometry.rings import join_rings
+from shapestudio.networks.features import FeatureMaps
+from shapestudio.networks.figure_finder import Prompts
+from shapestudio.networks.first_figure import FirstEncoding, box_mask
 
 BOX_SLACK = 0.02
 """A figure may reach this share of its size beyond its box."""
 SPECK = 0.012
 """A piece or a hole under this share of the figure's area is dropped."""
 CUT_OFF = -4.0
+"""The highest logit outside the box."""
+SIMPLIFICATION = 0.25
+"""Working pixels."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +37,18 @@ class Figure:
     def mask(self) -> np.ndarray:
         return (self.logits > 0).astype(np.uint8)
 
-    def rings(self) -> list[tuple[np.ndarray, list[np.ndarray]]]:
+    def outline(self, speck: float = SPECK) -> Outline:
+        rings, tolerance = self.rings(speck), SIMPLIFICATION * self.frame.pixel
+        polygons = [
+            join_rings([curves.simplify(ring, tolerance)[:-1] for ring in (outer, *holes)]) for outer, holes in rings
+        ]
+        return Outline(tuple(curves.simplify(stroke, tolerance) for stroke in self.strokes(rings)), tuple(polygons))
+
+    def rings(self, speck: float = SPECK) -> list[tuple[np.ndarray, list[np.ndarray]]]:
         """Each piece's closed stroke and those of its holes, the largest piece first, in image pixels."""
         contours, tree = cv2.findContours(self.mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
         areas = np.array([cv2.contourArea(one) for one in contours])
-        kept = [i for i in np.argsort(-areas) if areas[i] > max(SPECK * areas.max(), 4)]
+        kept = [i for i in np.argsort(-areas) if areas[i] > max(speck * areas.max(), 4)]
         strokes = {i: self.frame.to_image(self._level_line(contours[i][:, 0])) for i in kept}
         return [(strokes[i], [strokes[j] for j in kept if tree[0, j, 3] == i]) for i in kept if tree[0, i, 3] < 0]
 
@@ -62,17 +76,10 @@ class Figure:
 
 
 def find_figure(contours: Contours, box: Box, silhouette: np.ndarray | None = None) -> Figure:
-    """`silhouette` is a rough mask in [0, 1] over the working pixels. Without one, the box alone guides."""
-    inside = _box_mask(contours, box)
-    prior = inside / 2 if silhouette is None else silhouette
-    logits = run_figure_network(contours.rgb, contours.boundaries, contours.texture, contours.appearance, inside, prior)
-    allowed = _box_mask(contours, box.grown(BOX_SLACK * object_size(box))) > 0
+    """By the first figure network, from an analysis that is at hand. `silhouette` lies on its working pixels."""
+    frame, maps = contours.frame, FeatureMaps(contours.boundaries, contours.texture, contours.appearance)
+    inner, outer = (Box.around(frame.to_working(one.corners)) for one in (box, box.grown(BOX_SLACK * object_size(box))))
+    logits = FirstEncoding(contours.rgb, maps).answer(Prompts(inner, silhouette=silhouette)).logits[0]
+    allowed = box_mask(outer, logits.shape) > 0
     allowed[[0, -1]] = allowed[:, [0, -1]] = False
-    return Figure(contours.frame, np.where(allowed, logits, np.minimum(logits, CUT_OFF)), ~allowed & (logits > 0))
-
-
-def _box_mask(contours: Contours, box: Box) -> np.ndarray:
-    left, top, right, bottom = np.maximum(np.round(contours.frame.to_working(box.corners[::2])), 0).astype(int).ravel()
-    mask = np.zeros(contours.boundaries.shape, np.float32)
-    mask[top:bottom, left:right] = 1
-    return mask
+    return Figure(frame, np.where(allowed, logits, np.minimum(logits, CUT_OFF)), ~allowed & (logits > 0))

@@ -1,23 +1,28 @@
 """Every network that a model may name. None is ever taken out, since stored models need it."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 from shapestudio.errors import InputError
 from shapestudio.networks.features import FIRST_FEATURES, FeatureNetwork
+from shapestudio.networks.figure_finder import FigureFinder
 from shapestudio.networks.first_figure import FIRST_FIGURE
-
-
-class Network(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    def require(self) -> None:
-        """Raise an `InputError` that says how to get it, if it is not on this machine."""
-
+from shapestudio.networks.large.sam import Sam
+from shapestudio.networks.large.weights import large_networks_present
 
 FEATURE_NETWORKS: dict[str, FeatureNetwork] = {FIRST_FEATURES.name: FIRST_FEATURES}
-FIGURE_NETWORKS: dict[str, Network] = {FIRST_FIGURE.name: FIRST_FIGURE}
+FIGURE_NETWORKS: dict[str, FigureFinder] = {one.name: one for one in (FIRST_FIGURE, Sam())}
+FINDERS: dict[str, FigureFinder] = {"small": FIRST_FIGURE, "large": Sam()}
+"""Those that new work uses."""
+
+
+def choose_finder(networks: str) -> FigureFinder:
+    """`networks` is small, large, or auto for the large ones if they are here."""
+    if networks == "auto":
+        networks = "large" if large_networks_present() else "small"
+    if networks not in FINDERS:
+        raise InputError(f"networks must be one of auto, large, small, not {networks!r}")
+    FINDERS[networks].require()
+    return FINDERS[networks]
 
 
 class UnknownNetwork(InputError):

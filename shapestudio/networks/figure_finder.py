@@ -23,7 +23,7 @@ class Prompts:
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """Its maps cover the whole close-up, at whatever resolution the network works."""
+    """Its maps have whatever resolution the network works at."""
 
     logits: np.ndarray
     """float32 (readings, rows, columns), positive on the object. The first is the network's own choice."""
@@ -31,6 +31,8 @@ class Answer:
     """(readings,): the overlap with the truth that the network expects of each, in [0, 1]."""
     features: np.ndarray
     """float32 (channels, rows, columns): what the last layer sees, from which a class learns its own reading."""
+    extent: Box | None = None
+    """What the maps cover, if not the whole close-up."""
 
 
 class Encoding(Protocol):
@@ -51,6 +53,13 @@ class FigureFinder(Protocol):
     @property
     def margin(self) -> float:
         """How much of the surroundings it likes to see on each side, as a share of the object's size."""
+
+    @property
+    def fixed_side(self) -> int | None:
+        """The side to which it scales every close-up, if it does. Neighbours then gain by sharing one."""
+
+    def require(self) -> None:
+        """Raise an `InputError` that says how to get it, if it is not on this machine."""
 
     def encode(self, rgb: np.ndarray) -> Encoding:
         """For a uint8 close-up (h, w, 3) of any size."""

@@ -19,10 +19,10 @@ def run_shipped(file: str, **inputs: np.ndarray) -> list[np.ndarray]:
     return session(resource(file)).run(None, inputs)
 
 
-def session(path: Path) -> Any:
-    """It is loaded once, and threads share it."""
+def session(path: Path, weights: Path | None = None) -> Any:
+    """It is loaded once, and threads share it. `weights` is the folder of a graph that holds none itself."""
     with _loading:
-        return _load(path)
+        return _load(path, weights)
 
 
 def planes(rgb: np.ndarray, *masks: np.ndarray, multiple: int = 16) -> np.ndarray:
@@ -36,7 +36,7 @@ def planes(rgb: np.ndarray, *masks: np.ndarray, multiple: int = 16) -> np.ndarra
 
 
 @cache
-def _load(path: Path) -> Any:
+def _load(path: Path, weights: Path | None) -> Any:
     # Its official builds report usage to their maker unless told not to before they load.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
@@ -45,4 +45,6 @@ def _load(path: Path) -> Any:
     # Images run in parallel instead, which also keeps results the same for any number of cores.
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    if weights is not None:
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(weights))
+    return onnxruntime.InferenceSession(path.read_bytes(), options, providers=["CPUExecutionProvider"])

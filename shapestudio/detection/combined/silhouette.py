@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from shapestudio.detection.results import Outline
+from shapestudio.detection.results import outline_through
 from shapestudio.errors import require
 from shapestudio.features.contours import Contours
 from shapestudio.features.figure import find_figure
 from shapestudio.geometry.boxes import Box
-from shapestudio.geometry.rings import join_rings
-from shapestudio.geometry.strokes import simplify
+from shapestudio.geometry.outline import Outline
 from shapestudio.matching.rpm import Match
 from shapestudio.matching.spline import warp
 
@@ -23,8 +22,6 @@ STIFFNESS = 1e-3
 """The weight of bending in the spline back to the model's plane: enough that stray points do not fold it."""
 LEAST_SHARE = 0.3
 """A figure that covers less than this of the matched silhouette has failed, and the matched shape stands in."""
-SIMPLIFICATION = 0.25
-"""Working pixels."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +56,6 @@ class Silhouette:
     def outline(self, match: Match, contours: Contours, box: Box) -> Outline:
         guide = self.laid_on(match, contours)
         figure = find_figure(contours, box, guide)
-        rings = figure.rings()
-        if not rings or (guide * figure.mask).sum() < LEAST_SHARE * guide.sum():
-            return Outline.through(match)
-        tolerance = SIMPLIFICATION * contours.frame.pixel
-        polygons = [join_rings([simplify(ring, tolerance)[:-1] for ring in (outer, *holes)]) for outer, holes in rings]
-        return Outline(tuple(simplify(stroke, tolerance) for stroke in figure.strokes(rings)), tuple(polygons))
+        outline = figure.outline()
+        holds = outline.polygons and (guide * figure.mask).sum() >= LEAST_SHARE * guide.sum()
+        return outline if holds else outline_through(match)

@@ -1,0 +1,1 @@
+"""From a box or clicks to the outline of one object, on any figure finder."""

@@ -1,0 +1,101 @@
+"""Correcting a figure by clicks. Each changes the part that it lies in, and leaves the rest as it was."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from shapestudio.features.frames import object_size
+from shapestudio.geometry.boxes import Box
+from shapestudio.outlining import readings
+from shapestudio.outlining.close_ups import CloseUp
+from shapestudio.outlining.figures import OVERREACH, WALL, Found, grid_around
+from shapestudio.outlining.grid import Grid
+from shapestudio.outlining.pieces import SMALLEST, SURE, holes_of, labelled
+
+NOTHING = -12.0
+"""The logit of plain background."""
+DRAWN_CELLS = 512
+"""Along the longer side of an outline that exists already, so that its detail survives."""
+PROMPTED = 16
+"""A finder is told of no more than the last so many clicks. The figure remembers the others."""
+DOT = 2.5
+"""Cells: the radius of the least that a click changes."""
+INSISTENCE = 0.12
+"""Of the object's size: how far a click bends the logits, if the finder will not obey it."""
+
+
+def drawn_figure(polygons: Sequence[np.ndarray], size: tuple[int, int]) -> Found:
+    grid = grid_around(Box.around(np.clip(np.concatenate(polygons), 0, size)).grown(0.5), 0, DRAWN_CELLS)
+    logits = np.minimum((1 - 2 * grid.covered_by(polygons)) * NOTHING, WALL * (grid.depth_in(grid.extent) - 2))
+    return Found(grid, logits, np.zeros(grid.shape, bool), 1.0, is_given=True)
+
+
+def obeys(found: Found, click: np.ndarray) -> bool:
+    """With a cell to spare, since its outline is smoothed."""
+    around = click[:2] + found.grid.cell * np.array([[0, 0], [-1, -1], [-1, 1], [1, -1], [1, 1]])
+    return bool(((found.logits[found.grid.cells_at(around)] > 0) == bool(click[2])).all())
+
+
+def widened(bounds: Box, click: np.ndarray, size: tuple[int, int]) -> Box:
+    """A click that adds beyond the box says that the object goes on there, and somewhat further."""
+    if not click[2] or bounds.contains(click):
+        return bounds
+    reach = Box.around(click[:2]).grown(OVERREACH * object_size(bounds))
+    beyond = np.r_[click[:2] < bounds[:2], click[:2] > bounds[2:]]
+    return Box(*np.where(beyond, reach, bounds).tolist()).clipped(*size)
+
+
+def clicked(found: Found, close_up: CloseUp, bounds: Box, clicks: np.ndarray, neighbours: Sequence[Box]) -> Found:
+    """After the last of the clicks. The figure stays within `bounds`."""
+    click, grid = clicks[-1], found.grid
+    before, cut = found.logits, found.cut
+    if not grid.extent.grown(-2 * grid.cell).contains(bounds.corners).all():
+        grid = Grid.over(bounds, max(grid.cell, max(bounds.width, bounds.height) / DRAWN_CELLS))
+        before, cut = grid.resampled(before, found.grid.extent, NOTHING), np.zeros(grid.shape, bool)
+    earlier = close_up.grid.resampled(found.logits, found.grid.extent, NOTHING)
+    answer, covered = close_up.answer(bounds, clicks[-PROMPTED:], 0.5 + np.tanh(earlier / 2) / 2, neighbours)
+    options = readings.on_grid(answer, covered, grid)
+    signs, cells = np.where(clicks[:, 2] > 0, 1, -1), grid.cells_at(clicks)
+    obeyed = np.array([np.mean(one[cells] * signs > 0) for one in options])
+    merit = answer.confidences + readings.steadiness(options) + 2 * obeyed
+    after, walls = readings.mixed(options, merit), WALL * grid.depth_in(bounds)
+    if (lack := 1 - signs[-1] * after[cells][-1]) > 0:
+        spread = INSISTENCE * object_size(bounds)
+        after += np.float32(signs[-1] * lack) * np.exp(-((_distances(grid, click) / spread) ** 2))
+    after = np.minimum(after, walls)
+    logits = _without_crumbs(_changed_at(click, grid, before, after))
+    return Found(grid, _obeying(logits, grid, clicks), cut & (np.sign(logits) == np.sign(before)), found.confidence)
+
+
+def _changed_at(click: np.ndarray, grid: Grid, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Only the patch of difference at the click is taken over, without the slivers that run on along the outline."""
+    differs = ((after > 0) & (before <= 0) if click[2] else (after <= 0) & (before > 0)).view(np.uint8)
+    near = _distances(grid, click) < DOT * grid.cell
+    labels, _ = labelled(differs.view(bool) | near)
+    patch = labels == labels[grid.cells_at(click[None])][0]
+    patch = cv2.dilate(patch.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    return np.where(patch, (np.maximum if click[2] else np.minimum)(before, after), before)
+
+
+def _without_crumbs(logits: np.ndarray) -> np.ndarray:
+    mask = logits > 0
+    least = SMALLEST * np.count_nonzero(mask)
+    for labels, areas in (labelled(mask), holes_of(mask)):
+        logits = np.where(((areas > 0) & (areas < least))[labels], -logits, logits)
+    return logits
+
+
+def _obeying(logits: np.ndarray, grid: Grid, clicks: np.ndarray) -> np.ndarray:
+    """A dot for each click that would not hold otherwise. Of two clicks on one spot the later wins."""
+    found = Found(grid, logits, logits, 0)
+    for index, click in enumerate(clicks):
+        if not obeys(found, click):
+            apart = np.linalg.norm(clicks[:index, :2] - click[:2], axis=1)[clicks[:index, 2] != click[2]] / grid.cell
+            dot = SURE * (np.clip(apart.min(initial=np.inf) / 2, 1.5, DOT) - _distances(grid, click) / grid.cell)
+            logits[:] = np.maximum(logits, dot) if click[2] else np.minimum(logits, -dot)
+    return logits
+
+
+def _distances(grid: Grid, point: np.ndarray) -> np.ndarray:
+    return np.hypot(grid.centres(0) - np.float32(point[0]), grid.centres(1)[:, None] - np.float32(point[1]))

@@ -1,0 +1,105 @@
+"""Which parts of an image a figure finder is shown."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapestudio.features.frames import MOST_ENLARGEMENT, Frame, object_size
+from shapestudio.geometry.boxes import Box
+from shapestudio.networks.figure_finder import Answer, Encoding, FigureFinder, Prompts
+from shapestudio.outlining.grid import Grid
+
+LEAST_MARGIN = 4.0
+"""Pixels. The edge of a tiny object is blurred, and shows only against some background."""
+SMALLEST_SHARED = 36
+"""The size, in a shared close-up's pixels, from which a compact object is outlined as well as in its own."""
+LARGEST_SHARED = 0.7
+"""Of a shared close-up's side."""
+
+
+@dataclass(frozen=True, eq=False)
+class CloseUp:
+    """One part of an image, encoded. It is asked, and answers, in the image's pixels."""
+
+    frame: Frame
+    grid: Grid
+    rgb: np.ndarray
+    encoding: Encoding
+
+    @classmethod
+    def of(cls, rgb: np.ndarray, frame: Frame, finder: FigureFinder) -> "CloseUp":
+        cut = frame.cut(rgb)
+        height, width = cut.shape[:2]
+        extent = Box.around(frame.to_image(np.array([[0, 0], [width, height]])))
+        return cls(frame, Grid(extent, (height, width)), cut, finder.encode(cut))
+
+    def answer(
+        self, box: Box | None, clicks: np.ndarray, silhouette: np.ndarray | None, neighbours: Sequence[Box]
+    ) -> tuple[Answer, Box]:
+        """Also returns what its maps cover. The silhouette lies on `grid`."""
+        local = np.column_stack([self.frame.to_working(clicks[:, :2]), clicks[:, 2]])[
+            self.frame.region.contains(clicks)
+        ]
+        prompts = Prompts(box and self._local(box), local, silhouette, tuple(map(self._local, neighbours)))
+        answer = self.encoding.answer(prompts)
+        return answer, Box.around(self.frame.to_image(answer.extent.corners)) if answer.extent else self.grid.extent
+
+    def _local(self, box: Box) -> Box:
+        return Box.around(self.frame.to_working(box.corners))
+
+
+def own_frame(box: Box, finder: FigureFinder, size: tuple[int, int]) -> Frame:
+    """The close-up of one object in an image of this size."""
+    if finder.fixed_side:
+        side = max(box.width, box.height)
+        return _square_frame(box.centre, side + 2 * max(finder.margin * side, LEAST_MARGIN), finder.fixed_side, size)
+    region = whole_pixels(box.grown(max(finder.margin * object_size(box), LEAST_MARGIN)), size)
+    pixel = max(object_size(box) / finder.object_size, 1 / MOST_ENLARGEMENT)
+    return Frame(region, min(pixel, region.width, region.height))
+
+
+def shared_frames(boxes: Sequence[Box], side: int, size: tuple[int, int]) -> list[tuple[Frame, list[int]]]:
+    """Few square close-ups of this side, each with the indices of the boxes that it shows well enough."""
+    corners = np.array(boxes, float).reshape(-1, 2, 2)
+    sizes = np.array([max(object_size(box), SMALLEST_SHARED / MOST_ENLARGEMENT) for box in boxes])
+    longer = np.ptp(corners, axis=1).max(axis=1, keepdims=True)
+    margins = np.maximum(0.1 * sizes[:, None], 2)
+    lows, highs = np.maximum(corners[:, 0] - margins, 0), np.minimum(corners[:, 1] + margins, size)
+    widest = np.maximum(sizes * side / SMALLEST_SHARED, longer[:, 0] + 2 * margins[:, 0])
+    waiting, frames = np.ones(len(boxes), bool), []
+    for seed in np.argsort(widest, kind="stable"):
+        if not waiting[seed]:
+            continue
+        span = np.minimum(widest[seed], size)
+        near = np.flatnonzero(
+            waiting & (np.maximum(highs, highs[seed]) - np.minimum(lows, lows[seed]) <= span + 1e-6).all(axis=1)
+        )
+        # The best square that holds the seed starts where some box does, along each axis.
+        starts = [np.unique(np.minimum(lows[near, axis], lows[seed, axis])) for axis in (0, 1)]
+        starts = [one[:: len(one) // 64 + 1] for one in starts]
+        across, down = (
+            (lows[near, axis] >= one[:, None]) & (highs[near, axis] <= one[:, None] + span[axis] + 1e-6)
+            for axis, one in enumerate(starts)
+        )
+        column, row = divmod(int((across.astype(float) @ down.T).argmax()), len(down))
+        members = near[across[column] & down[row]]
+        waiting[members] = False
+        needed = Box.around(np.vstack([lows[members], highs[members]]))
+        length = max(needed.width, needed.height, longer[members].max() / LARGEST_SHARED)
+        frames.append((_square_frame(needed.centre, length, side, size), members.tolist()))
+    return frames
+
+
+def _square_frame(centre: np.ndarray, length: float, side: int, size: tuple[int, int]) -> Frame:
+    """Moved into the image, and as nearly square as that allows."""
+    sides = np.minimum(length, size)
+    start = np.clip(centre - sides / 2, 0, size - sides)
+    region = whole_pixels(Box(*start, *(start + sides)), size)
+    return Frame(region, min(max(region.width, region.height) / side, region.width, region.height))
+
+
+def whole_pixels(box: Box, size: tuple[int, int]) -> Box:
+    left, top, right, bottom = box.clipped(*size)
+    return Box(math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom))

@@ -1,0 +1,25 @@
+"""What is known of an object before it is outlined."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from shapestudio.geometry.boxes import Box
+from shapestudio.outlining.grid import Grid
+from shapestudio.outlining.style import OutlineStyle
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    box: Box
+    """It covers some of the image."""
+    clicks: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
+    """(n, 3): x, y, and 1 to add or 0 to remove, in the order in which they were made."""
+    polygons: tuple[np.ndarray, ...] = ()
+    """The outline that it has. Only clicks change that."""
+    guessed: bool = False
+    """A program guessed the box, so the object may reach beyond it."""
+    silhouette: Callable[[Grid], np.ndarray] | None = None
+    """Where its class's shape puts it, in [0, 1]."""
+    style: OutlineStyle | None = None

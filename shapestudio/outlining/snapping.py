@@ -1,0 +1,41 @@
+"""A tight box says where an outline ends more exactly than a blurred edge does."""
+
+import cv2
+import numpy as np
+
+from shapestudio.geometry.boxes import Box
+from shapestudio.outlining.grid import Grid
+
+BLUR = 3.0
+"""Pixels: about how far people disagree on where an edge lies. Wider gaps mean a loose box, and stay."""
+REACH = 4 * BLUR
+"""Pixels from a side of the box within which the outline moves with it."""
+
+
+def gaps(extent: Box, box: Box) -> np.ndarray:
+    """How far each side of the box lies outside the extent: left, top, right, bottom."""
+    return np.subtract(box, extent) * (-1, -1, 1, 1)
+
+
+def touching(gap: np.ndarray) -> np.ndarray:
+    """Near 1 for gaps that blur explains, and near 0 for others."""
+    return np.exp(-((gap / BLUR) ** 4))
+
+
+def tightness(gap: np.ndarray) -> float:
+    """How far boxes with these gaps can be trusted: not at all if half their sides touch, fully from four in five."""
+    return float(np.clip((touching(gap).mean() - 0.5) / 0.3, 0, 1))
+
+
+def snapped(logits: np.ndarray, grid: Grid, extent: Box, box: Box, trust: float) -> np.ndarray:
+    """Stretched near its ends, so that a figure with this extent touches the box."""
+    goal = extent + trust * touching(gaps(extent, box)) * np.subtract(box, extent)
+    sources = []
+    for axis in (0, 1):
+        low, high, centres = goal[axis], goal[axis + 2], grid.centres(axis)
+        reach = min(REACH, (high - low) / 2)
+        shifts = np.interp(
+            centres, [low, low + reach, high - reach, high], [extent[axis] - low, 0, 0, extent[axis + 2] - high]
+        )
+        sources.append((np.arange(len(centres)) + shifts / grid.cell).astype(np.float32))
+    return cv2.remap(logits, *np.meshgrid(*sources), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
