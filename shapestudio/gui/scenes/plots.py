@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPaintEvent, QPi
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from shapestudio.geometry.boxes import Box
-from shapestudio.gui.canvas.drawing import polyline, round_pen
+from shapestudio.gui.canvas.drawing import is_vector, polyline, round_pen
 from shapestudio.gui.controls.widgets import ElidedLabel, column, label, row, with_role
 from shapestudio.gui.look.theme import THEMES, theme
 from shapestudio.render import plots
@@ -106,6 +106,7 @@ class _Graph(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._lay_out: Callable[[Box], tuple[Axes, list[Item]]] | None = None
         self._moving: Callable[[Axes], Iterable[Item]] = lambda _: ()
+        self._items: list[Item] = []
         self._still: QPixmap | None = None
         self.axes: Axes | None = None
         """As last painted."""
@@ -126,15 +127,18 @@ class _Graph(QWidget):
             return
         ratio = self.devicePixelRatioF()
         if self.axes is None or self._still is None or self._still.size() != self.size() * ratio:
-            self.axes, items = self._lay_out(_panel(self))
+            self.axes, self._items = self._lay_out(_panel(self))
             self._still = QPixmap(self.size() * ratio)
             self._still.setDevicePixelRatio(ratio)
             self._still.fill(_colour("field"))
             with QPainter(self._still) as painter:
                 painter.setFont(self.font())
-                paint_items(painter, items)
+                paint_items(painter, self._items)
         with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, self._still)
+            if is_vector(painter):
+                paint_items(painter, self._items)
+            else:
+                painter.drawPixmap(0, 0, self._still)
             paint_items(painter, self._moving(self.axes))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
