@@ -4,11 +4,15 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from shapestudio.errors import InputError
 from shapestudio.io.files import is_junk
+
+_FLUSHING_THREADS = 16
+"""A disk commits files that wait together in one go, which is about ten times as fast as one by one."""
 
 
 def write_atomically(path: Path, data: bytes | Iterable[bytes], *, drafts: Path | None = None) -> None:
@@ -47,8 +51,9 @@ def new_folder(path: Path) -> Iterator[Path]:
     with _staged(path, path if exists else None) as (draft, target):
         draft.mkdir()
         yield draft
-        for entry in (*draft.rglob("*"), draft):
-            _flush(entry)
+        with ThreadPoolExecutor(_FLUSHING_THREADS) as pool:
+            list(pool.map(_flush, draft.rglob("*")))
+        _flush(draft)
         if not exists:
             draft.rename(target)
             return

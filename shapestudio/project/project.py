@@ -72,7 +72,7 @@ class Project:
 
     def save_copy(self, path: Path) -> None:
         """Write a project that refers to the same image files from its own folder."""
-        if path.resolve() == self.path:
+        if path.resolve() == self.path and path.exists():
             return
         there = Locations(path.resolve().parent)
         with closing(self.store.copy()) as copy:

@@ -172,8 +172,9 @@ class Store:
         self._undone: list[HistoryStep] = []
         self._write_lock = threading.Lock()
         self._read_lock = threading.RLock()
-        self.rescued: deque[Path] = deque()
-        """Copies of the project from before it was replaced by a file that lacked edits made here."""
+        self.losses: deque[Path | None] = deque()
+        """For each time that the file was replaced by one that lacks work: a copy from before, if one could be made."""
+        self._rows_made = 0
         self._connections = 0
         self._touched: deque[frozenset[int]] = deque(maxlen=_MOST_REMEMBERED_COMMITS)
         self._touched_version: tuple[int, int] | None = None
@@ -304,8 +305,9 @@ class Store:
         return change
 
     def _commit(self) -> None:
+        rows_made = _rows_made(self._writer)
         self._writer.commit()
-        self._file = _state_of(self.path)
+        self._file, self._rows_made = _state_of(self.path), rows_made
         if self._is_old:
             with self._read_lock, closing(self._reader):
                 self._reader, self._is_old = connect(self.path), False
@@ -317,14 +319,18 @@ class Store:
             reader = on_failure.enter_context(closing(connect_to_read(self.path)))
             writer = on_failure.enter_context(closing(connect(self.path)))
             is_old, others_commits = format_of(writer) < SCHEMA_VERSION, _data_version(writer)
+            rows_made = _rows_made(writer)
             with self._read_lock:
                 if self._connections:
                     if file and self._file and file.identity != self._file.identity:
                         self._rescue_edits_missing_from(reader)
+                    elif rows_made < self._rows_made:
+                        self._note_loss(None)
                     self._reader.close()
                     self._writer.close()
                 self._reader, self._writer = reader, writer
             self._file, self._is_old, self._others_commits = file, is_old, others_commits
+            self._rows_made = rows_made
             self._connections += 1
             on_failure.pop_all()
 
@@ -339,7 +345,8 @@ class Store:
         if others_commits == self._others_commits:
             is_followed = file == self._file
         else:
-            is_followed = not self._is_old and format_of(self._writer) == SCHEMA_VERSION
+            is_current = not self._is_old and format_of(self._writer) == SCHEMA_VERSION
+            is_followed = is_current and _rows_made(self._writer) >= self._rows_made
         if is_followed:
             self._file, self._others_commits = file, others_commits
         else:
@@ -361,9 +368,13 @@ class Store:
             target = self.path.with_stem(f"{self.path.stem}_replaced_{datetime.now():%Y-%m-%d_%H%M%S}")
             with closing(self.copy()) as copy:
                 write_project_file(target, copy.serialize())
-            self.rescued.append(target)
-            self._done.clear()
-            self._undone.clear()
+            self._note_loss(target)
+
+    def _note_loss(self, copy: Path | None) -> None:
+        """The history goes, since its ids may stand for other rows now."""
+        self.losses.append(copy)
+        self._done.clear()
+        self._undone.clear()
 
     def _version_now(self) -> tuple[int, int] | None:
         """It moves when others write. None while the file is being written or cannot be read."""
@@ -384,6 +395,11 @@ class Store:
 
 def _rows_of(steps: Sequence[HistoryStep]) -> set[tuple[str, int]]:
     return {(change.table, change.id) for step in steps for change in step.changes}
+
+
+def _rows_made(database: sqlite3.Connection) -> int:
+    """Ever, so no commit lowers it."""
+    return int(database.execute("SELECT total(seq) FROM sqlite_sequence").fetchone()[0])
 
 
 def _data_version(database: sqlite3.Connection) -> int:

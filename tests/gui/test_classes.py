@@ -77,3 +77,14 @@ def test_naming_the_first_box_names_the_next(user):
     user.press("Ctrl+E")
     user.draw((110, 10, 160, 60))
     assert labels(user) == ["swan", "swan"]
+
+
+def test_among_many_classes_one_is_merged_by_typing(user):
+    user.draw((50, 40, 150, 120))
+    for number in range(30):
+        user.session.edit(lambda project, name=f"part {number}": project.classes.add(name))
+    menu = user.page.inspector.classes.menu
+    menu.aboutToShow.emit()
+    user.will_answer("part 17")
+    next(action for action in menu.actions() if action.text() == "Merge Into…").trigger()
+    assert user.saved() == {"a.png": [("part 17", 50, 40, 150, 120)]}

@@ -145,7 +145,7 @@ def test_work_goes_on_in_the_file_that_a_sync_client_puts_there(project, way):
     assert len(contents(project.path)["objects"]) == 3
     project.store.undo()
     project.store.undo()
-    assert (len(contents(project.path)["objects"]), list(project.store.rescued)) == (1, [])
+    assert (len(contents(project.path)["objects"]), list(project.store.losses)) == (1, [])
 
 
 @pytest.mark.parametrize("way", ["by renaming", "in place"])
@@ -166,7 +166,24 @@ def test_edits_that_the_sync_clients_version_lacks_are_kept_in_a_copy(project):
     ours = contents(project.path)
     older.replace(project.path)
     project.set_finished([2], True)
-    assert [contents(path) for path in project.store.rescued] == [ours]
+    assert [contents(path) for path in project.store.losses] == [ours]
+
+
+def test_an_older_version_that_is_copied_over_the_file_is_noticed(project):
+    older = project.path.read_bytes()
+    project.add_objects(1, [thing()])
+    project.path.write_bytes(older)
+    assert (project.store.changed_elsewhere(), list(project.store.losses)) == (True, [None])
+
+
+def test_a_project_whose_file_was_deleted_can_be_saved_under_its_own_name(project):
+    project.add_objects(1, [thing()])
+    before = contents(project.path)
+    project.path.unlink()
+    project.save_copy(project.path)
+    assert contents(project.path) == before
+    project.add_objects(1, [thing()])
+    assert len(contents(project.path)["objects"]) == 2
 
 
 def test_an_edit_waits_while_the_file_in_the_projects_place_is_incomplete(project):

@@ -136,7 +136,7 @@ class FileMenu(QObject):
         """Go on in a copy. Edits that the old file would not take are made in it."""
         project = self._session.project
         target = dialogs.ask_target(self._window, "Save Project As", project.path, PROJECT_SUFFIX)
-        if target is None or target.resolve() == project.path:
+        if target is None or (target.resolve() == project.path and target.exists()):
             return
 
         def work(progress: Progress) -> Opened:

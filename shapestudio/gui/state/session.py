@@ -348,9 +348,11 @@ class Session(QObject):
     def _look_for_other_windows(self) -> None:
         if self._project and self._project.store.changed_elsewhere():
             self._on_commit(self._project, _EVERYTHING)
-        while self._project and self._project.store.rescued:
-            text = "Another program replaced the project with a version that lacks some of your edits."
-            self.notified.emit(Notice("warning", f"{text} Yours is kept as {self._project.store.rescued.popleft()}."))
+        while self._project and self._project.store.losses:
+            text = "Another program has replaced the project with a version that lacks some of the work."
+            copy = self._project.store.losses.popleft()
+            remedy = f"Yours is kept as {copy}." if copy else "Look for yours among that program's earlier versions."
+            self.notified.emit(Notice("warning", f"{text} {remedy}"))
 
     def _release(self) -> None:
         if self._project:

@@ -1,6 +1,6 @@
 """The inspector's list of classes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -14,6 +14,8 @@ from shapestudio.gui.state.session import FIRST_CLASS, Session
 from shapestudio.project import ObjectClass
 
 DIGITS = range(1, 10)
+_MOST_IN_MENU = 25
+"""Classes. Among more, one is found faster by typing its name."""
 
 
 class ClassPanel(QFrame):
@@ -59,12 +61,15 @@ class ClassPanel(QFrame):
             old.deleteLater()
         self.menu.addAction("Rename…", partial(self._with_current, self._rename))
         self.menu.addAction("Colour…", partial(self._with_current, self._recolour))
-        merge = self.menu.addMenu("Merge Into")
-        for other in self._session.classes.values():
-            if other.id != self._session.class_id:
+        others = [one for one in self._session.classes.values() if one.id != self._session.class_id]
+        if len(others) > _MOST_IN_MENU:
+            self.menu.addAction("Merge Into…", partial(self._with_current, partial(self._ask_merge, others)))
+        else:
+            merge = self.menu.addMenu("Merge Into")
+            for other in others:
                 merging = partial(self._with_current, partial(self._merge, other))
                 merge.addAction(swatch(other.colour), literal_caption(other.name), merging)
-        merge.setEnabled(not merge.isEmpty())
+            merge.setEnabled(bool(others))
         self.menu.addSeparator()
         self.menu.addAction("Delete", partial(self._with_current, self._delete))
 
@@ -85,6 +90,14 @@ class ClassPanel(QFrame):
     def _recolour(self, current: ObjectClass) -> None:
         if colour := dialogs.ask_colour(self, current.colour):
             self._session.edit(lambda project: project.classes.recolour(current.id, colour))
+
+    def _ask_merge(self, others: Sequence[ObjectClass], current: ObjectClass) -> None:
+        by_name = {one.name: one for one in others}
+        name = dialogs.ask_name(self, "Merge Classes", f"Merge “{current.name}” into", choices=list(by_name))
+        if name in by_name:
+            self._merge(by_name[name], current)
+        elif name:
+            self._session.remarked.emit(f"No other class is called “{name}”")
 
     def _merge(self, into: ObjectClass, current: ObjectClass) -> None:
         self._session.edit(lambda project: project.classes.merge(current.id, into.id))
