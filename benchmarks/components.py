@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from shapestudio.annotations import AnnotatedImage, Annotation
+from shapestudio.detection.competition import SAME_OBJECT
 from shapestudio.detection.maps import Suppression
 from shapestudio.detection.model import ClassModel
 from shapestudio.detection.results import Detection
@@ -17,7 +18,6 @@ from shapestudio.evaluation.measures import measure
 from shapestudio.features.contours import find_contours
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.io.images import read_image
-from shapestudio.learning.calibration import FOUND
 from shapestudio.parallel import ordered_map
 from shapestudio.settings import DetectSettings
 from shapestudio.workflows.converting import read_data_set
@@ -46,13 +46,15 @@ def detections(found: list[Detection], scorer: Scorer, image: AnnotatedImage, la
 
 
 def fate(true: Box, found: list[Detection], final: list[Annotation]) -> str:
-    if (overlaps(true, [one.box for one in final if (one.score or 0) >= 0.5]) > FOUND).any():
+    if (overlaps(true, [one.box for one in final if (one.score or 0) >= 0.5]) > SAME_OBJECT).any():
         return "found"
-    if (overlaps(true, [one.box for one in final]) > FOUND).any():
+    if (overlaps(true, [one.box for one in final]) > SAME_OBJECT).any():
         return "under 0.5"
-    if (overlaps(true, [one.box for one in found]) > FOUND).any():
+    if (overlaps(true, [one.box for one in found]) > SAME_OBJECT).any():
         return "suppressed"
-    return "matched wrongly" if (overlaps(true, [one.peak.box for one in found]) > FOUND).any() else "not proposed"
+    return (
+        "matched wrongly" if (overlaps(true, [one.peak.box for one in found]) > SAME_OBJECT).any() else "not proposed"
+    )
 
 
 def main() -> None:

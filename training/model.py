@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 STARTING_POINT = "timm/mobilenetv3_large_100.ra_in1k"
+REVISION = "96f46a1c52932f27492dff66c72378eb99b443a7"
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
 BLOCKS_PER_STAGE = (1, 2, 3, 4, 2)
@@ -75,7 +76,7 @@ class Trunk(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        weights = load_file(hf_hub_download(STARTING_POINT, "model.safetensors"))
+        weights = load_file(hf_hub_download(STARTING_POINT, "model.safetensors", revision=REVISION))
         self.register_buffer("mean", torch.tensor(IMAGENET_MEAN)[:, None, None])
         self.register_buffer("deviation", torch.tensor(IMAGENET_DEVIATION)[:, None, None])
         self.stem = pretrained_convolution(weights, "conv_stem", "bn1", stride=2)

@@ -59,11 +59,13 @@ def whiten_appearance(network: Network, photographs: list[Photograph]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bsds", type=Path, help="the folder that holds images/ and groundTruth/")
-    parser.add_argument("-o", "--output", type=Path, default=Path("resources/network.onnx"))
+    parser.add_argument("-o", "--output", type=Path, required=True, help="a new file: stored models need the old")
     parser.add_argument("--decoder-steps", type=int, default=6000)
     parser.add_argument("--whole-steps", type=int, default=3000)
     parser.add_argument("--threads", type=int, default=1)
     args = parser.parse_args()
+    if args.output.exists():
+        parser.error(f"{args.output} exists")
     torch.manual_seed(0)
     torch.set_num_threads(args.threads)
     cv2.setNumThreads(1)
