@@ -27,4 +27,6 @@ def test_the_svm_finds_scikit_learns_optimum(count, width, cost, monkeypatch):
     # Classes that overlap use up the passes before every value has settled.
     monkeypatch.setattr(svm, "MOST_PASSES", 3000)
     weights, bias = svm.train_svm(features, positive, costs)
-    assert features @ weights + bias == pytest.approx(theirs.decision_function(features / length), abs=1.5 * svm.TOLERANCE)
+    assert features @ weights + bias == pytest.approx(
+        theirs.decision_function(features / length), abs=1.5 * svm.TOLERANCE
+    )
