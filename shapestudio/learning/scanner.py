@@ -1,5 +1,6 @@
 """Training a view's window filter: its boxes against whatever else in the images looks most like them."""
 
+import math
 from collections.abc import Sequence
 from itertools import cycle
 
@@ -27,6 +28,31 @@ HARD_NEGATIVES = 600
 """Windows in all. The SVM's time grows with them, and few stay inside its margin."""
 MINED_IMAGES = 32
 """The most that are scanned for negatives, so that learning time stops growing with the images."""
+ENOUGH_SCANS = 120
+"""Pairs of an image and a stance: three images at every angle and both ways."""
+FEWEST_STANCES = 6
+"""For each image. A class that does not turn has no more."""
+
+
+def stances_to_scan(
+    stances: Sequence[Stance], example: Example, images: int, rng: np.random.Generator, own: Sequence[Member] = ()
+) -> list[Stance]:
+    """One image's share of the stances, with those in which its `own` boxes lie.
+
+    Clutter looks alike at every angle, so the images may divide the stances among them. An unfinished image gets them
+    all, or its objects without a box would be missed, and learned as background.
+    """
+    if not example.finished:
+        return list(stances)
+
+    def misfit(member: Member, stance: Stance) -> tuple[bool, float]:
+        return stance.mirrored != member.mirrored, -math.cos(stance.angle - member.angle)
+
+    chosen = set(rng.permutation(len(stances))[: max(FEWEST_STANCES, ENOUGH_SCANS // images)].tolist())
+    for member in own:
+        best = min(misfit(member, stance) for stance in stances)
+        chosen.update(index for index, stance in enumerate(stances) if misfit(member, stance) == best)
+    return [stances[index] for index in sorted(chosen)]
 
 
 def jittered(placement: Placement, count: int, rng: np.random.Generator) -> list[Placement]:
@@ -81,7 +107,8 @@ def train_scanner(
     def hard_samples(index: int) -> tuple[Samples, list[Box]]:
         cells = examples[index].scene.cells
         most = min(HARD_NEGATIVES // len(mined), 60) + len(examples[index].boxes) + 3
-        peaks = find_peaks(scanner.scan(cells, stances), [box], most=most, overlap=0.5, above=-1)
+        share = stances_to_scan(stances, examples[index], len(mined), np.random.default_rng((index, 1)))
+        peaks = find_peaks(scanner.scan(cells, share), [box], most=most, overlap=0.5, above=-1)
         suspects = [peak.box for peak in lookalikes.among(peaks, examples[index])]
         return background(index, cells, [peak.placement for peak in peaks], suspects), suspects
 

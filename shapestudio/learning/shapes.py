@@ -1,8 +1,6 @@
 """The paper's four learning stages, in order."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,8 +26,6 @@ STAGE_SETTINGS = {
 }
 """The stages in order, each with the settings that it is the first to read."""
 
-_earlier: ContextVar[Sequence["ShapeRecord"]] = ContextVar("earlier", default=())
-
 
 class NoEdges(InputError):
     """The boxes hold too few edges to learn from."""
@@ -48,16 +44,6 @@ class ShapeRecord(StageRecord):
     assembly: Assembly | None = None
     refinements: tuple[Refinement, ...] = ()
     deformation: Deformation | None = None
-
-
-@contextmanager
-def reusing(records: Sequence[ShapeRecord]) -> Iterator[None]:
-    """Shapes that this thread learns in the block take over the stages of these records that still hold."""
-    token = _earlier.set(records)
-    try:
-        yield
-    finally:
-        _earlier.reset(token)
 
 
 def stages_that_hold(before: LearnSettings, after: LearnSettings) -> list[str]:
@@ -107,7 +93,7 @@ def _reusable(
     training_boxes: Sequence[TrainingBox], settings: LearnSettings, earlier: Sequence[StageRecord]
 ) -> ShapeRecord | None:
     """A finished record of the same training boxes, without the stages that these settings change."""
-    for record in earlier or _earlier.get():
+    for record in earlier:
         if (
             isinstance(record, ShapeRecord)
             and record.deformation

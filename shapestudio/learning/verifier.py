@@ -9,6 +9,7 @@ import numpy as np
 from shapestudio.detection.combined.model import CombinedModel
 from shapestudio.detection.combined.scanning import describe
 from shapestudio.detection.combined.view import describe_close_up
+from shapestudio.detection.maps import Peak
 from shapestudio.detection.results import Detection
 from shapestudio.detection.scoring import Scorer
 from shapestudio.geometry.boxes import Box, overlaps
@@ -16,7 +17,7 @@ from shapestudio.learning.calibration import FOLDS, objects_and_clutter
 from shapestudio.learning.examples import Example, each
 from shapestudio.learning.filters import FilterTrainer, Samples
 from shapestudio.learning.members import Member
-from shapestudio.learning.scanner import jittered
+from shapestudio.learning.scanner import jittered, stances_to_scan
 from shapestudio.progress import Progress
 from shapestudio.settings import DetectSettings
 
@@ -61,6 +62,14 @@ def train_verifier(
     trainers = [FilterTrainer(view.template.box, network) for view in model.views]
     view_of = {member.training_box: (index, member) for index, group in enumerate(groups) for member in group}
 
+    def propose(example: Example, rng: np.random.Generator) -> list[Peak]:
+        maps = []
+        for index, (view, members) in enumerate(zip(model.views, groups, strict=True)):
+            own = [member for member in members if member.training_box in example.training_boxes]
+            stances = stances_to_scan(model.stances(view, DetectSettings()), example, len(suspects), rng, own)
+            maps += view.window.scan(example.scene.cells, stances, index)
+        return model.shortlisted(maps)
+
     def try_out(index: int) -> tuple[list[Tried], list[tuple[int, Samples]]]:
         example, rng = examples[index], np.random.default_rng(index)
         cells, tried, samples = example.scene.cells, [], []
@@ -69,7 +78,7 @@ def train_verifier(
             tries = jittered(member.placement(box), min(max(1, POSITIVES // len(view_of)), 8), rng)
             close_ups = [describe_close_up(member.training_box.contours, grid, one) for one in tries]
             samples.append((view, trainers[view].samples(close_ups, True, index)))
-        peaks = model.propose(cells, DetectSettings())[1] if index in suspects else []
+        peaks = propose(example, rng) if index in suspects else []
         for peak in peaks[: max(FEWEST_TRIED, TRIED // len(suspects))]:
             detection, seen = model.verify(peak, example.scene, DetectSettings(), always=True)
             assert seen is not None

@@ -101,9 +101,12 @@ class CombinedModel(ClassModel):
         maps = [
             one for i, view in enumerate(self.views) for one in view.window.scan(cells, self.stances(view, settings), i)
         ]
+        return maps, self.shortlisted(maps)
+
+    def shortlisted(self, maps: list[ScoreMap]) -> list[Peak]:
         boxes, rules = [one.box for one in self.templates], self.shortlist
         peaks = find_peaks(maps, boxes, most=MOST_PEAKS, overlap=rules.overlap, above=rules.hopeless)
-        return maps, [peak for rank, peak in enumerate(peaks) if rank < rules.fewest or peak.value > rules.promising]
+        return [peak for rank, peak in enumerate(peaks) if rank < rules.fewest or peak.value > rules.promising]
 
     def search(self, contours: Contours, settings: DetectSettings, progress: Progress = silent) -> Search:
         if not len(contours.edgels):

@@ -1,5 +1,6 @@
 """Scoring a grid of cells at every position, size and stance."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -74,10 +75,11 @@ class CellFilter:
         """One map for each size and stance. Appearance is weighed once, and each stance only shifts and adds."""
         weights, (height, width, channels) = self.weights.reshape(-1, cells.channels), cells.appearance.shape
         responses = (weights[:, ORIENTATIONS:] @ cells.appearance.reshape(-1, channels).T).reshape(-1, width)
-        turned = np.array(
-            [weights[:, :ORIENTATIONS] @ orientation_map(stance.angle, stance.mirrored) for stance in stances]
-        )
-        repeats = np.array([False, *((a.angle, a.mirrored) == (b.angle, b.mirrored) for a, b in pairwise(stances))])
+        # Stretching, and half a turn, leave the edges' orientations as they are, so those stances share a response.
+        kinds = [(one.mirrored, round(math.degrees(one.angle), 6) % 180) for one in stances]
+        order = np.array(sorted(range(len(stances)), key=kinds.__getitem__))
+        repeats = np.array([False, *(kinds[a] == kinds[b] for a, b in pairwise(order))])
+        turned = np.array([weights[:, :ORIENTATIONS] @ orientation_map(one.angle, one.mirrored) for one in stances])
         shifts = np.array([stance.at(0, 0, 1 / self.cell).stretched(self.grid.centres) for stance in stances])
         margin = int(np.abs(shifts).max()) + 2
         sizes = search_sizes(cells.frame, self.box, LEVEL_STEP, stances).tolist()
@@ -85,7 +87,7 @@ class CellFilter:
         for level in dict.fromkeys(cells.level_of(self.cell * size) for size in sizes):
             edges, (down, across), side = cells.edge_level(level), cells.pooling(level), cells.side(level)
             pooled_across = (responses @ across.T).reshape(len(weights), height, -1)
-            scores = _add_cells(edges, pooled_across, down, turned, repeats, shifts, margin)
+            scores = _add_cells(edges, pooled_across, down, turned, order, repeats, shifts, margin)
             x, y = (cells.frame.origin + side / 2).tolist()
             maps += [
                 ScoreMap(
@@ -102,15 +104,17 @@ def _add_cells(
     appearance: np.ndarray,
     down: np.ndarray,
     edge_weights: np.ndarray,
+    order: np.ndarray,
     repeats: np.ndarray,
     shifts: np.ndarray,
     margin: int,
 ) -> np.ndarray:
     """For each stance, the sum of the filter cells' responses, each shifted to where its cell lies.
 
-    `appearance` holds each cell's response, whose rows `down` has yet to pool. A stance that `repeats` has the edge
-    weights of the one before. Planes are flat, with `margin` zeros after each row, so that a shift is one long loop;
-    the result keeps those extra columns. Unsigned indices need no check for being negative, so the loops vectorise.
+    `appearance` holds each cell's response, whose rows `down` has yet to pool. Stances are taken in `order`, and one
+    that `repeats` has the edge weights of the one before. Planes are flat, with `margin` zeros after each row, so that
+    a shift is one long loop; the result keeps those extra columns. Unsigned indices need no check for being negative,
+    so the loops vectorise.
     """
     _, height, width = edges.shape
     pitch = width + margin
@@ -130,8 +134,8 @@ def _add_cells(
                 if weight:
                     for column in range(np.uint64(width)):
                         base[start + column] += weight * appearance[cell, row, column]
-        for stance in range(len(shifts)):
-            if not repeats[stance]:
+        for turn, stance in enumerate(order):
+            if not repeats[turn]:
                 _respond(base, flat_edges, edge_weights[stance, cell], response[inset:])
             left, top = np.floor(shifts[stance, cell, 0]), np.floor(shifts[stance, cell, 1])
             u, v = shifts[stance, cell, 0] - left, shifts[stance, cell, 1] - top
