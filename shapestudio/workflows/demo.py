@@ -6,12 +6,12 @@ from pathlib import Path
 
 from shapestudio.annotations import DataSet
 from shapestudio.batch.images import Detect
+from shapestudio.detection.competition import SAME_OBJECT
 from shapestudio.detection.model import ClassModel
 from shapestudio.geometry.boxes import overlaps
 from shapestudio.io.atomic import write_atomically
 from shapestudio.io.images import read_image
 from shapestudio.io.model_file import model_to_bytes, save_model
-from shapestudio.learning.calibration import FOUND
 from shapestudio.progress import Progress, reported, silent
 from shapestudio.project import PROJECT_SUFFIX, create_project
 from shapestudio.render.pictures import encode_png, line_drawing, overlay
@@ -66,7 +66,7 @@ def run_demo(folder: Path, progress: Progress = silent) -> Demo:
         project.models.add(LABEL, model_to_bytes(model))
 
     hits = sum(
-        int((overlaps(truth.boxes(LABEL), ours.boxes(LABEL)) > FOUND).any(axis=1).sum())
+        int((overlaps(truth.boxes(LABEL), ours.boxes(LABEL)) > SAME_OBJECT).any(axis=1).sum())
         for truth, ours in zip(new, found.images, strict=True)
     )
     false_alarms = sum(len(image.annotations) for image in found.images) - hits
