@@ -150,7 +150,7 @@ class Project:
         for row in images:
             photograph, own = photographs.get(row["id"]), by_image.get(row["id"], [])
             if photograph and photograph.has_changed:
-                skipped.append(f"{photograph.path}: {photograph.difference}; open the project and check its boxes")
+                skipped.append(f"{photograph.path}: {photograph.difference}; check its boxes in the window")
                 continue
             kept = [box for box in own if not (for_learning and box["left_out"])]
             waiting = self._open_among(row["id"], {one["id"] for one in imported_on.get(row["id"], ())})
@@ -240,10 +240,7 @@ class Project:
     def _notes(self) -> tuple[str, ...]:
         changed = self.sources.changed()
         more = f" (as do {len(changed) - 1:,} more files)" if len(changed) > 1 else ""
-        return tuple(
-            f"{path}: holds changes that the project has not taken in{more}; open it to import them"
-            for path in changed[:1]
-        )
+        return tuple(f"{path}: holds changes that the project has not imported{more}" for path in changed[:1])
 
     def _annotated(self, row: Row, objects: Sequence[Row]) -> AnnotatedImage:
         return AnnotatedImage(

@@ -121,10 +121,14 @@ class FileMenu(QObject):
                 Notice("info", f"Exported {counted(len(boxes), 'box')} on {counted(len(images), 'image')} to {target}.")
             ]
             if plain := to in ("yolo-polygons", "masks") and sum(not silhouette(one) for one in boxes):
-                remedies = {"Find All Outlines": self._outline_all}
+                remedies: dict[str, Callable[[], object]] = {"Find All Outlines": self._outline_all}
                 notices.append(Notice("warning", f"{plain:,} had no outline and became rectangles.", "", remedies))
             omitted = tuple(line.removeprefix(f"{target}: ") for line in omitted)
-            return Notice.joined([*notices, *_remarks(data.skipped, (*omitted, *data.notes))])
+            notices += _remarks(data.skipped, omitted)
+            if data.notes:
+                remedies = {"Import": partial(self._import_changes, project.sources.changed())}
+                notices.append(Notice("warning", "\n".join(data.notes), "", remedies))
+            return Notice.joined(notices)
 
         export_file(self._window, self._session, "annotations", EXPORT_FORMATS[to].suffix, write, name=to)
 

@@ -26,11 +26,9 @@ class Surveyor(QObject):
         super().__init__(parent)
         self._session, self._relink, self._bring_in = session, relink, bring_in
         self._told: set[str] = set()
-        self._question: Notice | None = None
-        """What was last asked about a changed photograph."""
         self._waiting: set[int] = set()
         session.opened.connect(self._waiting.clear)
-        session.image_changed.connect(lambda: self._review(filter(None, [session.image_id])))
+        session.image_changed.connect(self._on_image)
         session.changed.connect(self._on_change)
         application = QGuiApplication.instance()
         assert isinstance(application, QGuiApplication)
@@ -59,6 +57,10 @@ class Surveyor(QObject):
         if state == Qt.ApplicationState.ApplicationActive and is_free:
             self.look(only_news=True)
 
+    def _on_image(self) -> None:
+        self._ask()
+        self._review(filter(None, [self._session.image_id]))
+
     def _on_change(self, change: Change) -> None:
         if change.touches("images"):
             self._review(change.images)
@@ -74,13 +76,9 @@ class Surveyor(QObject):
         def done(review: Review) -> None:
             self._waiting -= asked
             self._keep(review, asked)
-            if session.image_id in review.changed and _JOB not in session.jobs.running:
-                self._question = self._ask_about(review.changed[session.image_id])
-                session.notified.emit(self._question)
-            elif review.outdated:
+            # While all files are being looked at, that tells of it.
+            if review.outdated and _JOB not in session.jobs.running:
                 session.notified.emit(_dropped(review.outdated))
-            elif self._question and session.image_id in asked:
-                session.withdrawn.emit(self._question)
 
         session.jobs.start(_REVIEW_JOB, partial(session.project.photographs.review, asked), done)
 
@@ -93,16 +91,15 @@ class Surveyor(QObject):
         if after.keys() != before.keys():
             session.catalogue.sift(session.image_id)
             session.list_changed.emit()
+        self._ask()
 
     def _notices(self, found: Survey) -> Iterator[Notice]:
         session, project = self._session, self._session.project
-        if changed := found.review.changed:
-            if session.image_id in changed:
-                yield self._ask_about(changed[session.image_id])
-            else:
-                text = f"{counted(len(changed), 'image')} changed after being marked. Until the boxes are checked, "
-                show = {"Check Them": self._go_to_changed}
-                yield Notice("warning", text + "learning and exports leave them out.", _lines(changed.values()), show)
+        changed = found.review.changed
+        if changed.keys() - {session.image_id}:
+            text = f"{counted(len(changed), 'image')} changed after being marked, and learning and exports will skip"
+            text += " them until you check the boxes." if len(changed) > 1 else " it until you check the boxes."
+            yield Notice("warning", text, _lines(changed.values()), {"Check": self._go_to_changed})
         if outdated := [one for one in found.review.outdated if one.id not in changed]:
             yield _dropped(outdated)
         if files := found.annotation_files:
@@ -115,7 +112,11 @@ class Surveyor(QObject):
             paths = (f"{project.locations.path(location)}: no such file" for location in found.missing.values())
             yield Notice("warning", text, "\n".join(paths), {"Find Them…": self._relink})
 
-    def _ask_about(self, photograph: Photograph) -> Notice:
+    def _ask(self) -> None:
+        photograph = self._session.catalogue.changed.get(self._session.image_id or 0)
+        self._session.questioned.emit(self._question_about(photograph) if photograph else None)
+
+    def _question_about(self, photograph: Photograph) -> Notice:
         changed, own = self._session.catalogue.changed, [photograph.id]
         kind = photograph.was_resized, photograph.was_turned
         alike = [key for key, one in changed.items() if (one.was_resized, one.was_turned) == kind]
@@ -134,15 +135,13 @@ class Surveyor(QObject):
             remedies[f"{verb} on All {len(alike):,}"] = partial(self._fit, fit, alike)
         if len(changed) > 1:
             remedies["Next"] = self._go_to_changed
-        text = f"{photograph.path.name} {photograph.difference}. Learning and exports leave it out until you decide."
-        return Notice("warning", text, _lines(changed.values()) if len(changed) > 1 else "", remedies)
+        return Notice("warning", f"This picture {photograph.difference}. Do its boxes fit?", remedies=remedies)
 
     def _fit(self, fit: Callable[[Photographs, Collection[int]], None], image_ids: Collection[int]) -> None:
         session = self._session
 
         def done(_: object) -> None:
-            session.notified.emit(Notice("info", f"{counted(len(image_ids), 'image')} will be used again."))
-            self.look()
+            self.look(Notice("info", f"{counted(len(image_ids), 'image')} will be learned from and exported again."))
 
         photographs = session.project.photographs
         session.jobs.start(EXCLUSIVE_JOB, lambda progress: fit(photographs, image_ids), done, title="Fitting boxes")

@@ -30,7 +30,10 @@ class Banner(QFrame):
         self.setMinimumHeight(40)
         self.hide()
 
-    def show_notice(self, notice: Notice) -> None:
+    def show_notice(self, notice: Notice | None) -> None:
+        if notice is None:
+            self.dismiss()
+            return
         self.notice = notice
         with_role(self, notice.level)
         set_icon(self._icon, *_LOOKS[notice.level])
@@ -45,10 +48,6 @@ class Banner(QFrame):
         for new in self.buttons.values():
             self._button_row.addWidget(new)
         self.show()
-
-    def withdraw(self, notice: Notice) -> None:
-        if notice is self.notice:
-            self.dismiss()
 
     def dismiss(self) -> None:
         self.notice = None

@@ -45,7 +45,7 @@ class MainWindow(QMainWindow):
         self.pages: dict[str, Page] = {}
         self._page_name = page
         self.image_list = ImageList(session, self.commands)
-        self.banner, self.save_banner = Banner(), Banner(closable=False)
+        self.banner, self.save_banner, self.image_banner = Banner(), Banner(closable=False), Banner(closable=False)
         self.status = Status(session)
         self.welcome = Welcome(self.commands, self.files.recent(), self.files.open)
         self._project_name = ElidedLabel("strong")
@@ -54,7 +54,9 @@ class MainWindow(QMainWindow):
         self._body.addWidget(self.welcome)
         self._body.addWidget(self.splitter)
         self._header.hide()
-        self.setCentralWidget(frame(column(self._header, self.save_banner, self.banner, self._body, spacing=0)))
+        self.setCentralWidget(
+            frame(column(self._header, self.save_banner, self.banner, self.image_banner, self._body, spacing=0))
+        )
         self.setStatusBar(self.status)
         for title, groups in MENUS.items():
             self.commands.fill(self.menuBar().addMenu(title), *([one.name for one in group] for group in groups))
@@ -182,7 +184,7 @@ class MainWindow(QMainWindow):
         session.changed.connect(self._show_history)
         session.saving_changed.connect(self._show_saving)
         session.notified.connect(self.banner.show_notice)
-        session.withdrawn.connect(self.banner.withdraw)
+        session.questioned.connect(self.image_banner.show_notice)
         session.jobs.changed.connect(self._on_jobs)
 
     def _restore_layout(self) -> None:
@@ -213,7 +215,7 @@ class MainWindow(QMainWindow):
 
     def _enable(self) -> None:
         idle = not self.session.is_busy
-        for part in (self._body, self.banner, self.save_banner):
+        for part in (self._body, self.banner, self.save_banner, self.image_banner):
             part.setEnabled(idle)
         needs = ("project", self._page_name) if self.session.is_open else ()
         self.commands.set_available("nothing", *(("idle", *needs) if idle else ()))

@@ -63,8 +63,8 @@ class Session(QObject):
     saving_changed = Signal()
     notified = Signal(object)
     """A Notice, for the banner."""
-    withdrawn = Signal(object)
-    """A Notice that no longer applies."""
+    questioned = Signal(object)
+    """A Notice about the current image, which stays until the next. None if there is nothing to ask."""
     remarked = Signal(str)
     """A passing word, for the status bar."""
     mark_wanted = Signal(int)
