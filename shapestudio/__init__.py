@@ -12,6 +12,7 @@ _HOMES = {
     "Cancelled": "errors",
     "InputError": "errors",
     "Model": "workflows.api",
+    "convert": "workflows.converting",
     "cross_validate": "workflows.cross_validation",
     "detect": "workflows.api",
     "evaluate": "workflows.evaluating",
@@ -27,6 +28,7 @@ __all__ = [
     "Cancelled",
     "InputError",
     "Model",
+    "convert",
     "cross_validate",
     "detect",
     "evaluate",
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
     from shapestudio.errors import Cancelled, InputError
     from shapestudio.geometry.boxes import Box
     from shapestudio.workflows.api import Model, detect, learn, load, sketch, trace
+    from shapestudio.workflows.converting import convert
     from shapestudio.workflows.cross_validation import cross_validate
     from shapestudio.workflows.evaluating import evaluate
     from shapestudio.workflows.exporting import export

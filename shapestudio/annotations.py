@@ -1,7 +1,7 @@
 """Images and what is marked on them: the records that formats, projects, learning and evaluation share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,8 @@ import numpy as np
 from shapestudio.geometry.boxes import Box
 
 SPLITS = ("train", "val", "test")
+_SAME_POINT = 0.05
+"""Pixels, for the rounding of files."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +27,10 @@ class Annotation:
     score: float | None = None
     """In [0, 1] where a model found or outlined it; None for a person's."""
     details: Mapping[str, float | int | bool] = field(default_factory=dict)
-    """More that a model says of it, such as the view or the angle. `traced` means that a person gave the box."""
+    """More that a model says of it, such as the view or the angle.
+
+    `traced` means that the score is only its outline's, and `automatic` that a model drew the outline.
+    """
     model_points: np.ndarray | None = None
     """(k, 2): where each point of the model's shape was matched. Points of one view correspond between objects."""
     pose: np.ndarray | None = None
@@ -42,14 +47,48 @@ class Annotation:
     """The other fields of its COCO record, which are carried but not understood."""
 
     @property
+    def is_difficult(self) -> bool:
+        """Converters from Pascal VOC put its flag in any of these places."""
+        flags = self.attributes.get("difficult"), self.extra.get("difficult"), self.extra.get("ignore")
+        return any(flag in (True, "true", "True", "1") for flag in flags)
+
+    @property
     def is_ignored(self) -> bool:
         """It is neither learned from nor counted as a miss, and is no background either."""
-        return self.crowd or self.attributes.get("difficult") in (True, "true", "True", "1")
+        return self.crowd or self.is_difficult
+
+    @property
+    def has_outline(self) -> bool:
+        """Converters give a bare box its four corners as a polygon, which says no more than the box."""
+        if len(self.polygons) == 1 and len(self.polygons[0]) <= 5 and not self.strokes:
+            apart = np.abs(self.polygons[0][:, None] - self.box.corners).max(axis=2)
+            return bool(max(apart.min(axis=0).max(), apart.min(axis=1).max()) > _SAME_POINT)
+        return bool(self.polygons or self.strokes)
+
+    @property
+    def has_drawn_outline(self) -> bool:
+        """A person made or corrected its outline."""
+        return self.has_outline and self.score is None and not self.details.get("automatic")
 
     @property
     def is_detection(self) -> bool:
         """A model placed its box."""
         return self.score is not None and not self.details.get("traced")
+
+    def outlined_as(self, other: "Annotation") -> "Annotation":
+        """With the other's outline and match. A detection keeps its score; a person's box gets that of the outline."""
+        details = {name: value for name, value in self.details.items() if name != "automatic"} | dict(other.details)
+        if other.score is not None and not self.is_detection:
+            details["traced"] = True
+        return replace(
+            self,
+            polygons=other.polygons,
+            strokes=other.strokes,
+            score=self.score if self.is_detection else other.score,
+            details={name: value for name, value in details.items() if name != "traced" or not self.is_detection},
+            model_points=other.model_points,
+            pose=other.pose,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,3 +155,5 @@ class DataSet:
     """The other fields of its COCO file, such as `info` and `licenses`."""
     sources: tuple[Path, ...] = field(default=(), kw_only=True)
     """The annotation files and lists that it was read from."""
+    lacks_images: bool = field(default=False, kw_only=True)
+    """Some of what was skipped was for want of its image."""

@@ -9,6 +9,10 @@ class MissingFile(InputError):
     """Nothing is at the path, as opposed to something that cannot be read."""
 
 
+class ImagesNotFound(InputError):
+    """Annotations list images that are not where they were looked for."""
+
+
 class NoDisplay(InputError):
     """No window can be opened here."""
 

@@ -35,7 +35,7 @@ class Detect:
             for model in self.models
             for one in model.inspect(picture, settings=self.settings, analyse=analyse, keep_searches=False).detections
         ]
-        return replace(image, annotations=tuple(found), finished=True)
+        return replace(image, annotations=tuple(found), proposals=(), finished=True)
 
     def identity(self) -> bytes:
         return b"".join([f"detect {self.settings}".encode(), *map(model_to_bytes, self.models)])
@@ -43,23 +43,25 @@ class Detect:
 
 @dataclass(frozen=True)
 class Trace:
-    """Gives an outline to each box with this label, and keeps the other annotations."""
+    """Gives an outline to each box with this label that has none, and keeps all else. Crowds stay as they are."""
 
     model: ClassModel
     label: str
     settings: DetectSettings
+    overwrite: bool = False
+    """Outlines that are there are replaced too."""
 
     def __call__(self, image: AnnotatedImage, picture: Picture) -> AnnotatedImage:
         def outlined(one: Annotation) -> Annotation:
-            if one.label != self.label or one.box.clipped(*picture.size).area == 0:
+            is_settled = one.crowd or (one.has_outline and not self.overwrite)
+            if one.label != self.label or is_settled or one.box.clipped(*picture.size).area == 0:
                 return one
-            traced = self.model.trace(picture, [one.box], settings=self.settings)[0].annotation(one.label)
-            return replace(traced, details={**one.details, **traced.details})
+            return one.outlined_as(self.model.trace(picture, [one.box], settings=self.settings)[0].annotation())
 
         return replace(image, annotations=tuple(map(outlined, image.annotations)))
 
     def identity(self) -> bytes:
-        return f"trace {self.label!a} {self.settings}".encode() + model_to_bytes(self.model)
+        return f"trace {self.label!a} {self.settings} {self.overwrite}".encode() + model_to_bytes(self.model)
 
 
 def run_batch(task: Task, images: Sequence[AnnotatedImage]) -> Iterator[AnnotatedImage | str]:

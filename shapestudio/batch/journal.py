@@ -16,6 +16,7 @@ import numpy as np
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.geometry.boxes import Box
 from shapestudio.io.atomic import is_stream, make_parents, writing_errors
+from shapestudio.io.packing import pack_annotation, unpack_annotation
 
 _LONGEST_NAME = 50
 """Characters of the output's name that go into the folder's, which must stay within 255 bytes."""
@@ -68,7 +69,15 @@ def open_journal(output: Path) -> Iterator[Journal]:
 def encode_result(image: AnnotatedImage) -> bytes:
     """Without loss, so that a file written from the journal equals one written from memory."""
     annotations = [
-        (one.label, one.box, _curves(one.polygons), _curves(one.strokes), one.score, dict(one.details))
+        (
+            one.label,
+            one.box,
+            _curves(one.polygons),
+            _curves(one.strokes),
+            one.score,
+            dict(one.details),
+            pack_annotation(one),
+        )
         for one in image.annotations
     ]
     return msgspec.json.encode((image.size, image.finished, annotations), enc_hook=lambda number: number.item())
@@ -79,12 +88,12 @@ def _curves(curves: tuple[np.ndarray, ...]) -> list[tuple[str, bytes]]:
 
 
 def _annotation(fields: list[Any]) -> Annotation:
-    label, box, *shapes, score, details = fields
+    label, box, *shapes, score, details, others = fields
     polygons, strokes = (
         tuple(np.frombuffer(msgspec.convert(data, bytearray), dtype).reshape(-1, 2) for dtype, data in curves)
         for curves in shapes
     )
-    return Annotation(label, Box(*box), polygons, strokes, score, details)
+    return Annotation(label, Box(*box), polygons, strokes, score, details, **unpack_annotation(others))
 
 
 def _checksum(entry: bytes) -> bytes:

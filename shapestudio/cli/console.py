@@ -14,8 +14,14 @@ def warn(line: str) -> None:
     click.echo(line, err=True)
 
 
-def finish(skipped: Sequence[str]) -> None:
-    """Name what was left out of a result that has been written, and exit non-zero if anything was."""
+def note(line: str) -> None:
+    warn(f"Note: {line}")
+
+
+def finish(skipped: Sequence[str], notes: Sequence[str] = ()) -> None:
+    """Name what was left out of a result that has been written, and exit non-zero if anything was skipped."""
+    for line in notes:
+        note(line)
     for line in skipped:
         warn(f"Skipped {line}")
     if skipped:

@@ -9,21 +9,22 @@ from shapestudio.cli.options import PATH, images_option, output_option
 from shapestudio.render.words import counted
 
 # Spelled out so that `--help` need not load the writers.
-FORMAT_NAMES = ("coco", "voc", "yolo", "yolo-polygons", "labelme", "cvat", "masks", "csv")
+FORMAT_NAMES = ("coco", "coco-results", "voc", "yolo", "yolo-polygons", "yolo-pose", "labelme", "cvat", "masks", "csv")
 
 
 @click.command()
 @click.argument("annotations", type=PATH)
 @images_option
 @click.option("--to", required=True, type=click.Choice(FORMAT_NAMES, case_sensitive=False), help="The format to write.")
-@output_option("A file for coco, cvat and csv; a new or empty folder for the others.")
+@output_option("A file for coco, coco-results, cvat and csv; a new or empty folder for the others.")
 def convert(annotations: Path, images: Path | None, to: str, output: Path) -> None:
     """Write annotations in another format.
 
     ANNOTATIONS is a project, or a file, folder or zip in the COCO, Pascal VOC, YOLO, LabelMe, CVAT or ETHZ format.
-    Records that cannot be used are named and left out, and the exit status is then 1.
+    Records that cannot be used are named and left out, and the exit status is then 1. A note says what
+    the format has no room for.
     """
-    from shapestudio.io.formats.exporting import has_file
+    from shapestudio.io.formats.image_copies import has_file
     from shapestudio.workflows import converting
 
     with progress_bars() as progress:
@@ -35,4 +36,4 @@ def convert(annotations: Path, images: Path | None, to: str, output: Path) -> No
             f"{missing[0].path}: not found. The annotations of {len(missing)} of {len(data.images)} images "
             "were written without their image; --images gives the images' folder"
         )
-    finish(data.skipped)
+    finish(data.skipped, data.notes)

@@ -28,6 +28,9 @@ if TYPE_CHECKING:
 @click.argument("paths", metavar="MODEL... INPUT...", nargs=-1, required=True, type=PATH)
 @images_option
 @output_option("The COCO file to write.")
+@click.option(
+    "--to", type=click.Choice(("coco", "coco-results")), default="coco", help="A data set, or a bare list of results."
+)
 @settings_options(DetectSettings)
 @edge_maps_option
 @workers_option
@@ -49,7 +52,7 @@ def detect(paths: tuple[Path, ...], output: Path, **options: Any) -> None:
             [api.load(path) for path in models], inputs, output=output, keep=False, progress=progress, **options
         )
     warn(f"Wrote {output}: {counted(found.objects, 'object')} in {_images(found)}.")
-    finish(found.skipped)
+    finish(found.skipped, found.notes)
 
 
 @click.command()
@@ -58,12 +61,13 @@ def detect(paths: tuple[Path, ...], output: Path, **options: Any) -> None:
 @images_option
 @class_option
 @output_option("The COCO file to write.")
+@click.option("--overwrite", is_flag=True, help="Also replace the outlines that are there.")
 @settings_options(DetectSettings, only=["constraint"])
 @edge_maps_option
 @workers_option
 @scheduler_option
 def trace(model: Path, annotations: Path, output: Path, **options: Any) -> None:
-    """Give an outline to each box of the model's class.
+    """Give an outline to each box of the model's class that has none.
 
     If it is interrupted, the same command goes on where it stopped.
     """
@@ -72,7 +76,7 @@ def trace(model: Path, annotations: Path, output: Path, **options: Any) -> None:
     with progress_bars() as progress:
         traced = api.trace(api.load(model), annotations, output=output, keep=False, progress=progress, **options)
     warn(f"Wrote {output}: outlines in {_images(traced)}.")
-    finish(traced.skipped)
+    finish(traced.skipped, traced.notes)
 
 
 def _images(found: "Found") -> str:

@@ -60,7 +60,7 @@ def evaluate(sources: tuple[Path, ...], annotations: Path, outputs: tuple[Path, 
     with progress_bars() as progress:
         result = evaluating.evaluate(sources, annotations, progress=progress, **options)
     report = result.report
-    _deliver(report, report.tables[:-1], outputs, result.skipped)
+    _deliver(report, report.tables[:-1], outputs, result.skipped, result.notes, result.files_read)
 
 
 @click.command("cross-validate")
@@ -81,7 +81,7 @@ def cross_validate(annotations: Path, outputs: tuple[Path, ...], **options: Any)
     with progress_bars() as progress:
         result = cross_validation.cross_validate(annotations, progress=progress, **options)
     report = cross_validation_report(result, DetectSettings().min_score)
-    _deliver(report, report.tables[:-1], outputs, result.skipped)
+    _deliver(report, report.tables[:-1], outputs, result.skipped, result.notes, result.files_read)
 
 
 @click.command()
@@ -103,19 +103,29 @@ def experiments(folders: tuple[Path, ...], outputs: tuple[Path, ...], **options:
 
 def _check(outputs: Sequence[Path], inputs: Sequence[Path], suffixes: Sequence[str] = ()) -> None:
     from shapestudio.render.reports import REPORT_SUFFIXES, check_report_path
-    from shapestudio.workflows.batches import check_output
+    from shapestudio.workflows.overwriting import Output
 
     for path in outputs:
         check_report_path(path, suffixes or REPORT_SUFFIXES)
-        check_output(path, inputs)
+        Output(path, "evaluate", inputs).check()
 
 
-def _deliver(report: "Report", shown: Sequence["Table"], outputs: Sequence[Path], skipped: Sequence[str]) -> None:
+def _deliver(
+    report: "Report",
+    shown: Sequence["Table"],
+    outputs: Sequence[Path],
+    skipped: Sequence[str],
+    notes: Sequence[str] = (),
+    files_read: Sequence[Path] = (),
+) -> None:
     """Printing comes first, so that a file that cannot be written does not lose the work."""
     from shapestudio.render.reports import table_to_text, write_report
+    from shapestudio.workflows.overwriting import Output
 
     click.echo("\n\n".join([*map(table_to_text, shown), *report.notes]))
     for path in outputs:
+        Output(path, "evaluate", ()).check_not_among(files_read)
+    for path in outputs:
         write_report(report, path)
         warn(f"Wrote {path}")
-    finish(skipped)
+    finish(skipped, notes)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from shapestudio.cli.console import finish, progress_bars, warn
+from shapestudio.cli.console import finish, note, progress_bars, warn
 from shapestudio.cli.convert import FORMAT_NAMES
 from shapestudio.cli.options import PATH, class_option, images_option, output_option, settings_options
 from shapestudio.settings import DetectSettings
@@ -32,6 +32,6 @@ def export(source: Path, inputs: tuple[Path, ...], to: str, output: Path, **opti
     from shapestudio.workflows import exporting
 
     with progress_bars() as progress:
-        skipped = exporting.export(source, to, output, inputs, progress=progress, **options)
+        skipped = exporting.export(source, to, output, inputs, note=note, progress=progress, **options)
     warn(f"Wrote {output}.")
     finish(skipped)

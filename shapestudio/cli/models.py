@@ -29,7 +29,7 @@ def learn(annotations: Path, output: Path, **options: Any) -> None:
         model = api.learn(annotations, progress=progress, **options)
     model.save(output)
     warn(f"Wrote {output}: {model.label}, learned from {counted(model.info()['boxes'], 'box')}.")
-    finish(model.skipped)
+    finish(model.skipped, model.notes)
 
 
 @click.command()

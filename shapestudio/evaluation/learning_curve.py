@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -70,6 +71,8 @@ class CrossValidation:
     folds: int
     learning_curve: LearningCurve
     skipped: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    files_read: tuple[Path, ...] = ()
 
 
 def learning_point(

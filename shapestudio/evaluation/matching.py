@@ -50,7 +50,7 @@ class JudgedDetection:
 
 
 def true_objects(image: AnnotatedImage, label: str) -> list[Annotation]:
-    return [one for one in image.annotations if one.label == label and not _is_crowd(one)]
+    return [one for one in image.annotations if one.label == label and not one.is_ignored]
 
 
 def judge(
@@ -58,11 +58,13 @@ def judge(
 ) -> list[JudgedDetection]:
     """The best detection first. Each claims the free object that it overlaps most.
 
-    A detection that claims none is left out if it may be right after all: in an unfinished image, or on a crowd.
+    A detection that claims none is left out if it may be right after all: in an unfinished image, on a crowd, or on
+    a difficult object.
     """
     objects = true_objects(image, label)
     neighbours, claimed = Neighbours([one.box for one in objects]), set()
-    crowds = [one.box for one in image.annotations if one.label == label and _is_crowd(one)]
+    crowds = [one.box for one in image.annotations if one.label == label and one.crowd]
+    difficult = np.reshape([one.box for one in image.annotations if one.label == label and one.is_difficult], (-1, 4))
     findings = []
     for detection in sorted((one for one in detections if one.label == label), key=lambda one: -_score(one)):
         box, verdict = detection.box, Verdict.BACKGROUND
@@ -73,7 +75,8 @@ def judge(
                 findings.append(JudgedDetection(image, detection, _score(detection), Verdict.CORRECT, objects[best]))
                 continue
             verdict = Verdict.DUPLICATE if fits.any() else Verdict.MISPLACED if overlap.max() > NEAR else verdict
-        if image.finished and not (crowds and intersections(box, crowds).max() > CROWD_SHARE * box.area):
+        on_crowd = crowds and intersections(box, crowds).max() > CROWD_SHARE * box.area
+        if image.finished and not on_crowd and not (len(difficult) and _fit(box, difficult, criterion)[1].any()):
             findings.append(JudgedDetection(image, detection, _score(detection), verdict))
     return findings
 
@@ -84,10 +87,6 @@ def _fit(box: Box, true_boxes: np.ndarray, criterion: Criterion) -> tuple[np.nda
     if criterion is Criterion.PASCAL:
         return overlap, overlap > PASCAL_OVERLAP
     return overlap, intersections(box, true_boxes)[0] > LOOSE_SHARE * np.maximum(box.area, areas(true_boxes))
-
-
-def _is_crowd(annotation: Annotation) -> bool:
-    return bool(annotation.details.get("iscrowd"))
 
 
 def _score(detection: Annotation) -> float:

@@ -1,13 +1,15 @@
 """Text, JSON, XML and CSV: parsed within limits, and written so that text stays text."""
 
+import codecs
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, TreeBuilder, indent, tostring
+from xml.etree.ElementTree import Element, SubElement, TreeBuilder, indent, tostring
 from xml.parsers import expat
 
 from shapestudio.errors import InputError
@@ -16,11 +18,12 @@ from shapestudio.io.files import MEGABYTE, read_bytes
 MAX_DOCUMENT_BYTES = 512 * MEGABYTE
 MAX_XML_DEPTH = 100
 MAX_XML_ENTITY_LENGTH = 200
+_XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf)([\w.-]+)""", re.IGNORECASE)
 
 
 def read_text(path: Path) -> str:
-    with _parsing(path, "UTF-8 text"):
-        return read_bytes(path, MAX_DOCUMENT_BYTES).decode("utf-8-sig")
+    with _parsing(path, "text"):
+        return _decoded(read_bytes(path, MAX_DOCUMENT_BYTES))
 
 
 def read_lines(path: Path) -> list[tuple[int, str]]:
@@ -59,8 +62,16 @@ def read_xml(path: Path, max_bytes: int = MAX_DOCUMENT_BYTES) -> Element:
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, declare_entity
     with _parsing(path, "XML"):
-        parser.Parse(read_bytes(path, max_bytes).lstrip(), True)
+        content = read_bytes(path, max_bytes)
+        # expat knows no encoding of several bytes a character, such as GB2312 or Shift JIS.
+        declared = _XML_ENCODING.match(content)
+        parser.Parse((content.decode(declared[1].decode()) if declared else _decoded(content)).lstrip(), True)
         return builder.close()
+
+
+def add_children(parent: Element, /, **children: object) -> None:
+    for tag, value in children.items():
+        SubElement(parent, tag).text = str(value)
 
 
 def xml_bytes(root: Element) -> bytes:
@@ -75,6 +86,13 @@ def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
     return buffer.getvalue().encode("utf-8-sig")
 
 
+def _decoded(content: bytes) -> str:
+    text = content.decode("utf-16" if content.startswith((codecs.BOM_LE, codecs.BOM_BE)) else "utf-8-sig")
+    if "\0" in text:  # UTF-16 without its mark.
+        raise UnicodeError
+    return text
+
+
 def _not_a_formula(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
@@ -83,6 +101,8 @@ def _not_a_formula(cell: object) -> object:
 def _parsing(path: Path, kind: str) -> Iterator[None]:
     try:
         yield
+    except UnicodeError as error:
+        raise InputError(f"{path}: is not UTF-8, or not in the encoding that it declares; save it as UTF-8") from error
     except (ValueError, LookupError, expat.ExpatError) as error:
         raise InputError(f"{path}: is not valid {kind}: {error}") from error
     except RecursionError as error:

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Collection
 from pathlib import Path
 
-from shapestudio.errors import InputError
+from shapestudio.errors import InputError, MissingFile
 
 MEGABYTE = 2**20
 _JUNK_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
@@ -18,7 +18,7 @@ def check_file(path: Path, max_bytes: int) -> None:
     try:
         status = path.stat()
     except FileNotFoundError:
-        raise InputError(f"{path}: no such file") from None
+        raise MissingFile(f"{path}: no such file") from None
     except (OSError, ValueError) as error:
         raise unreadable(path, error) from error
     if not stat.S_ISREG(status.st_mode):
@@ -37,6 +37,14 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 
 def unreadable(path: Path | str, error: Exception) -> InputError:
     return InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}")
+
+
+def relative_path(path: Path, start: Path | None = None) -> str:
+    """With forward slashes, from `start` or the working directory. No such path leads to another drive."""
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:
+        return path.absolute().as_posix()
 
 
 def is_junk(name: str) -> bool:

@@ -11,6 +11,7 @@ from shapestudio.evaluation.reports import Cell, Report, Table
 from shapestudio.io.atomic import write_atomically
 from shapestudio.io.documents import csv_bytes
 from shapestudio.io.formats.records import one_line
+from shapestudio.io.stamps import DRAW, stamped
 from shapestudio.render.plot_files import plots_to_png, plots_to_svg
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>|&~])")
@@ -77,7 +78,8 @@ def write_report(report: Report, path: Path) -> None:
     check_report_path(path)
     if path.suffix.lower() in (".svg", ".png") and not report.plots:
         raise InputError(f"{path}: this report has no plots")
-    write_atomically(path, _WRITERS[path.suffix.lower()](report))
+    content = _WRITERS[path.suffix.lower()](report)
+    write_atomically(path, stamped(content, DRAW if path.suffix.lower() == ".png" else None))
 
 
 def _rounded(table: Table) -> list[list[Cell]]:

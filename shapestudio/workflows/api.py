@@ -1,7 +1,7 @@
 """The Python API. It mirrors the commands, whose options are its keyword arguments."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from shapestudio.batch.pools import open_pool
 from shapestudio.detection import model as core
 from shapestudio.features.contours import Picture
 from shapestudio.geometry.boxes import Box
+from shapestudio.io.formats.writing import STREAMED_FORMATS, choose_format
 from shapestudio.io.images import as_rgb, read_image
 from shapestudio.io.model_file import load_model, save_model
 from shapestudio.io.pictures import with_edges
@@ -24,11 +25,12 @@ from shapestudio.workflows.batches import (
     Found,
     apply_and_write,
     apply_to_images,
-    check_output,
     choose_class,
     gather_images,
+    searched_for,
 )
 from shapestudio.workflows.converting import read_data_set
+from shapestudio.workflows.overwriting import Output
 
 AnyPath = str | PathLike[str]
 Image = np.ndarray | AnyPath
@@ -41,6 +43,8 @@ class Model:
     core: core.ClassModel
     skipped: tuple[str, ...] = ()
     """One line for each record or image that learning had to leave out."""
+    notes: tuple[str, ...] = ()
+    """What else there is to say of the annotations that it was learned from."""
 
     @property
     def label(self) -> str:
@@ -95,11 +99,11 @@ def learn(
     from shapestudio.workflows.learning import learn_class
 
     chosen = LearnSettings(**settings)
-    data = read_data_set(Path(annotations), images=_optional(images), progress=progress)
+    data = read_data_set(Path(annotations), purpose="learning", images=_optional(images), progress=progress)
     learned = learn_class(
         data.images, choose_class(data, label, annotations), settings=chosen, edge_maps=edge_maps, progress=progress
     )
-    return Model(learned.model, data.skipped + learned.skipped)
+    return Model(learned.model, data.skipped + learned.skipped, data.notes)
 
 
 def sketch(drawing: AnyPath | Sequence[np.ndarray], *, label: str | None = None) -> Model:
@@ -118,6 +122,7 @@ def detect(
     inputs: AnyPath | Sequence[AnyPath],
     *,
     output: AnyPath | None = None,
+    to: str = "coco",
     images: AnyPath | None = None,
     edge_maps: str | None = None,
     workers: int = 0,
@@ -129,15 +134,14 @@ def detect(
     """Search images, folders, or the images that annotations list. `scheduler` is a Dask cluster's address.
 
     With `output`, also write a COCO file, going on where an interrupted run stopped. With `keep=False` the
-    annotations then go only there, so that memory stays flat.
+    annotations then go only there, so that memory stays flat. `to="coco-results"` writes a bare list of results.
     """
     task = Detect([one.core for one in ([models] if isinstance(models, Model) else models)], DetectSettings(**settings))
     paths = [Path(one) for one in ([inputs] if isinstance(inputs, str | PathLike) else inputs)]
-    if output is not None:
-        check_output(Path(output), paths)
-    data = gather_images(paths, images=_optional(images), progress=progress)
-    data = replace(data, classes=tuple(dict.fromkeys(one.label for one in task.models)))
-    return _run(task, data, "Detecting", output, keep, scheduler, workers, edge_maps=edge_maps, progress=progress)
+    target = _checked(output, to, "detect", paths)
+    data = gather_images(paths, images=_optional(images), output=target, progress=progress)
+    data = searched_for(data, (one.label for one in task.models))
+    return _run(task, data, "Detecting", target, to, keep, scheduler, workers, edge_maps=edge_maps, progress=progress)
 
 
 def trace(
@@ -146,6 +150,7 @@ def trace(
     *,
     output: AnyPath | None = None,
     label: str | None = None,
+    overwrite: bool = False,
     images: AnyPath | None = None,
     edge_maps: str | None = None,
     workers: int = 0,
@@ -154,29 +159,44 @@ def trace(
     progress: Progress = silent,
     **settings: Any,
 ) -> Found:
-    """The annotations, with an outline for each box of the class. The options are those of `detect`."""
-    if output is not None:
-        check_output(Path(output), [Path(annotations)])
-    data = read_data_set(Path(annotations), images=_optional(images), progress=progress)
+    """The annotations, with an outline for each box of the class that has none, or with `overwrite` for each.
+
+    The other options are those of `detect`.
+    """
+    target = _checked(output, "coco", "trace", [source := Path(annotations)])
+    data = read_data_set(source, images=_optional(images), without=_optional(output), progress=progress)
+    if target:
+        target.check_not_in(data)
     label = choose_class(data, label or (model.label if model.label in data.classes else None), annotations)
-    task = Trace(model.core, label, DetectSettings(**settings))
-    return _run(task, data, "Tracing", output, keep, scheduler, workers, edge_maps=edge_maps, progress=progress)
+    task = Trace(model.core, label, DetectSettings(**settings), overwrite)
+    return _run(task, data, "Tracing", target, "coco", keep, scheduler, workers, edge_maps=edge_maps, progress=progress)
+
+
+def _checked(output: AnyPath | None, to: str, command: str, inputs: Sequence[Path]) -> Output | None:
+    if output is None:
+        return None
+    target = Output(Path(output), command, inputs)
+    target.check()
+    choose_format(to, target.path, STREAMED_FORMATS)
+    return target
 
 
 def _run(
     task: Detect | Trace,
     data: DataSet,
     stage: str,
-    output: AnyPath | None,
+    target: Output | None,
+    to: str,
     keep: bool,
     scheduler: str | None,
     workers: int,
     **options: Any,
 ) -> Found:
     with open_pool(scheduler, workers) as pool:
-        if output is None:
+        if target is None:
             return apply_to_images(task, data, stage, pool=pool, **options)
-        return apply_and_write(task, data, stage, Path(output), keep=keep, pool=pool, **options)
+        stamp = target.stamp(target.inputs[0] if isinstance(task, Trace) else None)
+        return apply_and_write(task, data, stage, target.path, keep=keep, to=to, stamp=stamp, pool=pool, **options)
 
 
 def _optional(path: AnyPath | None) -> Path | None:

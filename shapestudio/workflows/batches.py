@@ -1,12 +1,12 @@
 """Detecting and tracing over many images."""
 
-import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from shapestudio.annotations import AnnotatedImage, DataSet
 from shapestudio.batch.images import Detect, Task, Trace, files_of, located, run_one
@@ -14,12 +14,16 @@ from shapestudio.batch.journal import open_journal
 from shapestudio.batch.pools import Pool, Threads
 from shapestudio.batch.resuming import record_batch
 from shapestudio.errors import InputError
-from shapestudio.io.atomic import check_not_a_folder
-from shapestudio.io.formats.writing import choose_format, stream_coco
-from shapestudio.io.images import IMAGE_SUFFIXES, list_images
+from shapestudio.io.files import relative_path
+from shapestudio.io.formats import joined
+from shapestudio.io.formats.exporting import SEARCHED
+from shapestudio.io.formats.writing import stream_annotations
+from shapestudio.io.images import PHOTOGRAPH_SUFFIXES, list_images
+from shapestudio.io.stamps import Stamp
 from shapestudio.progress import Progress, reported, silent
 from shapestudio.project import PROJECT_SUFFIX, Project
 from shapestudio.workflows.converting import read_data_set
+from shapestudio.workflows.overwriting import Output
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,25 +36,35 @@ class Found(DataSet):
     """How many images an interrupted run had already done."""
 
 
-def gather_images(inputs: Sequence[Path], *, images: Path | None = None, progress: Progress = silent) -> DataSet:
+def gather_images(
+    inputs: Sequence[Path], *, images: Path | None = None, output: Output | None = None, progress: Progress = silent
+) -> DataSet:
     """The images that are given as files, lie in folders, or are listed by projects and annotation files."""
-    gathered: dict[tuple[Path, str], AnnotatedImage] = {}
-    skipped: list[str] = []
+    parts = []
     for path in inputs:
-        listed = _listed(path, images, progress)
+        parts.append(listed := _listed(path, images, output, progress))
         if not listed.images:
             raise InputError(listed.skipped[0] if listed.skipped else f"{path}: holds no images")
-        skipped += listed.skipped
-        for image in listed.images:
-            gathered.setdefault((image.path.absolute(), str(image.source_id)), image)
+    data = joined(parts)
+    if output:
+        output.check_not_in(data)
+    gathered: dict[tuple[Path, str], AnnotatedImage] = {}
+    for image in data.images:
+        gathered.setdefault((image.path.absolute(), str(image.source_id)), image)
     uses = Counter(image.name for image in gathered.values())
     named = (
-        replace(image, name=Path(os.path.relpath(image.path)).as_posix())
-        if uses[image.name] > 1 and len(inputs) > 1
-        else image
+        replace(image, name=relative_path(image.path)) if uses[image.name] > 1 and len(inputs) > 1 else image
         for image in gathered.values()
     )
-    return DataSet(tuple(named), (), tuple(skipped))
+    return replace(data, images=tuple(named))
+
+
+def searched_for(data: DataSet, labels: Iterable[str]) -> DataSet:
+    """Ready to hold detections of these classes. The input's other classes stay, so that their ids and numbers do."""
+    sought = list(dict.fromkeys(labels))
+    declared = {one.name for one in data.categories}
+    classes = dict.fromkeys([*(name for name in data.classes if name in declared), *sought])
+    return replace(data, classes=tuple(classes), extra={**data.extra, SEARCHED: sought})
 
 
 def apply_to_images(
@@ -78,7 +92,7 @@ def apply_to_images(
             else:
                 done.append(replace(result, path=image.path))
     _require_any(done, failed)
-    return Found(tuple(done), data.classes, (*data.skipped, *failed), sum(len(one.annotations) for one in done))
+    return _found(data, done, failed, objects=sum(len(one.annotations) for one in done))
 
 
 def apply_and_write(
@@ -88,21 +102,22 @@ def apply_and_write(
     output: Path,
     *,
     keep: bool,
+    to: str = "coco",
+    stamp: Stamp | None = None,
     edge_maps: str | None = None,
     pool: Pool = Threads(),
     progress: Progress = silent,
 ) -> Found:
     """Into a COCO file, going on where an interrupted run stopped. Only with `keep` are annotations returned."""
-    choose_format("coco", output)
     with open_journal(output) as journal:
         batch = record_batch(task, data.images, journal, stage, edge_maps=edge_maps, pool=pool, progress=progress)
         _require_any(batch.places, batch.failed)
-        stream_coco(batch.results, data.classes, output, drafts=journal.folder)
+        notes = stream_annotations(data, batch.results, to, output, stamp=stamp, drafts=journal.folder)
         done, objects = [], 0
         for image in batch.results():
             objects += len(image.annotations)
             done.append(image if keep else replace(image, annotations=()))
-    return Found(tuple(done), data.classes, data.skipped + batch.failed, objects, batch.resumed)
+    return _found(replace(data, notes=data.notes + notes), done, batch.failed, objects=objects, resumed=batch.resumed)
 
 
 def choose_class(data: DataSet, label: str | None, source: object) -> str:
@@ -119,11 +134,10 @@ def choose_class(data: DataSet, label: str | None, source: object) -> str:
     return label or boxed[0]
 
 
-def check_output(output: Path, inputs: Sequence[Path]) -> None:
-    """Refuse, before any work is done, what would fail or destroy an input afterwards."""
-    check_not_a_folder(output)
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise InputError(f"{output}: is also an input, and would be overwritten; choose another name")
+def _found(data: DataSet, done: Sequence[AnnotatedImage], failed: Sequence[str], **counts: int) -> Found:
+    given: dict[str, Any] = {one.name: getattr(data, one.name) for one in fields(DataSet)}
+    given |= {"images": tuple(done), "skipped": (*data.skipped, *failed), **counts}
+    return Found(**given)
 
 
 def _require_any(done: Sequence[object], failed: Sequence[str]) -> None:
@@ -131,13 +145,22 @@ def _require_any(done: Sequence[object], failed: Sequence[str]) -> None:
         raise InputError(failed[0])
 
 
-def _listed(path: Path, images: Path | None, progress: Progress) -> DataSet:
+def _listed(path: Path, images: Path | None, output: Output | None, progress: Progress) -> DataSet:
     if path.is_dir():
-        return DataSet(tuple(AnnotatedImage(one, one.relative_to(path).as_posix()) for one in list_images(path)), ())
-    if path.suffix.lower() in IMAGE_SUFFIXES:
+        skipped: list[str] = []
+        own = output and output.path.resolve()
+        files = (
+            one for one in list_images(path, skipped) if not (own and one.name == own.name and one.resolve() == own)
+        )
+        return DataSet(
+            tuple(AnnotatedImage(one, one.relative_to(path).as_posix()) for one in files), (), tuple(skipped)
+        )
+    if path.suffix.lower() in PHOTOGRAPH_SUFFIXES:
         return DataSet((AnnotatedImage(path, path.name),), ())
     if path.suffix == PROJECT_SUFFIX:
         # Its untouched images are the very ones that a user wants searched.
         with Project(path) as project:
-            return DataSet(tuple(project.source(entry.id) for entry in project.images()), ())
-    return read_data_set(path, images=images, progress=progress)
+            every = tuple(project.source(entry.id) for entry in project.images())
+            return replace(project.data_set(), images=every, skipped=(), notes=())
+    # What the file says of its objects does not matter here.
+    return replace(read_data_set(path, images=images, progress=progress), notes=())

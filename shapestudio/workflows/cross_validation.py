@@ -18,6 +18,7 @@ from shapestudio.workflows.batches import choose_class
 from shapestudio.workflows.converting import read_data_set
 from shapestudio.workflows.evaluating import choose_criterion
 from shapestudio.workflows.learning import learn_class
+from shapestudio.workflows.overwriting import files_read
 from shapestudio.workflows.scoring_runs import Job, run_jobs
 
 FOLDS = 5
@@ -38,12 +39,14 @@ def cross_validate(
 ) -> CrossValidation:
     """Cross-validate a class of a project or an annotation file. `settings` are those of `learn`."""
     chosen, rule = LearnSettings(**settings), choose_criterion(criterion)
-    data = read_data_set(Path(annotations), images=None if images is None else Path(images), progress=progress)
+    data = read_data_set(
+        Path(annotations), purpose="learning", images=None if images is None else Path(images), progress=progress
+    )
     label = choose_class(data, label, annotations)
     result = cross_validate_class(
         data.images, label, folds=folds, criterion=rule, settings=chosen, edge_maps=edge_maps, progress=progress
     )
-    return replace(result, skipped=data.skipped + result.skipped)
+    return replace(result, skipped=data.skipped + result.skipped, notes=data.notes, files_read=files_read(data))
 
 
 def cross_validate_class(
@@ -98,7 +101,7 @@ def shuffled_sides(
 ) -> tuple[list[AnnotatedImage], list[AnnotatedImage]]:
     """The images with the class, and the finished ones without it."""
     positives = [image for image in images if true_objects(image, label)]
-    negatives = [image for image in images if image.finished and not image.boxes(label)]
+    negatives = [image for image in images if image.finished and not image.occupied(label)]
     rng.shuffle(positives)
     rng.shuffle(negatives)
     return positives, negatives

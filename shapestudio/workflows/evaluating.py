@@ -13,6 +13,9 @@ from shapestudio.errors import InputError
 from shapestudio.evaluation.matching import Criterion
 from shapestudio.evaluation.measures import Evaluation, measure
 from shapestudio.evaluation.reports import Report, evaluation_report
+from shapestudio.io.formats.coco_results import read_results
+from shapestudio.io.formats.exporting import SEARCHED
+from shapestudio.io.formats.reading import ResultListError
 from shapestudio.io.model_file import MODEL_SUFFIX, load_model
 from shapestudio.progress import Progress, silent
 from shapestudio.render.reports import write_report
@@ -20,6 +23,7 @@ from shapestudio.settings import DetectSettings
 from shapestudio.workflows.api import AnyPath, Model
 from shapestudio.workflows.batches import choose_class
 from shapestudio.workflows.converting import read_data_set
+from shapestudio.workflows.overwriting import Output, files_read
 from shapestudio.workflows.scoring_runs import Job, run_jobs
 
 Source = Model | AnyPath
@@ -39,6 +43,9 @@ class Comparison:
     threshold: float
     """The score from which a detection counts as shown."""
     skipped: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    inputs: tuple[Path, ...] = ()
+    files_read: tuple[Path, ...] = ()
 
     @property
     def report(self) -> Report:
@@ -46,7 +53,10 @@ class Comparison:
 
     def save(self, path: AnyPath) -> None:
         """Write .csv, .json, .md, .svg or .png."""
-        write_report(self.report, Path(path))
+        target = Output(Path(path), "evaluate", self.inputs)
+        target.check()
+        target.check_not_among(self.files_read)
+        write_report(self.report, target.path)
 
 
 def evaluate(
@@ -69,20 +79,27 @@ def evaluate(
     named = dict(zip(_names(listed), listed, strict=True))
     models = {name: model for name, source in named.items() if (model := _as_model(source))}
     folder = None if images is None else Path(images)
-    truth = read_data_set(Path(annotations), images=folder, keep_missing=not models, progress=progress)
+    truth = read_data_set(
+        Path(annotations), purpose="scoring", images=folder, keep_missing=not models, progress=progress
+    )
     entrants = [Entrant(name, one, _true_class(truth, label, one.label, annotations)) for name, one in models.items()]
 
-    scored, skipped = {}, list(truth.skipped)
+    scored, skipped, read = {}, list(truth.skipped), list(files_read(truth))
     for name, source in named.items():
         if name not in models and not isinstance(source, Model):
-            found = read_data_set(Path(source), images=folder, keep_missing=True, progress=progress)
+            try:
+                found = read_data_set(Path(source), images=folder, keep_missing=True, progress=progress)
+            except ResultListError:
+                found = read_results(Path(source), truth)
+            read += files_read(found)
             skipped += found.skipped
             scored[name] = _evaluate_file(name, found, Path(source), truth, Path(annotations), label, rule)
     options = {"edge_maps": edge_maps, "workers": workers, "progress": progress}
     searched = evaluate_models(entrants, truth.images, criteria=[rule], settings=chosen, **options)[rule]
     scored |= {one.name: [one] for one in searched.evaluations}
     evaluations = tuple(one for name in named for one in scored[name])
-    return Comparison(evaluations, chosen.min_score, (*skipped, *searched.skipped))
+    inputs = tuple(Path(one) for one in (*listed, annotations) if not isinstance(one, Model))
+    return Comparison(evaluations, chosen.min_score, (*skipped, *searched.skipped), truth.notes, inputs, tuple(read))
 
 
 def evaluate_models(
@@ -148,6 +165,8 @@ def _evaluate_file(
 ) -> list[Evaluation]:
     if _has_scores(truth) and not _has_scores(found) and any(image.annotations for image in found.images):
         raise InputError(f"{path}: has no scores, but {truth_path} has; give the detections first and the truth last")
+    if isinstance(searched := found.extra.get(SEARCHED), list):
+        found = replace(found, classes=tuple(name for name in found.classes if name in searched))
     by_path = {image.path.resolve(): image for image in found.images}
     by_name = {image.name: image for image in found.images}
     partners = [by_path.get(image.path.resolve()) or by_name.get(image.name) for image in truth.images]

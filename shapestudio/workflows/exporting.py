@@ -17,6 +17,7 @@ from shapestudio.io.formats.exporting import inner_name
 from shapestudio.io.formats.writing import choose_format
 from shapestudio.io.images import read_image
 from shapestudio.io.model_file import MODEL_SUFFIX, load_model, model_from_bytes, model_to_bytes
+from shapestudio.io.stamps import DRAW, Stamp, stamped
 from shapestudio.parallel import serial_algebra
 from shapestudio.progress import Progress, reported, silent
 from shapestudio.project import PROJECT_SUFFIX, Project
@@ -25,7 +26,8 @@ from shapestudio.render.annealing import Film, films_to_gif
 from shapestudio.render.pictures import encode_png, overlay
 from shapestudio.settings import DetectSettings
 from shapestudio.workflows import api
-from shapestudio.workflows.batches import apply_to_images, check_output, gather_images
+from shapestudio.workflows.batches import apply_to_images, gather_images, searched_for
+from shapestudio.workflows.overwriting import Output
 
 OVERLAYS, ANNEALING = "overlays", "annealing"
 MODEL_EXPORTS: dict[str, tuple[str, Callable[[ClassModel], bytes]]] = {
@@ -47,12 +49,14 @@ def export(
     label: str | None = None,
     name: str | None = None,
     images: api.AnyPath | None = None,
+    note: Callable[[str], object] = lambda line: None,
     progress: Progress = silent,
     **settings: Any,
 ) -> tuple[str, ...]:
     """Write something of a model, a model file, or a project's model. Returns a line for each image that was skipped.
 
-    Detections are those in `inputs`, or else in the project's images. The annealing is that of the best one.
+    Detections are those in `inputs`, or else in the project's images. The annealing is that of the best one. `note` is
+    told what the format had no room for.
     """
     known = [*MODEL_EXPORTS, ANNEALING, OVERLAYS, *EXPORT_FORMATS]
     if to not in known:
@@ -60,40 +64,36 @@ def export(
     target, chosen = Path(output), DetectSettings(**settings)
     own = [] if isinstance(source, api.Model) else [Path(source)]
     paths = [Path(one) for one in ([inputs] if isinstance(inputs, str | PathLike) else inputs)]
-    _check_target(to, target, own + paths)
+    guarded = Output(target, "detect", own + paths)
+    _check_target(to, guarded)
     model = source.core if isinstance(source, api.Model) else _read_model(own[0], label, name)
     projects = [path for path in own if path.suffix == PROJECT_SUFFIX]
-    for path in projects:
-        with Project(path) as project:
-            check_not_an_image_of(project, target)
     if to in MODEL_EXPORTS:
         write_model(model, to, target)
         return ()
     paths = paths or projects
     if not paths:
         raise InputError(f"{target}: name the images to search, after the model")
-    data = gather_images(paths, images=None if images is None else Path(images), progress=progress)
+    data = gather_images(paths, images=None if images is None else Path(images), output=guarded, progress=progress)
     if to == ANNEALING:
-        write_atomically(target, films_to_gif([_best_film(model, data, chosen)], progress=progress))
+        write_atomically(target, stamped(films_to_gif([_best_film(model, data, chosen)], progress=progress), DRAW))
         return data.skipped
-    found = apply_to_images(
-        Detect([model], chosen), replace(data, classes=(model.label,)), "Detecting", progress=progress
-    )
-    write_detections(found, to, target, progress)
+    found = apply_to_images(Detect([model], chosen), searched_for(data, [model.label]), "Detecting", progress=progress)
+    for line in write_detections(found, to, target, progress):
+        note(line)
     return found.skipped
 
 
 def write_model(model: ClassModel, to: str, target: Path) -> None:
     suffix, encode = MODEL_EXPORTS[to]
     _check_suffix(target, suffix)
-    write_atomically(target, encode(model))
+    write_atomically(target, stamped(encode(model), DRAW if suffix == ".png" else None))
 
 
-def write_detections(found: DataSet, to: str, target: Path, progress: Progress = silent) -> None:
-    """In an annotation format, or as a new folder of pictures."""
+def write_detections(found: DataSet, to: str, target: Path, progress: Progress = silent) -> tuple[str, ...]:
+    """In an annotation format, or as a new folder of pictures. Returns what `write_annotations` does."""
     if to != OVERLAYS:
-        write_annotations(found, to, target, progress=progress)
-        return
+        return write_annotations(found, to, target, stamp=Stamp("detect"), progress=progress)
     with new_folder(target) as folder:
         for image in reported(found.images, "Drawing", len(found.images), progress):
             # Any other suffix stays in the name, since a.jpg and a.png may both exist.
@@ -102,11 +102,7 @@ def write_detections(found: DataSet, to: str, target: Path, progress: Progress =
                 path = path.with_name(f"{path.name}_")
             picture.parent.mkdir(parents=True, exist_ok=True)
             picture.write_bytes(encode_png(overlay(read_image(image), image.annotations)))
-
-
-def check_not_an_image_of(project: Project, target: Path) -> None:
-    if project.image_id(target.resolve()) is not None:
-        raise InputError(f"{target}: is one of the project's images, and would be overwritten; choose another name")
+    return ()
 
 
 def search_of(inspection: Inspection, candidate: Detection) -> Search:
@@ -127,8 +123,9 @@ def _best_film(model: ClassModel, data: DataSet, settings: DetectSettings) -> Fi
     raise InputError(f"{data.images[0].path}: nothing scores {settings.min_score}; try a lower least score")
 
 
-def _check_target(to: str, target: Path, inputs: Sequence[Path]) -> None:
+def _check_target(to: str, output: Output) -> None:
     """Before the search, which may be long."""
+    target = output.path
     if to == OVERLAYS:
         check_new_folder(target)
     elif to == ANNEALING:
@@ -136,7 +133,7 @@ def _check_target(to: str, target: Path, inputs: Sequence[Path]) -> None:
     elif to in EXPORT_FORMATS:
         choose_format(to, target)
     if not target.is_dir():
-        check_output(target, inputs)
+        output.check()
 
 
 def _check_suffix(target: Path, suffix: str) -> None:

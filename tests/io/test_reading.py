@@ -117,7 +117,12 @@ def test_a_second_description_of_an_image(folder):
     put(folder / "0 found.json", coco({"bbox": [1, 1, 9, 9], "score": 0.5}))
     data = read_annotations(folder)
     assert boxes(data) == {"a.jpg": [CUP]}
-    assert ["found.json" in line and "already gives other boxes" in line for line in data.skipped] == [True]
+    assert (data.skipped, data.images[0].finished) == ((), True)
+    assert ["found.json: a model's detections (1)" in line for line in data.notes] == [True]
+    put(folder / "0 export.json", coco({"bbox": [1, 1, 9, 9]}))
+    data = read_annotations(folder)
+    assert (boxes(data), data.images[0].finished) == ({"a.jpg": [CUP]}, False)
+    assert ["export.json" in line and "already gives other boxes" in line for line in data.skipped] == [True]
 
 
 def test_an_image_is_never_guessed(folder):

@@ -136,6 +136,8 @@ def test_pycocotools_scores_our_file_perfectly_against_itself(data, tmp_path):
 @pytest.mark.parametrize("to", ["coco", "labelme", "cvat"])
 def test_globox_reads_our_boxes(data, tmp_path, to):
     read = {"coco": "from_coco", "labelme": "from_labelme", "cvat": "from_cvat"}[to]
+    if to == "labelme":  # globox reads only its rectangles, which an object with a polygon does not get.
+        data = replace(data, images=data.images[1:])
     found = getattr(globox.AnnotationSet, read)(export(data, to, tmp_path))
     assert {one.image_id: [(box.label, *box.ltrb) for box in one.boxes] for one in found} == boxes(data)
 
@@ -192,5 +194,5 @@ def test_the_command_writes_the_rest_and_names_what_it_skipped(tmp_path):
     assert "out.json: 1 object in 1 image." in result.stderr
     assert "zero area" in result.stderr and "1 of 1 images were written without their image" in result.stderr
     written = json.loads((tmp_path / "out.json").read_text())["annotations"]
-    assert [(one["image_id"], one["bbox"]) for one in written] == [(1, [10, 20, 20, 30])]
+    assert [(one["image_id"], one["bbox"]) for one in written] == [(0, [10, 20, 20, 30])]
     assert tuple(EXPORT_FORMATS) == FORMAT_NAMES

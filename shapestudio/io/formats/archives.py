@@ -1,6 +1,8 @@
 """Data sets in zip files."""
 
+import re
 import shutil
+import struct
 import tempfile
 import zipfile
 from collections.abc import Callable
@@ -18,6 +20,9 @@ MAX_ARCHIVE_BYTES = 2048 * MEGABYTE
 MAX_ARCHIVE_FILES = 200_000
 MAX_EXPANSION = 200
 _ALWAYS_ALLOWED_BYTES = 32 * MEGABYTE
+_UTF_8_FLAG, _UNICODE_PATH_FIELD = 0x800, 0x7075
+_WESTERN = re.compile(rb"[\0-\x9a\xa0-\xa5\xe1]*")
+"""The letters of code page 437, which the zip standard assumes. Other code pages would show as lines and symbols."""
 
 
 def read_archive(path: Path, read_folder: Callable[[Path], DataSet], progress: Progress) -> DataSet:
@@ -37,7 +42,13 @@ def read_archive(path: Path, read_folder: Callable[[Path], DataSet], progress: P
         damaged = _unpack(path, folder, progress)
         try:
             data = read_folder(folder)
-            return DataSet(tuple(map(embedded, data.images)), data.classes, (*damaged, *map(reworded, data.skipped)))
+            return replace(
+                data,
+                images=tuple(map(embedded, data.images)),
+                skipped=(*damaged, *map(reworded, data.skipped)),
+                notes=tuple(map(reworded, data.notes)),
+                sources=(path,),
+            )
         except InputError as error:
             raise (InputError(damaged[0]) if damaged else type(error)(reworded(str(error)))) from error
 
@@ -55,7 +66,7 @@ def _unpack(path: Path, folder: Path, progress: Progress) -> list[str]:
         members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
         _check_expansion(path, members)
         for member in reported(members, "Unpacking", len(members), progress):
-            parts = name_parts(member.filename)
+            parts = name_parts(_member_name(path, member))
             target = folder.joinpath(*parts)
             if not parts or any(map(is_junk, parts)) or not target.is_relative_to(folder):
                 continue
@@ -67,6 +78,26 @@ def _unpack(path: Path, folder: Path, progress: Progress) -> list[str]:
                 cause = "it needs a password" if member.flag_bits & 1 else getattr(error, "strerror", None) or error
                 damaged.append(f"{path}: {'/'.join(parts)} cannot be unpacked: {cause}")
     return damaged
+
+
+def _member_name(path: Path, member: zipfile.ZipInfo) -> str:
+    """macOS and Info-ZIP write UTF-8 without saying so, and some tools add it in a field of its own."""
+    if member.flag_bits & _UTF_8_FLAG or member.orig_filename.isascii():
+        return member.filename
+    raw, fields = member.orig_filename.encode("cp437"), member.extra
+    while len(fields) >= 4:
+        kind, length = struct.unpack_from("<HH", fields)
+        # A version and a checksum come before the name.
+        raw, fields = fields[9 : 4 + length] if kind == _UNICODE_PATH_FIELD else raw, fields[4 + length :]
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        if _WESTERN.fullmatch(raw):
+            return member.filename
+    raise InputError(
+        f"{path}: the names of its files are in an undeclared code page; save it with UTF-8 names, "
+        "or unpack it and open the folder"
+    )
 
 
 def _check_expansion(path: Path, members: list[zipfile.ZipInfo]) -> None:

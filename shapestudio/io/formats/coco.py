@@ -1,19 +1,22 @@
-"""COCO data-set files, which are also what detections are written as."""
+"""Reading COCO data-set files."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 
-from shapestudio.annotations import AnnotatedImage, Annotation
+from shapestudio.annotations import Annotation, Category
 from shapestudio.errors import InputError
-from shapestudio.geometry.masks import mask_to_polygons, ring_area
-from shapestudio.io.formats.exporting import Export, plain_details, rounded, silhouette
+from shapestudio.geometry.masks import mask_to_polygons
+from shapestudio.io.formats.categories import CATEGORY_ID
+from shapestudio.io.formats.exporting import AS_READ, SEARCHED, area, geometry_digest
 from shapestudio.io.formats.locating import local_path, usual_folders
 from shapestudio.io.formats.records import (
+    CROWD,
+    MAX_CLASS_NUMBER,
     BadRecordError,
     Entry,
     Listing,
@@ -22,12 +25,20 @@ from shapestudio.io.formats.records import (
     class_name,
     declared_size,
     four_numbers,
+    numbers,
+    plain,
     points,
     text,
+    triples,
 )
 from shapestudio.io.formats.run_lengths import decode_runs, expand_counts
+from shapestudio.io.formats.shapes import turned
+from shapestudio.io.formats.splits import split_named, subset_split
 
-_CROWD = "iscrowd"
+_OF_FILES = {"images", "annotations", "categories", "licenses", "written_by"}
+_OF_IMAGES = {"id", "file_name", "width", "height", "finished", "path"}
+_OF_OBJECTS = {"id", "image_id", "category_id", "bbox", "area", CROWD, "segmentation", "outline", "score", "details"}
+_OF_OBJECTS |= {"keypoints", "num_keypoints", "clicks", "model_points", "written_by", AS_READ}
 
 
 def is_coco(document: Any) -> bool:
@@ -39,76 +50,188 @@ def is_result_list(document: Any) -> bool:
 
 
 def read_coco(source: Path, document: dict[str, Any], listing: Listing) -> None:
-    categories, objects = document.get("categories") or [], document.get("annotations") or []
-    if not isinstance(categories, list) or not isinstance(objects, list):
+    records, objects = document.get("categories") or [], document.get("annotations") or []
+    if not isinstance(records, list) or not isinstance(objects, list):
         raise InputError(f"{source}: `categories` and `annotations` must be lists")
-    labels = _read_categories(source, categories, listing)
-    entries = _read_images(source, document["images"], listing)
-    for number, record in enumerate(objects, 1):
-        which = f"id {record['id']!r}" if isinstance(record, dict) and "id" in record else f"number {number}"
-        with listing.record(source, f"annotation {which}"):
-            if "caption" in record and "category_id" not in record:
-                continue
-            if (entry := entries.get(_key(record["image_id"]))) is None:
-                raise BadRecordError(f"no image has the id {record['image_id']!r}")
-            if (label := labels.get(_key(record["category_id"]))) is None:
-                raise BadRecordError(f"no category has the id {record['category_id']!r}")
-            try:
-                entry.add(_annotation(record, label))
-            except BadRecordError as error:
-                raise BadRecordError(f"{error} ({label} in {entry.name})") from None
+    captions = sum(map(_is_caption, objects))
+    categories = _read_categories(source, records, objects, listing)
+    entries = _read_images(source, document["images"], _read_head(source, document, listing), listing)
+    read_objects(source, objects, entries, categories, listing)
+    if "annotations" not in document or 0 < captions == len(objects):
+        listing.notes.append(f"{source}: lists images but no objects, so they do not count as finished")
+        for entry in entries.values():
+            entry.finished, entry.implied = False, True
+    elif captions:
+        listing.notes.append(f"{source}: captions are not read ({captions:,})")
+    found = [one.is_detection for entry in entries.values() for one in entry.annotations]
+    if all(found) and (found or SEARCHED in document):
+        for entry in entries.values():
+            entry.by_model = True
+    else:
+        listing.extra.pop(SEARCHED, None)
     listing.entries += entries.values()
 
 
-def _key(identifier: Any) -> str:
+def read_objects(
+    source: Path, objects: list[Any], entries: Mapping[str, Entry], categories: Mapping[str, Category], listing: Listing
+) -> None:
+    """Add each record to its entry. Entries and categories are given by the `key` of their id."""
+    first_named = {one.name: one for one in reversed(list(categories.values()))}
+    has_orphans = False
+    for number, record in enumerate(objects, 1):
+        if _is_caption(record):
+            continue
+        fields = record if isinstance(record, dict) else {}
+        entry = entries.get(key(fields["image_id"])) if "image_id" in fields else None
+        has_orphans |= entry is None
+        which = f"id {fields['id']!r}" if "id" in fields else f"number {number}"
+        with listing.record(source, f"annotation {which}", entry):
+            if entry is None:
+                raise BadRecordError(f"no image has the id {record['image_id']!r}")
+            if (category := categories.get(key(record["category_id"]))) is None:
+                raise BadRecordError(f"no category has the id {record['category_id']!r}")
+            try:
+                entry.add(_annotation(record, category, is_first=first_named[category.name] is category))
+            except BadRecordError as error:
+                raise BadRecordError(f"{error} ({category.name} in {entry.name})") from None
+    for entry in entries.values() if has_orphans else ():
+        # An object without an image may be that of any image without objects.
+        entry.finished &= bool(entry.annotations)
+
+
+def key(identifier: Any) -> str:
     """The same for 7, 7.0 and "7"."""
     return str(identifier).removesuffix(".0") if isinstance(identifier, float) else str(identifier)
 
 
-def _read_categories(source: Path, categories: list[Any], listing: Listing) -> dict[str, str]:
-    labels = {}
-    for number, category in enumerate(categories, 1):
+def _id(identifier: Any) -> int | str:
+    if isinstance(identifier, int) or (isinstance(identifier, float) and identifier.is_integer()):
+        return int(identifier)
+    return text(identifier, "id")
+
+
+def _is_caption(record: Any) -> bool:
+    return isinstance(record, dict) and "caption" in record and "category_id" not in record
+
+
+def _others(record: dict[str, Any], known: set[str]) -> dict[str, Any]:
+    return plain({name: value for name, value in record.items() if name not in known})
+
+
+def _read_head(source: Path, document: dict[str, Any], listing: Listing) -> dict[str, Any]:
+    """Returns the new ids of licences, where an earlier file used theirs for other ones."""
+    new_ids = {}
+    with listing.record(source, "its description"):
+        listing.extra = _others(document, _OF_FILES) | listing.extra
+        given = plain({"all": document.get("licenses") or []})["all"]
+        if not isinstance(given, list) or not isinstance(known := listing.extra.get("licenses"), list):
+            listing.extra.setdefault("licenses", given)
+            return {}
+        for licence in (one for one in given if one not in known):
+            taken = {key(one.get("id")) for one in known if isinstance(one, dict)}
+            if isinstance(licence, dict) and key(old := licence.get("id")) in taken:
+                licence["id"] = new_ids[key(old)] = 1 + max(map(int, filter(str.isdecimal, taken)), default=0)
+            known.append(licence)
+    return new_ids
+
+
+def _read_categories(source: Path, records: list[Any], objects: list[Any], listing: Listing) -> dict[str, Category]:
+    categories: dict[str, Category] = {}
+    for number, record in enumerate(records, 1):
         with listing.record(source, f"category number {number}"):
-            labels[_key(category["id"])] = class_name(category["name"])
-    order = sorted(labels, key=lambda key: (len(key), key)) if all(map(str.isdecimal, labels)) else list(labels)
-    listing.classes += [labels[key] for key in order if labels[key] != "_background_"]
-    return labels
+            yolo_number = record.get("yolo_number")
+            categories[key(record["id"])] = Category(
+                class_name(record["name"]),
+                _id(record["id"]),
+                yolo_number if isinstance(yolo_number, int) and 0 <= yolo_number <= MAX_CLASS_NUMBER else None,
+                tuple(text(name, "name for a keypoint") for name in record.get("keypoints") or ()),
+                _others(record, {"id", "name", "yolo_number", "keypoints"}),
+            )
+    used = {key(one.get("category_id")) for one in objects if isinstance(one, dict)}
+    parents = {str(one.extra.get("supercategory")) for one in categories.values()}
+    order = sorted(categories, key=lambda id_: (len(id_), id_)) if all(map(str.isdecimal, categories)) else categories
+    classes = {}
+    for id_ in order:
+        one = categories[id_]
+        is_parent = one.extra.get("supercategory") == "none" and one.name != "none" and one.name in parents
+        if id_ not in used and (is_parent or one.name == "_background_"):
+            listing.headings.append(replace(one, is_heading=True))
+        else:
+            classes[id_] = one
+    if any(one.number is not None for one in classes.values()):
+        # We write a number only where it is not the category's place.
+        for place, (id_, one) in enumerate(classes.items()):
+            classes[id_] = one if one.number is not None else replace(one, number=place)
+    listing.declare(list(classes.values()))
+    return classes
 
 
-def _read_images(source: Path, images: list[Any], listing: Listing) -> dict[str, Entry]:
+def _read_images(source: Path, images: list[Any], licence_ids: dict[str, Any], listing: Listing) -> dict[str, Entry]:
     subset = source.stem.rpartition("_")[2] if "_" in source.stem else source.stem
-    folders = usual_folders(source, subset)
+    split = split_named(*reversed(re.split(r"[_. ]", source.stem)), *source.stem.split("-"), source.parent.name)
     # The subset is only a guess from the file's name, so a path that holds as it stands comes first.
-    folders.insert(0, source.parent)
+    folders = [source.parent, *usual_folders(source, subset)]
     entries: dict[str, Entry] = {}
     ambiguous = set()
     for number, image in enumerate(images, 1):
         with listing.record(source, f"image number {number}"):
-            identifier, name = image["id"], text(image["file_name"], "file name")
+            identifier, name, extra = image["id"], text(image["file_name"], "file name"), _others(image, _OF_IMAGES)
+            if key(extra.get("license")) in licence_ids:
+                extra["license"] = licence_ids[key(extra["license"])]
+            has_tags = isinstance(extra.get("tags"), list) and all(isinstance(tag, str) for tag in extra["tags"])
             entry = Entry(
                 source,
                 name,
                 folders,
                 declared_size(image.get("width"), image.get("height")),
                 finished=image.get("finished") is not False,
-                source_id=identifier if isinstance(identifier, int) else text(_key(identifier), "id"),
+                source_id=_id(identifier),
                 subset=subset if subset.lower().startswith(("train", "val", "test")) else "",
                 path=local_path(source.parent, image["path"]) if isinstance(image.get("path"), str) else None,
+                split=subset_split(extra.pop("split")) if isinstance(extra.get("split"), str) else split,
+                tags=extra.pop("tags") if has_tags else [],
+                extra=extra,
             )
-            if (other := entries.setdefault(_key(identifier), entry)).name != name:
-                ambiguous.add(_key(identifier))
+            if (other := entries.setdefault(key(identifier), entry)).name != name:
+                ambiguous.add(key(identifier))
                 raise BadRecordError(f"{other.name} and {name} share the id {identifier!r}, so both are left out")
-    return {key: entry for key, entry in entries.items() if key not in ambiguous}
+    return {id_: entry for id_, entry in entries.items() if id_ not in ambiguous}
 
 
-def _annotation(record: dict[str, Any], label: str) -> Annotation:
-    box = None
+def _annotation(record: dict[str, Any], category: Category, *, is_first: bool) -> Annotation:
+    extra: dict[str, Any] = _others(record, _OF_OBJECTS) | ({} if is_first else {CATEGORY_ID: category.id})
+    attributes = extra.pop("attributes") if isinstance(extra.get("attributes"), dict) else {}
+    box, polygons = None, _polygons(record.get("segmentation"))
     if record.get("bbox"):
         x, y, width, height = four_numbers(record["bbox"])
         box = box_between(x, y, x + width, y + height)
-    details = dict(record.get("details") or {}) | ({_CROWD: True} if record.get(_CROWD) in (1, "1") else {})
-    strokes = [points(stroke) for stroke in record.get("outline") or []]
-    return checked_annotation(label, box, _polygons(record.get("segmentation")), strokes, record.get("score"), details)
+        # CVAT writes a rotated box as it was before it was turned.
+        if not polygons and isinstance(degrees := attributes.get("rotation"), int | float) and degrees % 360:
+            polygons, box = [turned(box.corners, attributes.pop("rotation"))], None
+    has_match = record.get("model_points") is not None
+    one = checked_annotation(
+        category.name,
+        box,
+        polygons,
+        [points(stroke) for stroke in record.get("outline") or []],
+        record.get("score"),
+        record.get("details"),
+        keypoints=triples(record["keypoints"], "keypoints") if record.get("keypoints") else None,
+        clicks=triples(record["clicks"], "clicks") if record.get("clicks") else None,
+        model_points=points(record["model_points"]) if has_match else None,
+        pose=numbers(extra.pop("pose")).reshape(2, 3) if has_match and "pose" in extra else None,
+        crowd=record.get(CROWD) in (1, "1"),
+        attributes=attributes,
+        extra=extra,
+    )
+    as_read = {}
+    if isinstance(given := record.get("area"), int | float) and given > 0 and abs(given - area(one)) > 0.01:
+        as_read["area"] = given
+    if one.crowd and isinstance(record.get("segmentation"), dict):
+        as_read["segmentation"] = record["segmentation"]
+    if as_read:
+        extra[AS_READ] = {"digest": geometry_digest(one), "fields": plain(as_read)}
+    return one
 
 
 def _polygons(segmentation: Any) -> Sequence[np.ndarray]:
@@ -118,61 +241,4 @@ def _polygons(segmentation: Any) -> Sequence[np.ndarray]:
         counts, (height, width) = segmentation["counts"], segmentation["size"]
         left, columns = decode_runs(expand_counts(counts) if isinstance(counts, str) else counts, width, height)
         return mask_to_polygons(columns.T, (left, 0))
-    return [points(ring) for ring in (segmentation if isinstance(segmentation[0], list) else [segmentation])]
-
-
-def write_coco(export: Export) -> bytes:
-    return b"".join(coco_pieces(export, (image.annotations for image, _, _ in export.each_image())))
-
-
-def coco_pieces(export: Export, annotations: Iterable[Sequence[Annotation]]) -> Iterator[bytes]:
-    """The file bit by bit, so that only one image's annotations need be in memory."""
-    category_ids = {name: number for number, name in enumerate(export.classes, 1)}
-    categories = [{"id": number, "name": name, "supercategory": ""} for name, number in category_ids.items()]
-    image_ids, numbers = list(_image_ids(export.images)), count(1)
-    head = {"info": {"description": "Written by Shape Studio"}, "licenses": [], "categories": categories}
-    yield msgspec.json.encode(head).removesuffix(b"}") + b',"images":['
-    yield from _listed(_image_record(export, *pair) for pair in zip(export.images, image_ids, strict=True))
-    yield b'],"annotations":['
-    yield from _listed(
-        {"id": next(numbers), "image_id": image_id, "category_id": category_ids[one.label]} | _record(one)
-        for image_id, of_image in zip(image_ids, annotations, strict=True)
-        for one in of_image
-    )
-    yield b"]}\n"
-
-
-def _listed(records: Iterable[dict[str, Any]]) -> Iterator[bytes]:
-    return ((b"," if index else b"") + msgspec.json.encode(record) for index, record in enumerate(records))
-
-
-def _image_record(export: Export, image: AnnotatedImage, image_id: int | str) -> dict[str, Any]:
-    assert image.size is not None
-    record = {"id": image_id, "file_name": image.name, "width": int(image.size[0]), "height": int(image.size[1])}
-    if way := export.way_to(image):
-        record["path"] = way
-    return record if image.finished else record | {"finished": False}
-
-
-def _image_ids(images: Sequence[AnnotatedImage]) -> Iterator[int | str]:
-    """The id that each image came with, or a new one if it has none or an earlier image has taken it."""
-    reserved = {str(image.source_id) for image in images}
-    unused = (number for number in count(1) if str(number) not in reserved)
-    taken = set()
-    for image in images:
-        yield next(unused) if image.source_id is None or str(image.source_id) in taken else image.source_id
-        taken.add(str(image.source_id))
-
-
-def _record(annotation: Annotation) -> dict[str, Any]:
-    box, rings, details = annotation.box, silhouette(annotation), plain_details(annotation)
-    record = {
-        "bbox": rounded([box.left, box.top, box.width, box.height]),
-        "area": rounded(sum(map(ring_area, rings)) or box.area),
-        _CROWD: int(details.pop(_CROWD, False)),
-        "segmentation": [rounded(ring.ravel()) for ring in rings if len(ring) >= 3],
-        "outline": [rounded(stroke) for stroke in annotation.strokes],
-    }
-    if annotation.score is not None:
-        record["score"] = float(annotation.score)
-    return record | ({"details": details} if details else {})
+    return [points(ring) for ring in (segmentation if isinstance(segmentation[0], list) else [segmentation]) if ring]

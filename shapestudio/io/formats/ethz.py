@@ -11,7 +11,7 @@ from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.io.documents import read_lines
 from shapestudio.io.drawings.pen_strokes import trace_strokes
-from shapestudio.io.formats.records import BadRecordError, Entry, Listing, box_between, checked_annotation, four_numbers
+from shapestudio.io.formats.records import Entry, Listing, NoImageError, box_between, checked_annotation, four_numbers
 from shapestudio.io.images import image_size, list_images, read_labels
 from shapestudio.progress import Progress, reported
 
@@ -36,13 +36,21 @@ def read_ethz(sources: list[Path], root: Path, listing: Listing, progress: Progr
         photographs[path.parent, path.stem].append(entry)
     labels: set[str] = set()
     described: set[str] = set()
+    matched: set[Path] = set()
     for source in sources:
         folder = root / source.parent.relative_to(listing.root)
         with listing.file(), listing.record(source, "its image"):
             matches, label = _split_name(source.stem, folder, photographs)
+            matched.add(source)
             described.update(entry.name for entry in matches)
             labels.add(label)
             _read_boxes(source, matches, label, listing)
+    listing.sources += sources
+    # Boxes that found no image may be those of any photograph beside them that has none.
+    doubtful = {root / source.parent.relative_to(listing.root) for source in sources if source not in matched}
+    for path, entry in entries.items():
+        entry.implied = entry.name not in described
+        entry.finished &= not (entry.implied and path.parent in doubtful)
     outlines = _outline_files(files, photographs, labels)
     chosen = [entry for entry in entries.values() if listing.whole_folder or entry.name in described]
     for entry in reported(chosen, "Tracing outlines", len(chosen), progress):
@@ -63,7 +71,7 @@ def _split_name(stem: str, folder: Path, photographs: dict[tuple[Path, str], lis
     for cut in reversed([place for place, character in enumerate(stem) if character == "_"]):
         if matches := photographs.get((folder, stem[:cut])):
             return matches, stem[cut + 1 :]
-    raise BadRecordError("the image was not found")
+    raise NoImageError("the image was not found")
 
 
 def _read_boxes(source: Path, matches: list[Entry], label: str, listing: Listing) -> None:
@@ -76,7 +84,7 @@ def _read_boxes(source: Path, matches: list[Entry], label: str, listing: Listing
             entry.finished = False
         raise
     for number, line in lines:
-        with listing.record(source, f"line {number}"):
+        with listing.record(source, f"line {number}", matches[0]):
             box = box_between(*four_numbers(line.split()))
             matches[0].add(checked_annotation(_CLASS_NAMES.get(label, label), box))
 

@@ -1,8 +1,10 @@
 """What the writers share."""
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +13,24 @@ from numpy.typing import ArrayLike
 
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.errors import InputError
-from shapestudio.geometry.masks import nest_rings
+from shapestudio.geometry.masks import nest_rings, ring_area
 from shapestudio.geometry.strokes import is_closed
+from shapestudio.io.files import relative_path
+from shapestudio.io.formats.categories import Categories
 from shapestudio.io.formats.locating import folded, name_parts, tidy
-from shapestudio.io.images import image_bytes
 from shapestudio.progress import Progress, reported
 
 CLASS_LIST = "classes.txt"
 UNFINISHED_LIST = "unfinished.txt"
+OWN_INFO = {"description": "Written by Shape Studio"}
+AS_READ = "as_read"
+"""In an annotation's `extra`: COCO fields that we would work out otherwise, and the geometry for which they hold."""
+GROUP_ID = "group_id"
+"""In an annotation's `extra`: the number of a group that it is in, with other objects or alone."""
+FLIP_ORDER = "flip_idx"
+"""In the `extra` of a data set from YOLO pose."""
+SEARCHED = "searched_classes"
+"""In the `extra` of a data set of detections."""
 
 Files = Iterator[tuple[str, bytes]]
 """The relative path and the content of each file of a folder."""
@@ -30,8 +42,34 @@ class Export:
 
     images: Sequence[AnnotatedImage]
     classes: Sequence[str]
+    categories: Categories
+    extra: Mapping[str, Any]
     target: Path
     progress: Progress
+    notes: list[str] = field(default_factory=list)
+    """What a writer could not write as it was."""
+
+    @cached_property
+    def image_ids(self) -> list[int | str]:
+        """The id that each image came with, or a new one if it has none or an earlier image has taken it."""
+        reserved = {str(image.source_id) for image in self.images}
+        unused = (number for number in count(1) if str(number) not in reserved)
+        ids, taken = [], set()
+        for image in self.images:
+            ids.append(next(unused) if image.source_id is None or str(image.source_id) in taken else image.source_id)
+            taken.add(str(image.source_id))
+        return ids
+
+    def note_overhangs(self) -> None:
+        """For a format whose boxes must lie within their image."""
+        total = sum(
+            not np.allclose(one.box, one.box.clipped(*image.size), rtol=0, atol=1)
+            for image in self.images
+            if image.size
+            for one in image.annotations
+            if min(one.box) < 0 or one.box.right > image.size[0] or one.box.bottom > image.size[1]
+        )
+        self.notes.extend([f"boxes that overhang their image were cut to it ({total:,})"] * bool(total))
 
     def each_image(self) -> Iterator[tuple[AnnotatedImage, int, int]]:
         """Each image with its width and height, reporting progress."""
@@ -50,10 +88,7 @@ class Export:
 
     def way_to(self, image: AnnotatedImage) -> str | None:
         """The image's path from the written file, where its name alone would not lead to it."""
-        try:
-            way = Path(os.path.relpath(image.path, tidy(self.target).parent)).as_posix()
-        except ValueError:  # On another drive.
-            way = tidy(image.path).as_posix()
+        way = relative_path(tidy(image.path), tidy(self.target).parent)
         return None if way == image.name else way
 
 
@@ -64,16 +99,6 @@ def inner_name(image: AnnotatedImage) -> str:
 
 def with_suffix(name: str, suffix: str) -> str:
     return name.removesuffix(Path(name).suffix) + suffix
-
-
-def has_file(image: AnnotatedImage) -> bool:
-    return image.embedded is not None or image.path.is_file()
-
-
-def copied(image: AnnotatedImage, name: str) -> Files:
-    """The image's file, unchanged. Annotations whose image is not at hand are written without it."""
-    if has_file(image):
-        yield name, image_bytes(image)
 
 
 def lines_bytes(lines: Iterable[str]) -> bytes:
@@ -98,3 +123,11 @@ def silhouette(annotation: Annotation) -> tuple[np.ndarray, ...]:
     if annotation.polygons or not all(map(is_closed, annotation.strokes)):
         return annotation.polygons
     return nest_rings([stroke[:-1] for stroke in annotation.strokes])
+
+
+def area(annotation: Annotation) -> float:
+    return round(sum(map(ring_area, silhouette(annotation))) or float(annotation.box.area), 3)
+
+
+def geometry_digest(annotation: Annotation) -> int:
+    return zlib.crc32(np.concatenate([annotation.box, *map(np.ravel, annotation.polygons)], dtype="<f8").tobytes())

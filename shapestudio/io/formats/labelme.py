@@ -1,31 +1,36 @@
 """LabelMe and X-AnyLabeling: one JSON file for each image."""
 
 import base64
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import ArrayLike
 
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.masks import mask_to_polygons
-from shapestudio.io.formats.class_lists import nearby_classes
-from shapestudio.io.formats.exporting import (
-    CLASS_LIST,
-    Export,
-    Files,
-    copied,
-    inner_name,
-    lines_bytes,
-    plain_details,
-    rounded,
-    with_suffix,
-)
+from shapestudio.io.formats.categories import keypoint_names
+from shapestudio.io.formats.class_lists import declare_nearby_names
+from shapestudio.io.formats.exporting import CLASS_LIST, Export, Files, lines_bytes, plain_details, rounded, with_suffix
+from shapestudio.io.formats.image_copies import copied, copy_names
 from shapestudio.io.formats.locating import usual_folders
-from shapestudio.io.formats.records import BadRecordError, Entry, Listing, class_name, declared_size, points, text
-from shapestudio.io.formats.shapes import POINTS_ONLY, LooseShape, add_objects, ellipse, polygon
+from shapestudio.io.formats.records import (
+    CROWD,
+    BadRecordError,
+    Entry,
+    Listing,
+    class_name,
+    declared_size,
+    four_numbers,
+    points,
+    text,
+)
+from shapestudio.io.formats.shapes import UNMARKED, LooseShape, add_objects, ellipse, group_numbers, polygon
+from shapestudio.io.formats.splits import in_split_folders
 from shapestudio.io.images import IMAGE_SUFFIXES, read_header, read_image
 
 IGNORED_REGION = "__ignore__"
@@ -37,35 +42,49 @@ def is_labelme(document: Any) -> bool:
 
 
 def read_labelme(source: Path, document: dict[str, Any], listing: Listing) -> None:
-    nearby_classes(source, listing)
+    declare_nearby_names(source, listing)
+    listing.sources.append(source)
     with listing.record(source, "its image"):
         name = text(document.get("imagePath") or source.stem, "path")
         embedded = _decoded(document["imageData"]) if document.get("imageData") else None
         if embedded and not name.lower().endswith(IMAGE_SUFFIXES):
             name = f"{source.stem}.{_image_format(embedded).lower().replace('jpeg', 'jpg')}"
+        flags = [text(flag, "name for a flag") for flag, is_set in _mapping(document.get("flags")).items() if is_set]
         entry = Entry(
             source,
             name,
             usual_folders(source),
             declared_size(document.get("imageWidth"), document.get("imageHeight")),
-            finished=not (isinstance(flags := document.get("flags"), dict) and flags.get(_UNFINISHED_FLAG)),
+            finished=_UNFINISHED_FLAG not in flags,
             embedded=embedded,
             own_file=True,
             sought_names=[name] if embedded else [name, source.stem],
+            tags=[flag for flag in flags if flag != _UNFINISHED_FLAG],
+            extra={"description": text(said, "description")}
+            if str(said := document.get("description") or "").strip()
+            else {},
         )
         shapes = []
         for number, record in enumerate(document["shapes"], 1):
-            with listing.record(source, f"shape {number}"):
+            with listing.record(source, f"shape {number}", entry):
                 if record.get("label") == IGNORED_REGION:
-                    entry.finished = False
                     raise BadRecordError(f"{IGNORED_REGION} is no object; the image counts as unfinished")
-                shapes.append(read_shape(record, class_name(record.get("label"))))
+                shape = read_shape(record, class_name(record.get("label")))
+                # X-AnyLabeling keeps a model's scores after a person has checked the image.
+                is_checked = document.get("checked") is True and shape.score is not None
+                shapes.append(
+                    replace(shape, details=_mapping(shape.details) | {"traced": True}) if is_checked else shape
+                )
         add_objects(entry, shapes, listing)
         listing.entries.append(entry)
 
 
 def read_shape(record: dict[str, Any], label: str) -> LooseShape:
     kind, corners = record.get("shape_type") or "polygon", points(record["points"])
+    group = record.get("group_id")
+    group = group if group is None or isinstance(group, int) else text(group, "group")
+    attributes = _mapping(record.get("flags")) | _mapping(record.get("attributes"))
+    attributes |= {name: record[name] for name in ("description", "difficult") if record.get(name)}
     box = None
     polygons: tuple[np.ndarray, ...] = ()
     strokes: tuple[np.ndarray, ...] = ()
@@ -79,10 +98,30 @@ def read_shape(record: dict[str, Any], label: str) -> LooseShape:
         polygons = (ellipse(corners[0], float(np.linalg.norm(corners[1] - corners[0]))),)
     elif kind == "mask":
         polygons = mask_to_polygons(_mask(_decoded(record["mask"])), tuple(np.floor(corners.min(axis=0))))
+    elif kind in ("point", "points"):
+        visibility = 1 if attributes.get("difficult") or attributes.get("occluded") else 2
+        named = {
+            f"{label} {place + 1}" if place else label: (*point, visibility) for place, point in enumerate(corners)
+        }
+        return LooseShape(label, group, keypoints=named, is_points=True)
     else:
-        raise BadRecordError(POINTS_ONLY if kind in ("point", "points") else f"the shape type {kind!r} is unknown")
-    group = None if record.get("group_id") is None else str(record["group_id"])
-    return LooseShape(label, group, box, polygons, strokes, record.get("score"), record.get("details"))
+        raise BadRecordError(f"the shape type {kind!r} is unknown")
+    return LooseShape(
+        label,
+        group,
+        box,
+        polygons,
+        strokes,
+        record.get("score"),
+        record.get("details"),
+        attributes,
+        {class_name(name): UNMARKED for name in record.get("keypoint_names") or ()},
+        margins=four_numbers(record["box_margins"]) if "box_margins" in record else None,
+    )
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
 
 
 def _decoded(encoded: str) -> bytes:
@@ -107,31 +146,50 @@ def _mask(data: bytes) -> np.ndarray:
 
 
 def write_labelme(export: Export) -> Files:
-    export.check_distinct(with_suffix(inner_name(image), ".json") for image in export.images)
+    names = in_split_folders(export.images, copy_names(export))
+    export.check_distinct(with_suffix(name, ".json") for name in names)
     yield CLASS_LIST, lines_bytes(export.classes)
-    for image, width, height in export.each_image():
-        name = inner_name(image)
+    for (image, width, height), name in zip(export.each_image(), names, strict=True):
+        objects = [_shapes(one, keypoint_names(export.categories.of(one), one)) for one in image.annotations]
+        groups = group_numbers(image.annotations, list(map(len, objects)))
         document = {
             "version": "5.0.1",
-            "flags": {} if image.finished else {_UNFINISHED_FLAG: True},
-            "shapes": [shape for group, one in enumerate(image.annotations, 1) for shape in _shapes(one, group)],
+            "flags": dict.fromkeys([*image.tags, *([] if image.finished else [_UNFINISHED_FLAG])], True),
+            "shapes": [
+                one | {"group_id": group} for shapes, group in zip(objects, groups, strict=True) for one in shapes
+            ],
             "imagePath": PurePosixPath(name).name,
             "imageData": None,
             "imageHeight": height,
             "imageWidth": width,
         }
         yield with_suffix(name, ".json"), msgspec.json.format(msgspec.json.encode(document)) + b"\n"
-        yield from copied(image, name)
+        yield from copied(export, image, name)
 
 
-def _shapes(annotation: Annotation, group: int) -> list[dict[str, Any]]:
-    curves = [("rectangle", np.reshape(annotation.box, (2, 2)))]
-    curves += [("polygon", ring) for ring in annotation.polygons]
-    curves += [("linestrip", stroke) for stroke in annotation.strokes]
-    shared: dict[str, Any] = {"label": annotation.label, "group_id": group if len(curves) > 1 else None, "flags": {}}
-    shapes = [shared | {"shape_type": kind, "points": rounded(curve)} for kind, curve in curves]
-    if annotation.score is not None:
-        shapes[0]["score"] = float(annotation.score)
-    if annotation.details:
-        shapes[0]["details"] = plain_details(annotation)
+def _shapes(one: Annotation, names: list[str]) -> list[dict[str, Any]]:
+    """labelme unites the shapes of a group, so a rectangle would fill the box of an object that has polygons."""
+    curves = [("polygon", ring) for ring in one.polygons] or [("rectangle", np.reshape(one.box, (2, 2)))]
+    curves += [("linestrip", stroke) for stroke in one.strokes]
+    shapes = [_shape(one.label, kind, curve) for kind, curve in curves]
+    attributes = {**one.attributes, **({CROWD: True} if one.crowd else {})}
+    shapes[0]["flags"] = {name: value for name, value in attributes.items() if isinstance(value, bool)}
+    margins = rounded(np.subtract(one.box, Box.around(np.concatenate(one.polygons)))) if one.polygons else []
+    optional = {
+        "description": attributes.pop("description") if isinstance(attributes.get("description"), str) else None,
+        "attributes": {name: value for name, value in attributes.items() if not isinstance(value, bool)},
+        "details": plain_details(one),
+        "box_margins": margins if any(margins) else None,
+        "keypoint_names": names,
+    }
+    shapes[0] |= {name: value for name, value in optional.items() if value}
+    if one.score is not None:
+        shapes[0]["score"] = float(one.score)
+    for name, (x, y, visibility) in zip(names, () if one.keypoints is None else one.keypoints, strict=True):
+        if visibility > 0:
+            shapes.append(_shape(name, "point", [[x, y]]) | ({"flags": {"occluded": True}} if visibility == 1 else {}))
     return shapes
+
+
+def _shape(label: str, kind: str, corners: ArrayLike) -> dict[str, Any]:
+    return {"label": label, "flags": {}, "shape_type": kind, "points": rounded(corners)}

@@ -17,6 +17,7 @@ from shapestudio.io.formats.exporting import (
     silhouette,
     with_suffix,
 )
+from shapestudio.io.formats.splits import in_split_folders
 
 _MOST_NUMBERS = 2**16 - 1
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -26,13 +27,15 @@ _PALETTE = [0, 0, 0] + [
 
 
 def write_masks(export: Export) -> Files:
-    names = [with_suffix(inner_name(image), ".png") for image in export.images]
+    names = in_split_folders(export.images, [with_suffix(inner_name(image), ".png") for image in export.images])
     export.check_distinct(names)
     if max(len(export.classes), *(len(image.annotations) for image in export.images), 0) > _MOST_NUMBERS:
         raise InputError(f"{export.target}: a PNG mask cannot number more than {_MOST_NUMBERS:,} classes or objects")
     yield "labels.txt", lines_bytes(["background", *export.classes])
     if unfinished := [name for image, name in zip(export.images, names, strict=True) if not image.finished]:
         yield UNFINISHED_LIST, lines_bytes(unfinished)
+    if plain := sum(not silhouette(one) for image in export.images for one in image.annotations):
+        export.notes.append(f"objects without an outline fill their box ({plain:,})")
     class_ids = {name: number for number, name in enumerate(export.classes, 1)}
     for (image, width, height), name in zip(export.each_image(), names, strict=True):
         objects = np.zeros((height, width), np.uint16)
@@ -42,6 +45,7 @@ def write_masks(export: Export) -> Files:
                 paint_ring(objects, ring, number)
         class_of = np.array([0, *(class_ids[annotation.label] for annotation in image.annotations)], np.uint16)
         yield f"classes/{name}", _png(class_of[objects], len(export.classes))
+        objects[np.array([False, *(one.crowd for one in image.annotations)])[objects]] = 0
         yield f"objects/{name}", _png(objects, len(image.annotations))
 
 

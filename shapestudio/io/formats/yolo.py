@@ -1,50 +1,25 @@
-"""YOLO, as Ultralytics and Darknet lay it out: a text file for each image, in fractions of the image's size."""
+"""Reading YOLO, as Ultralytics and Darknet lay it out: a text file for each image, in fractions of the image's size."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-import yaml
-
-from shapestudio.annotations import AnnotatedImage, Annotation
+from shapestudio.annotations import Category
 from shapestudio.errors import InputError
-from shapestudio.geometry.rings import join_rings
 from shapestudio.io.documents import read_lines
 from shapestudio.io.files import list_files
-from shapestudio.io.formats.class_lists import nearby_classes, read_yaml
-from shapestudio.io.formats.exporting import (
-    CLASS_LIST,
-    UNFINISHED_LIST,
-    Export,
-    Files,
-    copied,
-    inner_name,
-    lines_bytes,
-    silhouette,
-    with_suffix,
-)
-from shapestudio.io.formats.locating import ImageFinder, folded, local_path, mirrored_folder
+from shapestudio.io.formats.class_lists import YAML_SUFFIXES, is_list_name, nearby_classes, read_class_list
+from shapestudio.io.formats.exporting import CLASS_LIST, FLIP_ORDER, UNFINISHED_LIST
+from shapestudio.io.formats.locating import ImageFinder, local_path, mirrored_folder
 from shapestudio.io.formats.records import ClassList, Entry, Listing, numbers
-from shapestudio.io.formats.yolo_rows import Row, lengths_with_visibilities, resemble_keypoints, row_annotation
+from shapestudio.io.formats.splits import split_named
+from shapestudio.io.formats.yolo_layout import Layout, nearest_file, read_layout, read_settings
+from shapestudio.io.formats.yolo_rows import Dialect, Row, resemble_keypoints, row_annotation, words
 from shapestudio.io.images import list_images
 from shapestudio.progress import Progress, reported
 
-_ROW = re.compile(r"[-\d.]+(\s+\S+){4}")
-_SPLITS = {"train": "train", "val": "val", "valid": "val", "test": "test"}
-
-
-def described_files(description: Path) -> list[Path]:
-    """The label files of the image folders that a `data.yaml` names, or else all text files around it."""
-    document = read_yaml(description)
-    root = local_path(description.parent, base) if isinstance(base := document.get("path"), str) else description.parent
-    splits = [document.get(split) for split in ("train", "val", "test")]
-    names = [name for split in splits for name in (split if isinstance(split, list) else [split])]
-    folders = [local_path(root, name) for name in names if isinstance(name, str) and name]
-    labels = [mirrored_folder(folder / "image", "images", "labels") or folder for folder in folders]
-    files = [file for folder in dict.fromkeys(labels) if folder.is_dir() for file in list_files(folder, [".txt"])]
-    return list(dict.fromkeys(files)) or list_files(description.parent, [".txt"])
+_ROW = re.compile(r"[-\d.]+([\s,;]+[^\s,;]+){4}")
 
 
 class _LabelFile(NamedTuple):
@@ -54,42 +29,107 @@ class _LabelFile(NamedTuple):
     """Each with its line number and its class."""
 
 
+def is_description(path: Path) -> bool:
+    """Whether this file stands for a whole data set."""
+    if path.suffix.lower() == ".txt":
+        return path.name.lower() == CLASS_LIST or (is_list_name(path.name) and read_class_list(path) is not None)
+    return path.suffix.lower() == ".data" or is_list_name(path.name)
+
+
+def read_described(description: Path, listing: Listing, finder: ImageFinder, progress: Progress) -> None:
+    """The splits that a `data.yaml` names, and no other labels. Any other description stands for its folder."""
+    classes = _darknet_classes(description) if description.suffix.lower() == ".data" else read_class_list(description)
+    listing.sources.append(description)
+    if classes:
+        _declare(classes, listing)
+    is_yaml = description.suffix.lower() in YAML_SUFFIXES
+    if is_yaml and (layout := read_layout(description, listing)).is_declared:
+        listing.skipped += layout.problems
+        read_yolo(layout.label_files(), listing, finder, progress, classes, layout.images)
+    else:
+        read_yolo(list_files(description.parent, [".txt"]), listing, finder, progress, classes)
+
+
 def read_yolo(
-    sources: Sequence[Path], listing: Listing, finder: ImageFinder, classes: ClassList | None, progress: Progress
+    sources: Sequence[Path],
+    listing: Listing,
+    finder: ImageFinder,
+    progress: Progress,
+    classes: ClassList | None = None,
+    listed: Mapping[Path, Path] | None = None,
 ) -> None:
-    """Read those of the text files that are label files. Only all of them together tell keypoints from polygons."""
+    """Read those of the text files that are label files. `listed` has images by their label file."""
     files: list[_LabelFile] = []
     for source in reported(sources, "Reading labels", len(sources), progress):
-        with listing.file():
-            files += filter(None, [_label_file(source, listing, finder, classes)])
-    undeclared = [file for file in files if file.rows and not (file.classes and file.classes.has_keypoints)]
+        with listing.file(source):
+            files += filter(None, [_label_file(source, listing, finder)])
+    # A list that cannot be read ends the reading, since numbers would pass for the classes' names.
+    files = [file._replace(classes=classes or nearby_classes(file.entry.source, listing)) for file in files]
+    files = [file for file in files if file.classes or _is_expected(file.entry, listing, finder)]
+    entries = _read_rows(files, listing, progress)
+    for entry in entries:
+        entry.path = (listed or {}).get(entry.source)
+    _mark_unfinished(entries, listing)
+    listing.entries += entries
+    if listed:
+        unlabelled = ((labels, image) for labels, image in listed.items() if not labels.is_file())
+        listing.entries += [_implied(labels.parent, image) for labels, image in unlabelled]
+    elif listing.whole_folder:
+        listing.entries += _backgrounds(entries, finder)
+    if listed is None and files and listing.whole_folder:
+        _read_splits(sources, files, listing)
+
+
+def _read_rows(files: Sequence[_LabelFile], listing: Listing, progress: Progress) -> list[Entry]:
+    undeclared = [file for file in files if file.rows and not (file.classes and file.classes.keypoint_shape)]
     rows = [row for file in undeclared for _, _, row in file.rows]
-    keypoint_lengths = lengths_with_visibilities(rows)
-    if not keypoint_lengths and resemble_keypoints(rows):
+    dialect = Dialect.of(rows)
+    if not dialect.keypoint_lengths and not dialect.is_tracked and resemble_keypoints(rows):
         listing.skipped.append(
             f"{undeclared[0].entry.source}: the rows could be polygons, but look like boxes with keypoints; "
             "add `kpt_shape` to data.yaml to read the boxes"
         )
-        return
-    entries = []
-    for entry, its_classes, its_rows in reported(files, "Checking labels", len(files), progress):
-        with listing.file():
-            for number, class_id, row in its_rows:
-                with listing.record(entry.source, f"line {number}"):
-                    entry.add(row_annotation(class_id, row, its_classes, keypoint_lengths))
+        return []
+    lists = {file.classes.path: file.classes for file in files if file.classes}
+    repeated = {path: _declare(classes, listing) for path, classes in lists.items()}
+    entries, unnamed = [], set[int]()
+    for entry, classes, its_rows in reported(files, "Checking labels", len(files), progress):
+        with listing.file(entry.source):
+            for line, number, row in its_rows:
+                with listing.record(entry.source, f"line {line}", entry):
+                    entry.add(row_annotation(number, row, classes, repeated[classes.path] if classes else (), dialect))
+                    unnamed.update(() if classes else [int(number)])
             entries.append(entry)
-    _mark_unfinished(entries, listing)
-    listing.entries += entries + (_backgrounds(entries) if listing.whole_folder else [])
+    if unnamed:
+        listing.declare([Category(str(number), number + 1, number) for number in sorted(unnamed)])
+        listing.notes.append(f"{listing.root}: has no data.yaml or {CLASS_LIST}, so classes are called by their number")
+    return entries
 
 
-def _label_file(source: Path, listing: Listing, finder: ImageFinder, classes: ClassList | None) -> _LabelFile | None:
+def _declare(classes: ClassList, listing: Listing) -> set[int]:
+    """Returns the numbers whose name an earlier one has."""
+    listing.sources.append(classes.path)
+    named = classes.keypoint_names
+    listing.declare([Category(name, n + 1, n, named.get(n, ())) for n, name in classes.names.items()])
+    if classes.flip_order:
+        listing.extra.setdefault(FLIP_ORDER, list(classes.flip_order))
+    return classes.names.keys() - {name: number for number, name in reversed(classes.names.items())}.values()
+
+
+def _darknet_classes(description: Path) -> ClassList | None:
+    names = read_settings(description).get("names")
+    return read_class_list(path) if (path := nearest_file(str(names), [description.parent])) else None
+
+
+def _label_file(source: Path, listing: Listing, finder: ImageFinder) -> _LabelFile | None:
     """None for a text file that is about something else."""
     if source.name.lower() in (CLASS_LIST, UNFINISHED_LIST):
         return None
     mirror = mirrored_folder(source, "labels", "images")
     folders = [*filter(None, [mirror]), source.parent, source.parent.parent / "images"]
     entry = Entry(source, source.stem, folders, in_fractions=True, own_file=True)
-    expected = mirror is not None or finder.has_image(entry)
+    is_in_place = mirror is not None and not is_list_name(source.name)
+    expected = is_in_place or finder.has_image(entry)
     try:
         lines = read_lines(source)
     except InputError:
@@ -97,85 +137,68 @@ def _label_file(source: Path, listing: Listing, finder: ImageFinder, classes: Cl
             raise
         return None
     fitting = sum(bool(_ROW.match(line)) for _, line in lines)
-    if not (mirror or (expected and (fitting or not lines)) or 0 < fitting == len(lines)):
-        return None
-    classes = classes or nearby_classes(source, listing)
-    if not expected and classes is None and source.parent != listing.root:
+    if not (is_in_place or (expected and (fitting or not lines)) or 0 < fitting == len(lines)):
+        if expected and any(_ROW.match("0 " + line.partition(" ")[2]) and line[-1].isdigit() for _, line in lines):
+            raise InputError(f"{source}: its rows do not start with a class's number")
         return None
     rows = []
     for number, line in lines:
-        with listing.record(source, f"line {number}"):
-            values = numbers(line.split())
+        with listing.record(source, f"line {number}", entry):
+            values = numbers(words(line))
             rows.append((number, float(values[0]), values[1:]))
-    return _LabelFile(entry, classes, rows)
+    return _LabelFile(entry, None, rows)
+
+
+def _is_expected(entry: Entry, listing: Listing, finder: ImageFinder) -> bool:
+    """Without a list of classes, a table of numbers in a subfolder may be anything."""
+    in_place = entry.source.parent == listing.root or mirrored_folder(entry.source, "labels", "images") is not None
+    return in_place or finder.has_image(entry)
 
 
 def _mark_unfinished(entries: Sequence[Entry], listing: Listing) -> None:
     folders = {above for own in {entry.source.parent for entry in entries} for above in (own, *own.parents)}
     unfinished: set[Path] = set()
     for path in filter(Path.is_file, (folder / UNFINISHED_LIST for folder in folders)):
-        with listing.file():
-            unfinished.update(local_path(path.parent, line) for _, line in read_lines(path))
+        listing.sources.append(path)
+        unfinished.update(local_path(path.parent, line) for _, line in read_lines(path))
     for entry in entries:
-        entry.finished = entry.source not in unfinished
+        entry.finished &= entry.source not in unfinished
 
 
-def _backgrounds(entries: Sequence[Entry]) -> list[Entry]:
+def _backgrounds(entries: Sequence[Entry], finder: ImageFinder) -> list[Entry]:
     """The images under `images/` that have no label file. Beside its labels, such an image is more likely untouched."""
     backgrounds = []
     for labels, source in {entry.source.parent: entry.source for entry in entries}.items():
-        if (images := mirrored_folder(source, "labels", "images")) and images.is_dir():
-            labelled = {folded(file.stem) for file in labels.iterdir() if file.suffix.lower() == ".txt"}
-            backgrounds += [
-                Entry(labels / f"{image.stem}.txt", image.name, [images], own_file=True)
-                for image in list_images(images)
-                if image.parent == images and folded(image.stem) not in labelled
-            ]
+        if (mirror := mirrored_folder(source, "labels", "images")) and (images := finder.real_folder(mirror)):
+            labelled = {file.stem for file in labels.iterdir() if file.suffix.lower() == ".txt"}
+            inside = (image for image in list_images(images) if image.parent == images)
+            backgrounds += [_implied(labels, image) for image in inside if image.stem not in labelled]
     return backgrounds
 
 
-def write_yolo(export: Export, *, polygons: bool) -> Files:
-    names = [_image_name(image) for image in export.images]
-    labels = [f"labels/{with_suffix(name, '.txt')}" for name in names]
-    export.check_distinct(labels)
-    for image, label in zip(export.images, labels, strict=True):
-        if Path(label).name.lower() in (CLASS_LIST, UNFINISHED_LIST):
-            raise InputError(f"{export.target}: the labels of {image.path} would pass for a list; rename the image")
-    yield "data.yaml", _description(names, export.classes)
-    if unfinished := [label for image, label in zip(export.images, labels, strict=True) if not image.finished]:
-        yield UNFINISHED_LIST, lines_bytes(unfinished)
-    class_ids = {name: number for number, name in enumerate(export.classes)}
-    for (image, width, height), name, label in zip(export.each_image(), names, labels, strict=True):
-        rows = [
-            " ".join([str(class_ids[one.label]), *(f"{x:.6f}" for x in _fractions(one, width, height, polygons))])
-            for one in image.annotations
-            if one.box.clipped(width, height).area > 0
-        ]
-        yield label, lines_bytes(rows)
-        yield from copied(image, f"images/{name}")
+def _implied(labels: Path, image: Path) -> Entry:
+    return Entry(
+        labels / f"{image.stem}.txt", image.name, [image.parent], own_file=True, implied=True, in_fractions=True
+    )
 
 
-def _image_name(image: AnnotatedImage) -> str:
-    """Without inner folders called `images` or `labels`, which would lead the way between the two astray."""
-    return "/".join(part for part in inner_name(image).split("/") if part.lower() not in ("images", "labels"))
-
-
-def _description(names: Sequence[str], classes: Sequence[str]) -> bytes:
-    folders = {name.partition("/")[0] for name in names}
-    splits = {_SPLITS[folder]: f"images/{folder}" for folder in sorted(folders) if folder in _SPLITS}
-    remark = ""
-    if len(splits) < len(folders) or not {"train", "val"} <= set(splits):
-        splits = {"train": "images", "val": "images"}
-        remark = "# The images are not split. Move some apart for `val` before trusting a validation score.\n"
-    document = splits | {"nc": len(classes), "names": dict(enumerate(classes))}
-    return (remark + yaml.safe_dump(document, allow_unicode=True, sort_keys=False)).encode()
-
-
-def _fractions(annotation: Annotation, width: int, height: int, polygons: bool) -> np.ndarray:
-    """Cut to the image, since trainers reject numbers outside [0, 1]."""
-    box = annotation.box.clipped(width, height)
-    if polygons:
-        pairs = join_rings(silhouette(annotation) or [box.corners])
-    else:
-        pairs = np.array([box.centre, [box.width, box.height]])
-    return np.clip(pairs / (width, height), 0, 1).ravel()
+def _read_splits(sources: Sequence[Path], files: Sequence[_LabelFile], listing: Listing) -> None:
+    """All the labels in a folder are read, so its descriptions and lists only say which split each image is in."""
+    lists = {file.classes.path for file in files if file.classes}
+    labels = {file.entry.source for file in files}
+    descriptions = sorted(path for path in lists if path.suffix.lower() in YAML_SUFFIXES)
+    descriptions += [
+        path for folder in sorted({listing.root, *(one.parent for one in lists)}) for path in folder.glob("[!.]*.data")
+    ]
+    layouts: list[Layout] = []
+    for path in descriptions:
+        with listing.file():
+            layouts.append(read_layout(path, listing))
+    if not any(layout.is_declared for layout in layouts):
+        loose = (
+            path for path in sources if split_named(path.stem) and path not in labels and "ImageSets" not in path.parts
+        )
+        layouts = [read_layout(path, listing) for path in loose]
+    for layout in (layout for layout in layouts if layout.problems):
+        more = len(layout.problems) - 1
+        listing.notes.append(layout.problems[0] + (f" (and {more:,} more)" if more else ""))

@@ -1,0 +1,101 @@
+"""Writing COCO: data-set files, which are also what detections are written as, and bare lists of results."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from shapestudio.annotations import AnnotatedImage, Annotation, Category
+from shapestudio.io.formats.categories import CATEGORY_ID
+from shapestudio.io.formats.exporting import (
+    AS_READ,
+    OWN_INFO,
+    Export,
+    area,
+    geometry_digest,
+    plain_details,
+    rounded,
+    silhouette,
+)
+
+EachImage = Iterable[Sequence[Annotation]]
+"""The annotations of each of an export's images in turn, so that only one image's need be in memory."""
+
+
+def coco_pieces(export: Export, annotations: EachImage) -> Iterator[bytes]:
+    table = export.categories
+    categories = [_category_record(one, place) for place, one in enumerate(table.listed)]
+    head = {"info": OWN_INFO, "licenses": [], **export.extra}
+    head["categories"] = [*(_category_record(one, None) for one in table.headings), *categories]
+    yield msgspec.json.encode(head).removesuffix(b"}") + b',"images":['
+    yield from _listed(_image_record(export, *pair) for pair in zip(export.images, export.image_ids, strict=True))
+    yield b'],"annotations":['
+    numbers = count(1)
+    yield from _listed({"id": next(numbers)} | record for record in _records(export, annotations))
+    yield b"]}\n"
+
+
+def result_pieces(export: Export, annotations: EachImage) -> Iterator[bytes]:
+    """As pycocotools' `loadRes` takes them. It needs a score, so a person's object gets 1."""
+    yield b"["
+    yield from _listed({"score": 1.0} | record for record in _records(export, annotations) if not record["iscrowd"])
+    yield b"]\n"
+
+
+def _listed(records: Iterable[dict[str, Any]]) -> Iterator[bytes]:
+    return ((b"," if index else b"") + msgspec.json.encode(record) for index, record in enumerate(records))
+
+
+def _category_record(category: Category, place: int | None) -> dict[str, Any]:
+    record = {"id": category.id, "name": category.name, "supercategory": "", **category.extra}
+    if category.keypoints:
+        record["keypoints"] = category.keypoints
+    return record if category.number in (place, None) else record | {"yolo_number": category.number}
+
+
+def _image_record(export: Export, image: AnnotatedImage, image_id: int | str) -> dict[str, Any]:
+    assert image.size is not None
+    record = {"id": image_id, "file_name": image.name, "width": int(image.size[0]), "height": int(image.size[1])}
+    optional = {"path": export.way_to(image), "split": image.split, "tags": image.tags}
+    record |= {**image.extra, **{name: value for name, value in optional.items() if value}}
+    return record if image.finished else record | {"finished": False}
+
+
+def _records(export: Export, annotations: EachImage) -> Iterator[dict[str, Any]]:
+    for image_id, of_image in zip(export.image_ids, annotations, strict=True):
+        for one in of_image:
+            yield {"image_id": image_id, "category_id": export.categories.of(one).id} | _record(one)
+
+
+def _record(one: Annotation) -> dict[str, Any]:
+    box = one.box
+    record = {
+        "bbox": rounded([box.left, box.top, box.width, box.height]),
+        "area": area(one),
+        "iscrowd": int(one.crowd),
+        "segmentation": [rounded(ring.ravel()) for ring in silhouette(one) if len(ring) >= 3],
+        "outline": [rounded(stroke) for stroke in one.strokes],
+        **{name: value for name, value in one.extra.items() if name not in (AS_READ, CATEGORY_ID)},
+    }
+    if (as_read := one.extra.get(AS_READ)) and as_read["digest"] == geometry_digest(one):
+        record |= as_read["fields"]
+    if one.score is not None:
+        record["score"] = float(one.score)
+    if one.keypoints is not None:
+        record["keypoints"] = [value for point in _flagged(one.keypoints) for value in point]
+        record["num_keypoints"] = int(np.count_nonzero(one.keypoints[:, 2]))
+    if one.clicks is not None:
+        record["clicks"] = _flagged(one.clicks)
+    if one.model_points is not None:
+        record["model_points"] = rounded(one.model_points)
+    if one.pose is not None:
+        record["pose"] = rounded(one.pose)
+    optional = {"attributes": dict(one.attributes), "details": plain_details(one)}
+    return record | {name: value for name, value in optional.items() if value}
+
+
+def _flagged(points: np.ndarray) -> list[list[float]]:
+    """Rows of x, y and a flag. A flag is a whole number, unless it is a model's confidence."""
+    return [[x, y, int(flag) if flag.is_integer() else flag] for x, y, flag in rounded(points)]

@@ -1,0 +1,101 @@
+"""Writing YOLO as Ultralytics lays it out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import yaml
+
+from shapestudio.annotations import Annotation
+from shapestudio.errors import InputError
+from shapestudio.geometry.rings import join_rings
+from shapestudio.io.formats.exporting import (
+    CLASS_LIST,
+    FLIP_ORDER,
+    UNFINISHED_LIST,
+    Export,
+    Files,
+    lines_bytes,
+    silhouette,
+    with_suffix,
+)
+from shapestudio.io.formats.image_copies import copied, copy_names
+from shapestudio.io.formats.splits import in_split_folders, is_split, split_named
+
+Rows = Literal["boxes", "polygons", "pose"]
+
+
+def write_yolo(export: Export, *, rows: Rows) -> Files:
+    names = in_split_folders(export.images, [_without_layout(name) for name in copy_names(export)])
+    labels = [f"labels/{with_suffix(name, '.txt')}" for name in names]
+    export.check_distinct(labels)
+    for image, label in zip(export.images, labels, strict=True):
+        if Path(label).name.lower() in (CLASS_LIST, UNFINISHED_LIST):
+            raise InputError(f"{export.target}: the labels of {image.path} would pass for a list; rename the image")
+    objects = [one for image in export.images for one in image.annotations if not one.crowd]
+    keypoints = max((len(one.keypoints) for one in objects if one.keypoints is not None), default=0) * (rows == "pose")
+    if rows == "pose" and not keypoints:
+        export.notes.append("no object has keypoints, so the rows are plain boxes")
+    if plain := rows == "polygons" and sum(not silhouette(one) for one in objects):
+        export.notes.append(f"objects without an outline became rectangles ({plain:,})")
+    export.note_overhangs()
+    yield "data.yaml", _description(export, names, keypoints)
+    # Without its crowds, an image has objects that have no box.
+    whole = (image.finished and not any(one.crowd for one in image.annotations) for image in export.images)
+    if unfinished := [label for label, is_whole in zip(labels, whole, strict=True) if not is_whole]:
+        yield UNFINISHED_LIST, lines_bytes(unfinished)
+    for (image, width, height), name, label in zip(export.each_image(), names, labels, strict=True):
+        lines = [
+            " ".join([str(export.categories.of(one).number), *_values(one, (width, height), rows, keypoints)])
+            for one in image.annotations
+            if one.box.clipped(width, height).area > 0 and not one.crowd
+        ]
+        yield label, lines_bytes(lines)
+        yield from copied(export, image, f"images/{name}")
+
+
+def _without_layout(name: str) -> str:
+    """Without inner folders called `images` or `labels`, which would lead the way between the two astray."""
+    return "/".join(part for part in name.split("/") if part.lower() not in ("images", "labels"))
+
+
+def _description(export: Export, names: Sequence[str], keypoints: int) -> bytes:
+    document: dict[str, Any] = {"train": ["images"], "val": ["images"]}
+    remark = "# The images are not split. Move some apart for `val` before trusting a validation score.\n"
+    if is_split(export.images):
+        splits: dict[str, list[str]] = {}
+        for folder in sorted({name.partition("/")[0] for name in names}):
+            splits.setdefault(split_named(folder), []).append(f"images/{folder}")
+        # Trainers need both keys.
+        document = {"train": splits.get("train") or splits["val"], "val": splits.get("val") or splits["test"]} | splits
+        remark = "" if {"train", "val"} <= splits.keys() else "# One split stands in for another that is missing.\n"
+    document = {split: folders if len(folders) > 1 else folders[0] for split, folders in document.items()}
+    named = {one.number: one for one in export.categories.listed if one.number is not None}
+    # Trainers take no gaps in the numbers.
+    listed = {n: named[n].name if n in named else str(n) for n in range(max(named, default=-1) + 1)}
+    document |= {"nc": len(listed), "names": listed}
+    if keypoints:
+        document["kpt_shape"] = [keypoints, 3]
+        optional = {
+            FLIP_ORDER: export.extra.get(FLIP_ORDER),
+            "kpt_names": {n: list(one.keypoints) for n, one in named.items() if one.keypoints},
+        }
+        document |= {key: value for key, value in optional.items() if value}
+    return (remark + yaml.safe_dump(document, allow_unicode=True, sort_keys=False)).encode()
+
+
+def _values(one: Annotation, size: tuple[int, int], rows: Rows, keypoints: int) -> list[str]:
+    """Cut to the image, since trainers reject numbers outside [0, 1]."""
+    box = one.box.clipped(*size)
+    if rows == "polygons":
+        pairs = join_rings(silhouette(one) or [box.corners])
+    else:
+        pairs = np.array([box.centre, [box.width, box.height]])
+    values = [f"{value:.6f}" for value in np.clip(pairs / size, 0, 1).ravel()]
+    table = np.zeros((keypoints, 3))
+    if keypoints and one.keypoints is not None:
+        table[: len(one.keypoints)] = one.keypoints
+    for x, y, visibility in np.clip(table / (*size, 1), 0, (1, 1, 2)):
+        values += [f"{x:.6f}", f"{y:.6f}", f"{visibility:g}"]
+    return values
