@@ -14,6 +14,7 @@ from PIL import Image
 import shapestudio
 from shapestudio.batch import resuming
 from shapestudio.io.formats import write_annotations
+from shapestudio.io.stamps import read_stamp
 from tests.batch.support import after, files_here, run, wait_until
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -35,7 +36,8 @@ def interrupt(model, function=shapestudio.detect, stage="Detecting", **options):
 def finish(model, function=shapestudio.detect, source="photos/boxes.json", **options):
     """Returns how many results were reused, having checked that the file is that of a run in memory."""
     found = function(model, source, output="out.json", **options)
-    write_annotations(function(model, source, **options), "coco", Path("expected.json"))
+    stamp = read_stamp(Path("out.json").read_bytes())
+    write_annotations(function(model, source, **options), "coco", Path("expected.json"), stamp=stamp)
     assert Path("out.json").read_bytes() == Path("expected.json").read_bytes()
     assert files_here() == ["expected.json", "fish.shapemodel", "out.json", "photos"]
     return found.resumed
@@ -90,9 +92,9 @@ def test_a_moved_box_is_traced_again_and_other_records_stay(model):
         document["annotations"].pop()
 
     edit_boxes(add_others)
-    interrupt(model, shapestudio.trace, "Tracing")
+    interrupt(model, shapestudio.trace, "Tracing", overwrite=True)
     edit_boxes(lambda document: document["annotations"][1].update(bbox=[50, 50, 200, 100]))
-    assert finish(model, shapestudio.trace) == 2
+    assert finish(model, shapestudio.trace, overwrite=True) == 2
 
 
 def test_damaged_results_are_made_again(model):

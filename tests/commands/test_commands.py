@@ -43,8 +43,8 @@ def test_learn_info_detect_and_trace():
         >= {"class": "fish", "method": "shape", "boxes": 8}.items()
     )
     truth = read("photos/boxes.json")
-    for command in ("detect", "trace"):
-        assert run(command, "m.shapemodel", "photos/boxes.json", "-o", "out.json").exit_code == 0
+    for command, *options in (["detect"], ["trace", "--overwrite"]):
+        assert run(command, "m.shapemodel", "photos/boxes.json", *options, "-o", "out.json").exit_code == 0
         for true, found in zip(truth["annotations"], read("out.json")["annotations"], strict=True):
             assert found["image_id"] == true["image_id"]
             assert found["bbox"] == pytest.approx(true["bbox"], abs=12 if command == "detect" else 0.01)
