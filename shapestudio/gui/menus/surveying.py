@@ -10,6 +10,7 @@ from PySide6.QtGui import QGuiApplication
 from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.state.session import EXCLUSIVE_JOB, Notice, Session
 from shapestudio.project import Change
+from shapestudio.project.locations import stamp_of
 from shapestudio.project.photographs import Photograph, Photographs, Review
 from shapestudio.project.sources import Role
 from shapestudio.project.surveying import Survey, survey
@@ -27,6 +28,7 @@ class Surveyor(QObject):
         self._session, self._relink, self._bring_in = session, relink, bring_in
         self._told: set[str] = set()
         self._waiting: set[int] = set()
+        self._shown_stamp: str | None = None
         session.opened.connect(self._waiting.clear)
         session.image_changed.connect(self._on_image)
         session.changed.connect(self._on_change)
@@ -55,9 +57,16 @@ class Surveyor(QObject):
         session = self._session
         is_free = session.is_open and not session.is_busy and _JOB not in session.jobs.running
         if state == Qt.ApplicationState.ApplicationActive and is_free:
+            if self._stamp() != self._shown_stamp:
+                session.reload_photos()
             self.look(only_news=True)
 
+    def _stamp(self) -> str | None:
+        entry = self._session.entry
+        return stamp_of(self._session.project.locations.path(entry.location)) if entry else None
+
     def _on_image(self) -> None:
+        self._shown_stamp = self._stamp()
         self._ask()
         self._review(filter(None, [self._session.image_id]))
 

@@ -57,6 +57,8 @@ class Session(QObject):
     changed = Signal(object)
     """A Change, once it is on disk and the catalogue is up to date. If it names no images, any may have changed."""
     image_changed = Signal()
+    pictures_changed = Signal()
+    """Images have other files, so whatever was kept of their pixels is outdated."""
     class_changed = Signal()
     """Another class, or another of its models, is current."""
     list_changed = Signal()
@@ -278,6 +280,7 @@ class Session(QObject):
             key: text for key, text in self.catalogue.problems.items() if key in self.catalogue.missing
         }
         self.photos.reset(self.project)
+        self.pictures_changed.emit()
         self._show_image(1)
 
     def _travel(self, step: HistoryStep | None, reverse: Callable[[], Change | None], verb: str) -> None:

@@ -25,6 +25,7 @@ class Thumbnails(Generic[T]):
         self._timer = QTimer(view, singleShot=True)
         self._timer.timeout.connect(self._decode_next)
         session.opened.connect(self.forget)
+        session.pictures_changed.connect(self.forget)
 
     def get(
         self, key: Hashable, read: Callable[[], T], failed: Callable[[InputError], object] | None = None
