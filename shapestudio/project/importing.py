@@ -12,7 +12,7 @@ from shapestudio.project.locations import is_text, match_by_ending
 from shapestudio.project.merging import ImportReport, Merge
 from shapestudio.project.migrations import empty_project
 from shapestudio.project.project import Project
-from shapestudio.project.records import annotation_of, object_columns
+from shapestudio.project.records import annotation_of, object_columns, with_outline_of
 from shapestudio.project.sources import Role
 
 
@@ -63,8 +63,7 @@ def revise(project: Project, revisions: Mapping[int, Annotation | None]) -> None
                 continue
             for row in edit.rows("SELECT * FROM objects WHERE id = ?", object_id):
                 old = annotation_of(row, new.label)
-                outlined = new if new.polygons or new.strokes else old
-                moved = replace(old, box=new.box, polygons=outlined.polygons, strokes=outlined.strokes)
+                moved = replace(with_outline_of(old, new) if new.has_outline else old, box=new.box)
                 edit.update("objects", object_id, **object_columns(moved))
 
 

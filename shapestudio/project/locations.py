@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
+from shapestudio.io.files import relative_path
+
 
 class Locations:
     """Converts between paths and locations for the project in this folder, whose own path holds no links."""
@@ -26,9 +28,7 @@ class Locations:
     def _prefix(self, parent: Path) -> str:
         if parent == self._folder:
             return ""
-        # No relative path leads to another drive.
-        relative = Path(os.path.relpath(parent, self._folder)) if parent.anchor == self._folder.anchor else parent
-        return relative.as_posix().rstrip("/") + "/"
+        return relative_path(parent, self._folder).rstrip("/") + "/"
 
 
 def match_by_ending(wanted: Mapping[int, str], offered: Iterable[str]) -> dict[int, str]:

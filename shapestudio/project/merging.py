@@ -20,11 +20,11 @@ from shapestudio.project.project import Project
 from shapestudio.project.records import (
     annotation_of,
     box_of,
-    has_drawn_outline,
     json_column,
     json_value,
     object_columns,
     shape_columns,
+    with_outline_of,
 )
 from shapestudio.project.store import Row, Transaction
 
@@ -40,7 +40,7 @@ class ImportReport:
     new_images: int = 0
     new_boxes: int = 0
     new_outlines: int = 0
-    """Given to boxes that were there without one."""
+    """Given to boxes that were there without one, or with an automatic one."""
     known_boxes: int = 0
     """Those that the project has, or had until the user changed them."""
     skipped: list[str] = field(default_factory=list)
@@ -50,11 +50,12 @@ class ImportReport:
     revisions: dict[int, Annotation | None] = field(default_factory=dict)
     """By object id: imported boxes that the user has not moved, and that the files now place elsewhere or lack."""
     notes: list[str] = field(default_factory=list)
+    lacks_images: bool = False
 
 
 class Merge:
     def __init__(self, project: Project, edit: Transaction, data: DataSet) -> None:
-        self.report = ImportReport(skipped=list(data.skipped), notes=list(data.notes))
+        self.report = ImportReport(skipped=list(data.skipped), notes=list(data.notes), lacks_images=data.lacks_images)
         self._locations, self._photographs = project.locations, project.photographs
         self._edit = edit
         self._is_incomplete = bool(data.skipped)
@@ -192,7 +193,7 @@ class Merge:
         are_present = self._pair_with_rows(image.annotations, present)
         news = []
         for index, new in enumerate(image.annotations):
-            outlined = bool(new.polygons or new.strokes)
+            outlined = new.has_outline
             is_news = index not in were_seen or (outlined and not seen[were_seen[index]][1])
             if is_news:
                 news.append([new.label, outlined, *map(float, new.box)])
@@ -221,10 +222,10 @@ class Merge:
         )
         is_completed = shape_columns(whole)["more"] != shape_columns(old)["more"]
         self.report.completed_boxes += is_completed
-        if gets_outline := with_outline and not (old.polygons or old.strokes):
-            # A model's outline must not pass for a person's.
-            details = {**old.details, **new.details} | ({} if has_drawn_outline(new) else {"automatic": True})
-            whole = replace(whole, polygons=new.polygons, strokes=new.strokes, details=details)
+        # A person's outline goes before a model's, and that before none.
+        is_better = (new.has_drawn_outline, new.has_outline) > (old.has_drawn_outline, old.has_outline)
+        if gets_outline := with_outline and is_better:
+            whole = with_outline_of(whole, new)
             self.report.new_outlines += 1
         if is_completed or gets_outline:
             self._edit.update("objects", row["id"], **object_columns(whole))

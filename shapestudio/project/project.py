@@ -1,7 +1,7 @@
 """An open project: its images, classes and boxes. Each edit is one transaction and one step of undo."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -26,9 +26,9 @@ from shapestudio.project.records import (
     Tally,
     annotation_of,
     box_of,
-    has_drawn_outline,
     json_value,
     object_columns,
+    with_outline_of,
 )
 from shapestudio.project.sources import Role, Sources
 from shapestudio.project.store import Row, Store, grouped
@@ -163,7 +163,7 @@ class Project:
             tuple(annotated),
             tuple(row["name"] for row in classes),
             tuple(skipped),
-            notes=self._notes(),
+            notes=tuple(self._notes(annotated)),
             categories=categories_of(categories),
             extra=json_value(headers[0]["more"] if headers else None),
             sources=tuple(self.sources.paths(Role.ANNOTATIONS)),
@@ -198,7 +198,9 @@ class Project:
             for object_id, traced in outlines.items():
                 for row in edit.rows("SELECT * FROM objects WHERE id = ?", object_id):
                     if box_of(row) == traced.box:
-                        edit.update("objects", object_id, **object_columns(_outlined(annotation_of(row, ""), traced)))
+                        edit.update(
+                            "objects", object_id, **object_columns(with_outline_of(annotation_of(row, ""), traced))
+                        )
 
     def relabel(self, object_ids: Sequence[int], label: str) -> None:
         with self.store.edit("Change class") as edit:
@@ -237,10 +239,12 @@ class Project:
     def _open_among(self, image_id: int, ids: Collection[int]) -> tuple[Annotation, ...]:
         return tuple(one.annotation for one in self.proposals.open_on(image_id) if one.id in ids) if ids else ()
 
-    def _notes(self) -> tuple[str, ...]:
-        changed = self.sources.changed()
-        more = f" (as do {len(changed) - 1:,} more files)" if len(changed) > 1 else ""
-        return tuple(f"{path}: holds changes that the project has not imported{more}" for path in changed[:1])
+    def _notes(self, images: Sequence[AnnotatedImage]) -> Iterator[str]:
+        if changed := self.sources.changed():
+            more = f" (as do {len(changed) - 1:,} more files)" if len(changed) > 1 else ""
+            yield f"{changed[0]}: holds changes that the project has not imported{more}"
+        if waiting := sum(len(image.proposals) for image in images):
+            yield f"{self.path}: imported proposals that nobody has accepted were left out ({waiting:,})"
 
     def _annotated(self, row: Row, objects: Sequence[Row]) -> AnnotatedImage:
         return AnnotatedImage(
@@ -253,20 +257,3 @@ class Project:
             embedded=row["embedded"],
             **unpack_image(json_value(row["more"])),
         )
-
-
-def _outlined(own: Annotation, traced: Annotation) -> Annotation:
-    """The object with what tracing found of it. What a person said of it stays."""
-    details = {key: value for key, value in own.details.items() if key != "automatic"}
-    # `traced` explains a score, and the object keeps its own.
-    details |= {key: value for key, value in traced.details.items() if key != "traced"}
-    return replace(
-        own,
-        polygons=traced.polygons,
-        strokes=traced.strokes,
-        details=details if has_drawn_outline(traced) else details | {"automatic": True},
-        model_points=traced.model_points,
-        pose=traced.pose,
-        clicks=own.clicks if traced.clicks is None else traced.clicks,
-        keypoints=traced.keypoints if own.keypoints is None else own.keypoints,
-    )

@@ -7,7 +7,7 @@ from pathlib import Path
 from shapestudio.annotations import AnnotatedImage, DataSet
 from shapestudio.errors import InputError
 from shapestudio.io.files import list_files
-from shapestudio.io.formats import NoAnnotationsError, ethz, read_annotations
+from shapestudio.io.formats import NoAnnotationsError, ethz, joined, read_annotations
 from shapestudio.io.images import PHOTOGRAPH_SUFFIXES, list_images
 from shapestudio.progress import Progress, silent
 from shapestudio.project.importing import unmarked
@@ -27,9 +27,16 @@ def read_marks(source: Path, *, images: Path | None = None, progress: Progress =
     """A project, or annotations in any format. A model's detections become proposals."""
     if is_project(source):
         return replace(read_project(source), sources=())
-    data = read_annotations(source, images=images, keep_missing=True, progress=progress)
+    data = read_annotations(
+        source,
+        images=images,
+        keep_missing=True,
+        unlabelled_are_negatives=False,
+        detections_are_proposals=True,
+        progress=progress,
+    )
+    # The readers take a single file as it is. Where a model found nothing, there may still be something.
     are_detections = [one.is_detection for image in data.images for one in image.annotations]
-    # Where a model found nothing, there may still be something.
     is_models_alone = bool(are_detections) and all(are_detections)
     return replace(data, images=tuple(_as_proposed(image, is_models_alone) for image in data.images))
 
@@ -67,16 +74,6 @@ def read_paths(paths: Sequence[Path], *, progress: Progress = silent) -> DataSet
                 raise
             parts.append(DataSet((), (), (str(error),)))
     return joined(parts)
-
-
-def joined(parts: Sequence[DataSet]) -> DataSet:
-    if len(parts) == 1:
-        return parts[0]
-    return DataSet(
-        tuple(image for part in parts for image in part.images),
-        tuple(name for part in parts for name in part.classes),
-        tuple(line for part in parts for line in part.skipped),
-    )
 
 
 def _as_proposed(image: AnnotatedImage, is_models_alone: bool) -> AnnotatedImage:

@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,12 +102,18 @@ def shape_columns(annotation: Annotation) -> dict[str, object]:
     }
 
 
-def has_drawn_outline(one: Annotation) -> bool:
-    return bool(one.polygons or one.strokes) and one.score is None and not one.details.get("automatic")
+def with_outline_of(own: Annotation, other: Annotation) -> Annotation:
+    """An object that had no score gets none from its outline, which is marked as automatic if a model drew it."""
+    outlined = own.outlined_as(other)
+    if own.score is not None:
+        return outlined
+    details = {name: value for name, value in outlined.details.items() if name != "traced"}
+    is_automatic = other.has_outline and not other.has_drawn_outline
+    return replace(outlined, score=None, details=details | ({"automatic": True} if is_automatic else {}))
 
 
 def object_columns(annotation: Annotation) -> dict[str, object]:
-    taught = [*annotation.polygons, *annotation.strokes] if has_drawn_outline(annotation) else []
+    taught = [*annotation.polygons, *annotation.strokes] if annotation.has_drawn_outline else []
     taught += [] if annotation.keypoints is None else [annotation.keypoints]
     checksum = zlib.crc32(pack_curves(taught) or b"")
     return shape_columns(annotation) | {"ignored": annotation.is_ignored, "checksum": checksum}

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from shapestudio.io.formats import write_annotations
 from shapestudio.project import Project, SaveError, import_data, read_project
 from shapestudio.project.opening import open_source
 from tests.fixtures.make_version_1_project import seen, shape
@@ -90,6 +91,16 @@ def test_crowds_and_difficult_objects_are_no_longer_learned_from(path):
     with Project(path) as project:
         assert project.tallies()[1].learnable == {2: 1, 3: 1}
         assert project.data_set().images[0].boxes("herd") == [(52, 25, 60, 45)]
+
+
+def test_it_exports_the_ids_that_the_release_did(path, tmp_path):
+    with Project(path) as project:
+        write_annotations(project.data_set(), "coco", tmp_path / "out.json")
+    written = json.loads((tmp_path / "out.json").read_text())
+    assert [(one["id"], one["name"]) for one in written["categories"]] == [
+        *enumerate(["cat", "herd", "猫", "unused"], 1)
+    ]
+    assert [one["iscrowd"] for one in written["annotations"]][:5] == [0, 0, 1, 0, 0]
 
 
 def test_what_was_imported_or_rejected_in_format_1_does_not_come_back(path):

@@ -5,15 +5,17 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from shapestudio.errors import InputError
 from shapestudio.project import Project, import_data, photographs, read_project
 from shapestudio.project.importing import relink
 from shapestudio.project.opening import open_source
-from shapestudio.project.surveying import note_export, survey
+from shapestudio.project.surveying import check_export, import_changes, note_export, survey
 from tests.project.support import contents, data_set, full_disk, photograph, summary, thing
 
 KILLED_IMPORT = """
@@ -185,6 +187,17 @@ def test_a_killed_first_import_leaves_no_project_and_the_next_brings_everything(
     assert summary(read_project(path)) == {"a.jpg": [("cat", 1, 2, 31, 42)]}
 
 
+def test_a_changed_annotation_file_is_announced_until_it_is_imported(opened):
+    truth = opened.path.parent / "annotations" / "truth.json"
+    write_coco(truth, [10, 20, 30, 40])
+    assert (survey(opened).annotation_files, read_project(opened.path).notes) == ([], ())
+    write_coco(truth, [10, 20, 30, 40], [100, 20, 30, 40])
+    assert "truth.json" in read_project(opened.path).notes[0]
+    assert survey(opened).annotation_files == survey(opened).annotation_files == [truth]
+    assert import_changes(opened, [truth]).new_boxes == 1
+    assert (survey(opened).annotation_files, read_project(opened.path).notes) == ([], ())
+
+
 def test_new_annotation_files_are_announced_but_not_notes_or_exports(opened):
     folder = opened.path.parent
     (folder / "notes.txt").write_text("Taken in May.")
@@ -194,11 +207,35 @@ def test_new_annotation_files_are_announced_but_not_notes_or_exports(opened):
     assert survey(opened).annotation_files == survey(opened).annotation_files == [new]
 
 
+def test_new_yolo_labels_come_in_and_leave_unlabelled_images_alone(tmp_path):
+    for name in "abc":
+        photograph(tmp_path / "images" / f"{name}.jpg")
+    (tmp_path / "labels").mkdir()
+    (tmp_path / "classes.txt").write_text("cat\n")
+    (tmp_path / "labels" / "a.txt").write_text("0 0.5 0.5 0.5 0.5\n")
+    with open_source(tmp_path, tmp_path / "p.shapestudio")[0] as project:
+        (tmp_path / "labels" / "b.txt").write_text("0 0.5 0.5 0.5 0.5\n")
+        assert import_changes(project, survey(project).annotation_files).new_boxes == 1
+        assert [entry.finished for entry in project.images()] == [True, True, False]
+
+
 @pytest.mark.parametrize("source", ["found.json", ""], ids=["file", "folder"])
 def test_a_models_detections_are_proposals(tmp_path, source):
     photograph(tmp_path / "a.jpg"), write_coco(tmp_path / "found.json", [1, 2, 30, 40], score=0.8)
     with open_source(tmp_path / source, tmp_path / "p.shapestudio")[0] as project:
         assert (project.objects(1), project.entry(1).finished, len(project.proposals.open_on(1))) == ([], False, 1)
+
+
+def test_an_export_may_replace_only_an_earlier_export(opened, tmp_path):
+    folder = opened.path.parent
+    (tmp_path / "link.json").symlink_to(folder / "annotations" / "truth.json")
+    for target in (folder / "b.jpg", folder / "annotations" / "truth.json", tmp_path / "link.json"):
+        with pytest.raises(InputError, match="would be overwritten"):
+            check_export(opened, target)
+    own = write_coco(folder / "export.json", [10, 20, 30, 40])
+    note_export(opened, own)
+    import_data(opened, replace(data_set(folder, {}), sources=(own,)))
+    check_export(opened, own)
 
 
 def test_a_copy_elsewhere_follows_the_same_annotation_files(opened, tmp_path):

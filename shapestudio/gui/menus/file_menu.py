@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu, QWidget
 
-from shapestudio.errors import InputError
+from shapestudio.errors import ImagesNotFound, InputError
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import counted, literal_caption
@@ -16,18 +16,20 @@ from shapestudio.gui.menus.exporting import export_file
 from shapestudio.gui.menus.surveying import Surveyor
 from shapestudio.gui.state.catalogue import Catalogue
 from shapestudio.gui.state.session import EXCLUSIVE_JOB, Notice, Session
-from shapestudio.io.formats import EXPORT_FORMATS, write_annotations
+from shapestudio.io.formats import EXPORT_FORMATS
 from shapestudio.io.formats.exporting import silhouette
 from shapestudio.io.images import IMAGE_SUFFIXES
 from shapestudio.progress import Progress
-from shapestudio.project import PROJECT_SUFFIX, ImportReport, Project, SaveError, import_data
+from shapestudio.project import PROJECT_SUFFIX, ImportReport, Project, SaveError
 from shapestudio.project.importing import relink, revise
-from shapestudio.project.opening import open_source, project_file_for
-from shapestudio.project.reading import is_photograph, is_project, read_marks, read_paths
+from shapestudio.project.opening import add_paths, import_source, open_source, project_file_for
+from shapestudio.project.reading import is_photograph, is_project
 from shapestudio.project.sources import ANNOTATION_SUFFIXES
 from shapestudio.project.surveying import import_changes
+from shapestudio.workflows.converting import write_data_set
 
 _ANNOTATION_SUFFIXES = (*ANNOTATION_SUFFIXES, ".zip", PROJECT_SUFFIX)
+_MOST_NOTES = 3
 
 Opened = tuple[Project, Catalogue, ImportReport]
 
@@ -96,12 +98,8 @@ class FileMenu(QObject):
         if not self._session.is_open:
             self.open(source)
             return
-        project = self._session.project
-
-        def work(progress: Progress) -> ImportReport:
-            return import_data(project, read_marks(source, images=images, progress=progress), progress=progress)
-
-        self._bring_in(work, partial(self._with_folder, "Folder of the Images", partial(self.import_from, source)))
+        ask_images = partial(self._with_folder, "Folder of the Images", partial(self.import_from, source))
+        self._bring_in(partial(import_source, self._session.project, source, images), ask_images)
 
     def add_folder(self, folder: Path) -> None:
         self._add([folder], "Add folder")
@@ -111,24 +109,19 @@ class FileMenu(QObject):
 
         def write(target: Path, progress: Progress) -> Notice:
             data = project.data_set()
-            images = [image for image in data.images if image.finished or image.annotations]
-            if not images:
+            if not any(image.finished or image.annotations for image in data.images):
                 nothing = "There is nothing to export yet: no image has a box or is marked finished."
                 raise InputError(data.skipped[0] if data.skipped else nothing)
-            omitted = write_annotations(data, to, target, progress=progress) or ()
-            boxes = [one for image in images for one in image.annotations]
-            notices = [
-                Notice("info", f"Exported {counted(len(boxes), 'box')} on {counted(len(images), 'image')} to {target}.")
-            ]
-            if plain := to in ("yolo-polygons", "masks") and sum(not silhouette(one) for one in boxes):
-                remedies: dict[str, Callable[[], object]] = {"Find All Outlines": self._outline_all}
-                notices.append(Notice("warning", f"{plain:,} had no outline and became rectangles.", "", remedies))
-            omitted = tuple(line.removeprefix(f"{target}: ") for line in omitted)
-            notices += _remarks(data.skipped, omitted)
-            if data.notes:
-                remedies = {"Import": partial(self._import_changes, project.sources.changed())}
-                notices.append(Notice("warning", "\n".join(data.notes), "", remedies))
-            return Notice.joined(notices)
+            written = write_data_set(data, to, target, progress=progress)
+            boxes = [one for image in written.images for one in image.annotations]
+            remedies: dict[str, Callable[[], object]] = {}
+            if to in ("yolo-polygons", "masks") and not all(map(silhouette, boxes)):
+                remedies["Find All Outlines"] = self._outline_all
+            if changed := project.sources.changed():
+                remedies["Import"] = partial(self._import_changes, changed)
+            text = f"Exported {counted(len(boxes), 'box')} on {counted(len(written.images), 'image')} to {target}."
+            notes = [line.removeprefix(f"{target}: ") for line in written.notes]
+            return Notice.joined([Notice("info", text, "", remedies), *_remarks(written.skipped, notes)])
 
         export_file(self._window, self._session, "annotations", EXPORT_FORMATS[to].suffix, write, name=to)
 
@@ -175,10 +168,7 @@ class FileMenu(QObject):
         self._tell(Notice("warning", str(error), remedies=remedies))
 
     def _add(self, paths: Sequence[Path], title: str) -> None:
-        project = self._session.project
-        self._bring_in(
-            lambda progress: import_data(project, read_paths(paths, progress=progress), title=title, progress=progress)
-        )
+        self._bring_in(partial(add_paths, self._session.project, paths, title))
 
     def _import_changes(self, files: Sequence[Path]) -> None:
         self._bring_in(partial(import_changes, self._session.project, files))
@@ -186,17 +176,16 @@ class FileMenu(QObject):
     def _bring_in(self, work: Callable[[Progress], ImportReport], ask_images: Callable[[], None] | None = None) -> None:
         """`ask_images` is offered if the annotations' images are not found."""
 
-        def remedied(notice: Notice) -> Notice:
-            lacks_images = "not found" in notice.text + notice.details
+        def remedied(notice: Notice, lacks_images: bool) -> Notice:
             more = {"Choose the Images' Folder…": ask_images} if ask_images and lacks_images else {}
             return replace(notice, remedies={**notice.remedies, **more})
 
         self._session.jobs.start(
             EXCLUSIVE_JOB,
             work,
-            lambda report: self._surveyor.look(remedied(self._summary(report))),
+            lambda report: self._surveyor.look(remedied(self._summary(report), report.lacks_images)),
             title="Importing",
-            failed=lambda error: self._tell(remedied(Notice("warning", str(error)))),
+            failed=lambda error: self._tell(remedied(Notice("warning", str(error)), isinstance(error, ImagesNotFound))),
         )
 
     def _summary(self, report: ImportReport) -> Notice:
@@ -272,9 +261,9 @@ def _catalogued(project: Project, report: ImportReport) -> Opened:
 
 
 def _remarks(skipped: Sequence[str], notes: Sequence[str]) -> list[Notice]:
-    """The first of each kind, with all of them as details."""
+    """The first few, with all of them as details."""
     remarks = [Notice("warning", f"Skipped {len(skipped):,}: {skipped[0]}", "\n".join(skipped))] if skipped else []
     if notes:
-        more = f" (and {len(notes) - 1:,} more)" if len(notes) > 1 else ""
-        remarks.append(Notice("warning", notes[0] + more, "\n".join(notes)))
+        details = "\n".join(notes) if len(notes) > _MOST_NOTES else ""
+        remarks.append(Notice("warning", "\n".join(notes[:_MOST_NOTES]), details))
     return remarks

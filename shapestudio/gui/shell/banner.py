@@ -12,7 +12,7 @@ from shapestudio.gui.state.session import Notice
 _LOOKS = {"info": ("info", "accent_text"), "warning": ("warning", "warning"), "error": ("warning", "error")}
 _MOST_CHARACTERS = 400
 """Of each line."""
-_MOST_LINES = 5
+_MOST_LINES = 9
 
 
 class Banner(QFrame):
