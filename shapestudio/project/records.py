@@ -104,7 +104,11 @@ def shape_columns(annotation: Annotation) -> dict[str, object]:
 
 def with_outline_of(own: Annotation, other: Annotation) -> Annotation:
     """An object that had no score gets none from its outline, which is marked as automatic if a model drew it."""
-    outlined = own.outlined_as(other)
+    outlined = replace(
+        own.outlined_as(other),
+        clicks=own.clicks if other.clicks is None else other.clicks,
+        keypoints=other.keypoints if own.keypoints is None else own.keypoints,
+    )
     if own.score is not None:
         return outlined
     details = {name: value for name, value in outlined.details.items() if name != "traced"}

@@ -123,4 +123,5 @@ def test_an_export_of_polygons_says_how_many_are_only_boxes(user, tmp_path, choo
     user.draw((50, 40, 150, 120))
     choose(tmp_path / "out")
     export(user, "yolo-polygons")
-    assert "1 had no outline" in user.notice.text
+    assert "without an outline became rectangles (1)" in user.notice.text
+    assert "Find All Outlines" in user.notice.remedies

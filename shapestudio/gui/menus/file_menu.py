@@ -120,7 +120,7 @@ class FileMenu(QObject):
             if changed := project.sources.changed():
                 remedies["Import"] = partial(self._import_changes, changed)
             text = f"Exported {counted(len(boxes), 'box')} on {counted(len(written.images), 'image')} to {target}."
-            notes = [line.removeprefix(f"{target}: ") for line in written.notes]
+            notes = [_as_sentence(line, target) for line in written.notes]
             return Notice.joined([Notice("info", text, "", remedies), *_remarks(written.skipped, notes)])
 
         export_file(self._window, self._session, "annotations", EXPORT_FORMATS[to].suffix, write, name=to)
@@ -258,6 +258,12 @@ class FileMenu(QObject):
 def _catalogued(project: Project, report: ImportReport) -> Opened:
     project.digests.update()  # The first one reads every box, which must not happen on the GUI thread.
     return project, Catalogue(project), report
+
+
+def _as_sentence(line: str, subject: Path) -> str:
+    """Without the name of the file that has just been named."""
+    rest = line.removeprefix(f"{subject}: ")
+    return line if rest == line else f"{rest[0].upper()}{rest[1:]}."
 
 
 def _remarks(skipped: Sequence[str], notes: Sequence[str]) -> list[Notice]:
