@@ -11,16 +11,16 @@ _HOMES = {
     "Box": "geometry.boxes",
     "Cancelled": "errors",
     "InputError": "errors",
-    "Model": "workflows.api",
+    "Model": "workflows.model",
     "convert": "workflows.converting",
     "cross_validate": "workflows.cross_validation",
     "detect": "workflows.api",
     "evaluate": "workflows.evaluating",
     "export": "workflows.exporting",
     "learn": "workflows.api",
-    "load": "workflows.api",
+    "load": "workflows.model",
     "sketch": "workflows.api",
-    "trace": "workflows.api",
+    "trace": "workflows.tracing",
 }
 __all__ = [
     "Annotation",
@@ -43,11 +43,13 @@ if TYPE_CHECKING:
     from shapestudio.annotations import Annotation
     from shapestudio.errors import Cancelled, InputError
     from shapestudio.geometry.boxes import Box
-    from shapestudio.workflows.api import Model, detect, learn, load, sketch, trace
+    from shapestudio.workflows.api import detect, learn, sketch
     from shapestudio.workflows.converting import convert
     from shapestudio.workflows.cross_validation import cross_validate
     from shapestudio.workflows.evaluating import evaluate
     from shapestudio.workflows.exporting import export
+    from shapestudio.workflows.model import Model, load
+    from shapestudio.workflows.tracing import trace
 
 
 def __getattr__(name: str) -> Any:

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from shapestudio.annotations import AnnotatedImage
-from shapestudio.batch.images import Detect, Trace, files_of, located, run_one
+from shapestudio.batch.images import Detect, files_of, located, run_one
 from shapestudio.batch.journal import Journal, encode_result
 from shapestudio.batch.pools import Pool
 from shapestudio.batch.remote import release
+from shapestudio.batch.tracing import Trace
 from shapestudio.errors import InputError
 from shapestudio.io.files import read_bytes
 from shapestudio.io.images import MAX_IMAGE_BYTES, image_bytes

@@ -11,11 +11,12 @@ from shapestudio import __version__
 from shapestudio.cli.console import noting_compilation
 from shapestudio.cli.convert import convert
 from shapestudio.cli.demo import demo
-from shapestudio.cli.detecting import detect, trace
+from shapestudio.cli.detecting import detect
 from shapestudio.cli.evaluating import cross_validate, evaluate, experiments
 from shapestudio.cli.export import export
 from shapestudio.cli.models import info, learn, sketch
 from shapestudio.cli.networks import networks
+from shapestudio.cli.tracing import trace
 from shapestudio.errors import InputError
 
 

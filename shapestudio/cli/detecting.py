@@ -1,4 +1,4 @@
-"""The commands that apply models to images."""
+"""The `detect` command."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,7 +8,6 @@ import click
 from shapestudio.cli.console import finish, progress_bars, warn
 from shapestudio.cli.options import (
     PATH,
-    class_option,
     edge_maps_option,
     images_option,
     output_option,
@@ -21,7 +20,7 @@ from shapestudio.render.words import counted
 from shapestudio.settings import DetectSettings
 
 if TYPE_CHECKING:
-    from shapestudio.workflows.batches import Found
+    from shapestudio.workflows.applying import Found
 
 
 @click.command()
@@ -38,10 +37,12 @@ if TYPE_CHECKING:
 def detect(paths: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Find objects and their outlines in images, folders, or the images that annotations list.
 
-    If it is interrupted, the same command goes on where it stopped.
+    The classes of all models compete, so an object gets one label. If it is interrupted, the same command goes on
+    where it stopped.
     """
     from shapestudio.io.model_file import MODEL_SUFFIX
     from shapestudio.workflows import api
+    from shapestudio.workflows.model import load
 
     models = [paths[0], *(path for path in paths[1:] if path.suffix == MODEL_SUFFIX)]
     inputs = [path for path in paths[1:] if path.suffix != MODEL_SUFFIX]
@@ -49,36 +50,12 @@ def detect(paths: tuple[Path, ...], output: Path, **options: Any) -> None:
         raise InputError(f"{paths[-1]}: name a model, and then at least one image, folder or annotation file")
     with progress_bars() as progress:
         found = api.detect(
-            [api.load(path) for path in models], inputs, output=output, keep=False, progress=progress, **options
+            [load(path) for path in models], inputs, output=output, keep=False, progress=progress, **options
         )
-    warn(f"Wrote {output}: {counted(found.objects, 'object')} in {_images(found)}.")
+    warn(f"Wrote {output}: {counted(found.objects, 'object')} in {images_done(found)}.")
     finish(found.skipped, found.notes)
 
 
-@click.command()
-@click.argument("model", type=PATH)
-@click.argument("annotations", type=PATH)
-@images_option
-@class_option
-@output_option("The COCO file to write.")
-@click.option("--overwrite", is_flag=True, help="Also replace the outlines that are there.")
-@settings_options(DetectSettings, only=["constraint"])
-@edge_maps_option
-@workers_option
-@scheduler_option
-def trace(model: Path, annotations: Path, output: Path, **options: Any) -> None:
-    """Give an outline to each box of the model's class that has none.
-
-    If it is interrupted, the same command goes on where it stopped.
-    """
-    from shapestudio.workflows import api
-
-    with progress_bars() as progress:
-        traced = api.trace(api.load(model), annotations, output=output, keep=False, progress=progress, **options)
-    warn(f"Wrote {output}: outlines in {_images(traced)}.")
-    finish(traced.skipped, traced.notes)
-
-
-def _images(found: "Found") -> str:
+def images_done(found: "Found") -> str:
     resumed = f", {found.resumed:,} of them from an interrupted run" if found.resumed else ""
     return counted(len(found.images), "image") + resumed

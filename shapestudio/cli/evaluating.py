@@ -43,7 +43,7 @@ def _outputs_option(what: str) -> Callable[[F], F]:
 @click.argument("sources", metavar="MODEL_OR_DETECTIONS...", nargs=-1, required=True, type=PATH)
 @click.argument("annotations", type=PATH)
 @images_option
-@class_option
+@class_option("Score only this class.")
 @_criterion_option
 @_outputs_option(_ANY_REPORT)
 @settings_options(DetectSettings)
@@ -66,7 +66,7 @@ def evaluate(sources: tuple[Path, ...], annotations: Path, outputs: tuple[Path, 
 @click.command("cross-validate")
 @click.argument("annotations", type=PATH)
 @images_option
-@class_option
+@class_option("The class. It may be left out when there is only one.")
 @click.option("--folds", type=click.IntRange(2), default=5, help="Into how many parts the images are split.")
 @_criterion_option
 @_outputs_option(_ANY_REPORT)

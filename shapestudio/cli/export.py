@@ -19,7 +19,7 @@ EXPORT_NAMES = ("model", "shape-svg", "shape-png", "shape-json", "shape-npz", "a
 @click.argument("inputs", metavar="[INPUT]...", nargs=-1, type=PATH)
 @click.option("--to", required=True, type=click.Choice(EXPORT_NAMES, case_sensitive=False), help="What to write.")
 @output_option("A file; or a new or empty folder for overlays and the formats of one file per image.")
-@class_option
+@class_option("Only this class. A shape is exported for one class at a time.")
 @click.option("--name", help="The name of a project's model. Without it, the newest.")
 @images_option
 @settings_options(DetectSettings)

@@ -15,12 +15,12 @@ from shapestudio.settings import LearnSettings
 @click.command()
 @click.argument("annotations", type=PATH)
 @images_option
-@class_option
+@class_option("Only this class. Without it, every class goes into the one file.")
 @output_option("The .shapemodel file to write.")
 @settings_options(LearnSettings)
 @edge_maps_option
 def learn(annotations: Path, output: Path, **options: Any) -> None:
-    """Learn a class from the boxes in a project or an annotation file."""
+    """Learn classes from the boxes in a project or an annotation file."""
     from shapestudio.io.model_file import check_model_path
     from shapestudio.workflows import api
 
@@ -28,13 +28,14 @@ def learn(annotations: Path, output: Path, **options: Any) -> None:
     with progress_bars() as progress:
         model = api.learn(annotations, progress=progress, **options)
     model.save(output)
-    warn(f"Wrote {output}: {model.label}, learned from {counted(model.info()['boxes'], 'box')}.")
+    classes = model.label if len(model.labels) == 1 else f"{len(model.labels):,} classes"
+    warn(f"Wrote {output}: {classes}, learned from {counted(model.info()['boxes'], 'box')}.")
     finish(model.skipped, model.notes)
 
 
 @click.command()
 @click.argument("drawing", type=PATH)
-@click.option("--class", "label", help="The class's name; by default that of the file.")
+@class_option("The class's name; by default that of the file.")
 @output_option("The .shapemodel file to write.")
 def sketch(drawing: Path, label: str | None, output: Path) -> None:
     """Make a model from one drawing: a picture of lines or of a silhouette, an SVG, or a LabelMe file."""
@@ -50,15 +51,20 @@ def sketch(drawing: Path, label: str | None, output: Path) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def info(model: Path, as_json: bool) -> None:
     """Say what a model holds, and what it was learned from."""
-    from shapestudio.workflows import api
+    from shapestudio.workflows.model import load
 
-    facts = api.load(model).info()
+    facts = load(model).info()
     if as_json:
         click.echo(json.dumps(facts, indent=2))
-        return
+    else:
+        click.echo("\n\n".join(map(_described, facts.get("classes", [facts]))))
+
+
+def _described(facts: dict[str, Any]) -> str:
     sources = facts["sources"]
-    facts["sources"] = ", ".join(sources[:3]) + (f" and {len(sources) - 3} more" if len(sources) > 3 else "")
-    facts["settings"] = ", ".join(f"{name} {value}" for name, value in facts["settings"].items())
-    for name, value in facts.items():
-        if value != "":
-            click.echo(f"{name:<10} {value}")
+    lines = facts | {
+        "networks": ", ".join(facts["networks"]),
+        "sources": ", ".join(sources[:3]) + (f" and {len(sources) - 3} more" if len(sources) > 3 else ""),
+        "settings": ", ".join(f"{name} {value}" for name, value in facts["settings"].items()),
+    }
+    return "\n".join(f"{name:<10} {value}" for name, value in lines.items() if value != "")

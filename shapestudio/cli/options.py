@@ -12,7 +12,6 @@ F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
 
 images_option = click.option("--images", type=PATH, help="The folder that the annotations' image paths start from.")
-class_option = click.option("--class", "label", help="The class. It may be left out when there is only one.")
 edge_maps_option = click.option(
     "--edge-maps", metavar="PATTERN", help="Use your own edge maps, named from each image's folder: {stem}_edges.tif"
 )
@@ -22,6 +21,10 @@ workers_option = click.option(
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, whose workers see the images at the same paths."
 )
+
+
+def class_option(what: str) -> Callable[[F], F]:
+    return click.option("--class", "label", help=what)
 
 
 def output_option(what: str) -> Callable[[F], F]:

@@ -95,13 +95,9 @@ class ClassModel(ABC):
         settings: DetectSettings = DetectSettings(),
         progress: Progress = silent,
         outlined: Callable[[Detection], bool] = lambda _: True,
-        keep_searches: bool = True,
-        analyse: object = None,
     ) -> Inspection:
         """As `detect`, keeping the stages."""
-        return search(
-            [self], image, settings=settings, progress=progress, outlined=outlined, keep_searches=keep_searches
-        )[0]
+        return search([self], image, settings=settings, progress=progress, outlined=outlined, keep_searches=True)[0]
 
     def trace(
         self, image: AnyImage, boxes: Sequence[Box], *, settings: DetectSettings = DetectSettings()

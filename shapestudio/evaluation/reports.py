@@ -115,11 +115,23 @@ def learning_plot(curve: LearningCurve, name: str) -> Plot:
     return Plot("Learning curve", "Training boxes", curve.measure, 1.1 * float(points[:, 0].max()), (series,))
 
 
+def _mean_over_classes(evaluations: Sequence[Evaluation], threshold: float) -> list[str]:
+    """Only where no class is scored twice, since models of one class are there to be compared."""
+    figures = [(one.average_precision, one.at(threshold).f1) for one in evaluations]
+    if not 1 < len(evaluations) == len({one.label for one in evaluations}) or any(None in pair for pair in figures):
+        return []
+    precision, f1 = 100 * np.mean(np.array(figures), axis=0)
+    return [f"Mean over the {len(evaluations)} classes: AP {precision:.1f}, F1 {f1:.1f}."]
+
+
 def evaluation_report(evaluations: Sequence[Evaluation], threshold: float) -> Report:
     return Report(
         (summary_table(evaluations, threshold), mistakes_table(evaluations, threshold)),
         (detection_rate_plot(evaluations), precision_recall_plot(evaluations)),
-        tuple(dict.fromkeys(note for one in evaluations for note in one.notes)),
+        (
+            *_mean_over_classes(evaluations, threshold),
+            *dict.fromkeys(note for one in evaluations for note in one.notes),
+        ),
     )
 
 

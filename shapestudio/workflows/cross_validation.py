@@ -13,13 +13,12 @@ from shapestudio.evaluation.matching import Criterion, true_objects
 from shapestudio.evaluation.measures import measure
 from shapestudio.progress import Progress, Step, holding, reported, silent
 from shapestudio.settings import DetectSettings, LearnSettings
-from shapestudio.workflows.api import AnyPath
-from shapestudio.workflows.batches import choose_class
+from shapestudio.workflows.assessing import Assessment, assess
 from shapestudio.workflows.converting import read_data_set
 from shapestudio.workflows.evaluating import choose_criterion
+from shapestudio.workflows.inputs import AnyPath, choose_class, optional_path
 from shapestudio.workflows.learning import learn_class
 from shapestudio.workflows.overwriting import files_read
-from shapestudio.workflows.scoring_runs import Job, run_jobs
 
 FOLDS = 5
 HALVINGS = 2
@@ -39,9 +38,7 @@ def cross_validate(
 ) -> CrossValidation:
     """Cross-validate a class of a project or an annotation file. `settings` are those of `learn`."""
     chosen, rule = LearnSettings(**settings), choose_criterion(criterion)
-    data = read_data_set(
-        Path(annotations), purpose="learning", images=None if images is None else Path(images), progress=progress
-    )
+    data = read_data_set(Path(annotations), purpose="learning", images=optional_path(images), progress=progress)
     label = choose_class(data, label, annotations)
     result = cross_validate_class(
         data.images, label, folds=folds, criterion=rule, settings=chosen, edge_maps=edge_maps, progress=progress
@@ -71,7 +68,7 @@ def cross_validate_class(
     divisors = [2**halvings for halvings in range(HALVINGS, -1, -1) if fewest >= 2**halvings]
 
     plan = [(fold, divisor) for fold in range(folds) for divisor in divisors]
-    jobs: dict[int, list[Job]] = {divisor: [] for divisor in divisors}
+    assessments: dict[int, list[Assessment]] = {divisor: [] for divisor in divisors}
     skipped: list[str] = []
     for done, (fold, divisor) in enumerate(reported(plan, "Learning the folds", len(plan), progress)):
         held_out = positives[fold::folds] + negatives[fold::folds]
@@ -82,16 +79,20 @@ def cross_validate_class(
         inner = holding(progress, Step("Learning the folds", done, len(plan)))
         learned = learn_class(training, label, settings=settings, edge_maps=edge_maps, progress=inner)
         skipped += learned.skipped
-        job = Job(learned.model, label, held_out)
-        jobs[divisor].append(replace(job, outline_from=threshold) if divisor == 1 else job)
-    results, unread = run_jobs([job for row in jobs.values() for job in row], edge_maps=edge_maps, progress=progress)
+        assessment = Assessment(learned.model, label, held_out)
+        assessments[divisor].append(replace(assessment, outline_from=threshold) if divisor == 1 else assessment)
+    results, unread = assess(
+        [assessment for row in assessments.values() for assessment in row], edge_maps=edge_maps, progress=progress
+    )
 
     points = []
-    for row in jobs.values():
-        every = [result for job in row for result in results[job]]
+    for row in assessments.values():
+        every = [result for assessment in row for result in results[assessment]]
         pooled = measure(every, label, name=f"{label}, {folds} folds", criterion=criterion)
-        each_fold = [measure(results[job], label, criterion=criterion) for job in row]
-        points.append(learning_point([job.model.origin.boxes for job in row], pooled, each_fold, threshold))
+        each_fold = [measure(results[assessment], label, criterion=criterion) for assessment in row]
+        points.append(
+            learning_point([assessment.model.origin.boxes for assessment in row], pooled, each_fold, threshold)
+        )
     curve = LearningCurve(measure_name(pooled), tuple(points))
     return CrossValidation(pooled, folds, curve, tuple(dict.fromkeys(skipped + unread)))
 

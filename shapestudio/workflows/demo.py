@@ -16,7 +16,7 @@ from shapestudio.progress import Progress, reported, silent
 from shapestudio.project import PROJECT_SUFFIX, create_project
 from shapestudio.render.pictures import encode_png, line_drawing, overlay
 from shapestudio.settings import DetectSettings
-from shapestudio.workflows.batches import apply_to_images
+from shapestudio.workflows.applying import apply_to_images
 from shapestudio.workflows.learning import learn_class
 from shapestudio.workflows.synthetic import LABEL, draw_scene, write_scenes
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shapestudio.annotations import AnnotatedImage, DataSet
-from shapestudio.detection import model as core
+from shapestudio.detection.model import ClassModel
 from shapestudio.errors import InputError
 from shapestudio.evaluation.matching import Criterion
 from shapestudio.evaluation.measures import Evaluation, measure
@@ -16,30 +16,32 @@ from shapestudio.evaluation.reports import Report, evaluation_report
 from shapestudio.io.formats.coco_results import read_results
 from shapestudio.io.formats.exporting import SEARCHED
 from shapestudio.io.formats.reading import ResultListError
-from shapestudio.io.model_file import MODEL_SUFFIX, load_model
+from shapestudio.io.model_file import MODEL_SUFFIX
 from shapestudio.progress import Progress, silent
 from shapestudio.render.reports import write_report
 from shapestudio.settings import DetectSettings
-from shapestudio.workflows.api import AnyPath, Model
-from shapestudio.workflows.batches import choose_class
+from shapestudio.workflows.assessing import Assessment, assess
 from shapestudio.workflows.converting import read_data_set
+from shapestudio.workflows.inputs import AnyPath, choose_class, optional_path
+from shapestudio.workflows.model import Model, load, ready
 from shapestudio.workflows.overwriting import Output, files_read
-from shapestudio.workflows.scoring_runs import Job, run_jobs
 
 Source = Model | AnyPath
 
 
 class Entrant(NamedTuple):
     name: str
-    model: core.ClassModel
-    label: str
-    """The class of the true objects that it should find."""
+    model: ClassModel
+    label: str | None
+    """The class of the true objects that it should find. With none it is not scored, but still competes."""
+    team: str = ""
+    """The classes of one team are searched together and compete, as in `detect`. Others are compared with them."""
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     evaluations: tuple[Evaluation, ...]
-    """One for each model, and for each class of each file of detections."""
+    """One for each class of each model, and of each file of detections."""
     threshold: float
     """The score from which a detection counts as shown."""
     skipped: tuple[str, ...] = ()
@@ -78,11 +80,11 @@ def evaluate(
         raise InputError(f"{annotations}: name at least one model or file of detections to score against it")
     named = dict(zip(_names(listed), listed, strict=True))
     models = {name: model for name, source in named.items() if (model := _as_model(source))}
-    folder = None if images is None else Path(images)
+    folder = optional_path(images)
     truth = read_data_set(
         Path(annotations), purpose="scoring", images=folder, keep_missing=not models, progress=progress
     )
-    entrants = [Entrant(name, one, _true_class(truth, label, one.label, annotations)) for name, one in models.items()]
+    entrants = {name: _entrants(name, model, truth, label, annotations) for name, model in models.items()}
 
     scored, skipped, read = {}, list(truth.skipped), list(files_read(truth))
     for name, source in named.items():
@@ -95,8 +97,11 @@ def evaluate(
             skipped += found.skipped
             scored[name] = _evaluate_file(name, found, Path(source), truth, Path(annotations), label, rule)
     options = {"edge_maps": edge_maps, "workers": workers, "progress": progress}
-    searched = evaluate_models(entrants, truth.images, criteria=[rule], settings=chosen, **options)[rule]
-    scored |= {one.name: [one] for one in searched.evaluations}
+    searched = evaluate_models(
+        [one for own in entrants.values() for one in own], truth.images, criteria=[rule], settings=chosen, **options
+    )[rule]
+    in_order = iter(searched.evaluations)
+    scored |= {name: [next(in_order) for one in own if one.label] for name, own in entrants.items()}
     evaluations = tuple(one for name in named for one in scored[name])
     inputs = tuple(Path(one) for one in (*listed, annotations) if not isinstance(one, Model))
     return Comparison(evaluations, chosen.min_score, (*skipped, *searched.skipped), truth.notes, inputs, tuple(read))
@@ -110,15 +115,25 @@ def evaluate_models(
     settings: DetectSettings = DetectSettings(),
     **options: Any,
 ) -> dict[Criterion, Comparison]:
-    """One search serves all the criteria. `options` are those of `run_jobs`."""
+    """One search serves all the criteria. `options` are those of `assess`."""
     everything = replace(settings, min_score=0)
-    jobs = [Job(one.model, one.label, images, everything, outline_from=settings.min_score) for one in entrants]
-    results, skipped = run_jobs(jobs, **options)
+    assessments = [
+        Assessment(one.model, one.label or one.model.label, images, everything, settings.min_score, one.team)
+        for one in entrants
+    ]
+    results, skipped = assess(assessments, **options)
 
     def compare(criterion: Criterion) -> Comparison:
         evaluations = tuple(
-            measure(results[job], label, name=name, criterion=criterion, notes=_seen_before(name, model, images))
-            for (name, model, label), job in zip(entrants, jobs, strict=True)
+            measure(
+                results[assessment],
+                label,
+                name=name,
+                criterion=criterion,
+                notes=_seen_before(team or name, model, images),
+            )
+            for (name, model, label, team), assessment in zip(entrants, assessments, strict=True)
+            if label
         )
         return Comparison(evaluations, settings.min_score, tuple(skipped))
 
@@ -131,15 +146,31 @@ def choose_criterion(name: str) -> Criterion:
     return Criterion(name)
 
 
-def _as_model(source: Source) -> core.ClassModel | None:
+def _as_model(source: Source) -> Model | None:
     if isinstance(source, Model):
-        return source.core
-    return load_model(Path(source)) if Path(source).suffix == MODEL_SUFFIX else None
+        return source
+    return load(source) if Path(source).suffix == MODEL_SUFFIX else None
+
+
+def _entrants(name: str, model: Model, truth: DataSet, asked: str | None, source: object) -> list[Entrant]:
+    """Of several classes, those are scored that the truth has, or the one that was asked for."""
+    classes = ready(model)
+    if len(classes) == 1:
+        return [Entrant(name, model.core, _true_class(truth, asked, model.label, source))]
+    boxed = {one.label for image in truth.images for one in image.annotations if not one.is_ignored}
+    scored = {model.only(choose_class(truth, asked, source)).label} if asked else boxed
+    if scored.isdisjoint(model.labels):
+        raise InputError(f"{source}: has no boxes of the classes of {name}, which are {', '.join(model.labels)}")
+    return [Entrant(f"{name}: {one.label}", one, one.label if one.label in scored else None, name) for one in classes]
+
+
+def _model_name(model: Model) -> str:
+    return f"{model.label} ({model.core.kind})" if len(model.classes) == 1 else f"{len(model.classes)} classes"
 
 
 def _names(sources: Sequence[Source]) -> list[str]:
     """Short names that differ."""
-    names = [f"{one.label} ({one.core.kind})" if isinstance(one, Model) else Path(one).stem for one in sources]
+    names = [_model_name(one) if isinstance(one, Model) else Path(one).stem for one in sources]
     uses = Counter(names)
     names = [
         Path(one).as_posix() if uses[name] > 1 and not isinstance(one, Model) else name
@@ -154,7 +185,7 @@ def _true_class(truth: DataSet, asked: str | None, own: str, source: object) -> 
     return choose_class(truth, asked or (own if boxed or own in truth.classes else None), source)
 
 
-def _seen_before(name: str, model: core.ClassModel, images: Sequence[AnnotatedImage]) -> list[str]:
+def _seen_before(name: str, model: ClassModel, images: Sequence[AnnotatedImage]) -> list[str]:
     seen = len(set(model.origin.sources) & {image.name for image in images})
     warning = f"{name} was learned from {seen} images with the same names as these, so its figures may be too good."
     return [warning] if seen else []

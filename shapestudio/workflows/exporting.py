@@ -1,8 +1,6 @@
 """Taking things out: a model, its shape, an annealing, and detections as annotations or pictures."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -10,23 +8,26 @@ from shapestudio.annotations import DataSet
 from shapestudio.batch.images import Detect
 from shapestudio.detection.model import ClassModel
 from shapestudio.detection.results import Detection, Inspection, Search
+from shapestudio.detection.search import search
 from shapestudio.errors import InputError
 from shapestudio.io.atomic import check_new_folder, new_folder, write_atomically
 from shapestudio.io.formats import EXPORT_FORMATS, write_annotations
 from shapestudio.io.formats.exporting import inner_name
 from shapestudio.io.formats.writing import choose_format
 from shapestudio.io.images import read_image
-from shapestudio.io.model_file import MODEL_SUFFIX, load_model, model_from_bytes, model_to_bytes
+from shapestudio.io.model_file import MODEL_SUFFIX, model_to_bytes
 from shapestudio.io.stamps import DRAW, Stamp, stamped
 from shapestudio.parallel import serial_algebra
 from shapestudio.progress import Progress, reported, silent
-from shapestudio.project import PROJECT_SUFFIX, Project
+from shapestudio.project import PROJECT_SUFFIX, Project, StoredModel
 from shapestudio.render import shapes
 from shapestudio.render.annealing import Film, films_to_gif
 from shapestudio.render.pictures import encode_png, overlay
 from shapestudio.settings import DetectSettings
-from shapestudio.workflows import api
-from shapestudio.workflows.batches import apply_to_images, gather_images, searched_for
+from shapestudio.workflows.applying import apply_to_images
+from shapestudio.workflows.in_project import models as in_project
+from shapestudio.workflows.inputs import AnyPath, as_paths, gather_images, optional_path, searched_for
+from shapestudio.workflows.model import Model, load, ready
 from shapestudio.workflows.overwriting import Output
 
 OVERLAYS, ANNEALING = "overlays", "annealing"
@@ -41,14 +42,14 @@ MODEL_EXPORTS: dict[str, tuple[str, Callable[[ClassModel], bytes]]] = {
 
 
 def export(
-    source: api.Model | api.AnyPath,
+    source: Model | AnyPath,
     to: str,
-    output: api.AnyPath,
-    inputs: api.AnyPath | Sequence[api.AnyPath] = (),
+    output: AnyPath,
+    inputs: AnyPath | Sequence[AnyPath] = (),
     *,
     label: str | None = None,
     name: str | None = None,
-    images: api.AnyPath | None = None,
+    images: AnyPath | None = None,
     note: Callable[[str], object] = lambda line: None,
     progress: Progress = silent,
     **settings: Any,
@@ -62,23 +63,32 @@ def export(
     if to not in known:
         raise InputError(f"{to}: cannot be exported; choose from {', '.join(known)}")
     target, chosen = Path(output), DetectSettings(**settings)
-    own = [] if isinstance(source, api.Model) else [Path(source)]
-    paths = [Path(one) for one in ([inputs] if isinstance(inputs, str | PathLike) else inputs)]
+    own = [] if isinstance(source, Model) else [Path(source)]
+    paths = as_paths(inputs)
     guarded = Output(target, "detect", own + paths)
     _check_target(to, guarded)
-    model = source.core if isinstance(source, api.Model) else _read_model(own[0], label, name)
+    model = source if isinstance(source, Model) else _read_model(own[0], label, name)
+    if label is not None and len(model.classes) > 1:
+        model = model.only(label)
     projects = [path for path in own if path.suffix == PROJECT_SUFFIX]
+    if to == "model":
+        model.save(target)
+        return ()
     if to in MODEL_EXPORTS:
-        write_model(model, to, target)
+        write_model(model.core, to, target)
         return ()
     paths = paths or projects
     if not paths:
         raise InputError(f"{target}: name the images to search, after the model")
-    data = gather_images(paths, images=None if images is None else Path(images), output=guarded, progress=progress)
+    data = gather_images(paths, images=optional_path(images), output=guarded, progress=progress)
     if to == ANNEALING:
-        write_atomically(target, stamped(films_to_gif([_best_film(model, data, chosen)], progress=progress), DRAW))
+        write_atomically(
+            target, stamped(films_to_gif([_best_film(ready(model), data, chosen)], progress=progress), DRAW)
+        )
         return data.skipped
-    found = apply_to_images(Detect([model], chosen), searched_for(data, [model.label]), "Detecting", progress=progress)
+    found = apply_to_images(
+        Detect(ready(model), chosen), searched_for(data, model.labels), "Detecting", progress=progress
+    )
     for line in write_detections(found, to, target, progress):
         note(line)
     return found.skipped
@@ -110,14 +120,15 @@ def search_of(inspection: Inspection, candidate: Detection) -> Search:
     return next(one for one in inspection.searches if any(other.peak is candidate.peak for other in one.candidates))
 
 
-def _best_film(model: ClassModel, data: DataSet, settings: DetectSettings) -> Film:
+def _best_film(models: Sequence[ClassModel], data: DataSet, settings: DetectSettings) -> Film:
     if len(data.images) > 1:
         raise InputError(f"An annealing is of one image, but {len(data.images)} were given; name one after the model")
-    if not model.templates or not settings.matching:
+    if not any(model.templates for model in models) or not settings.matching:
         raise InputError("There is no annealing, since no shape is matched")
     with serial_algebra():
-        inspection = model.inspect(read_image(data.images[0]), settings=settings)
-    for detection in inspection.detections:
+        inspections = search(models, read_image(data.images[0]), settings=settings, keep_searches=True)
+    found = [(detection, inspection) for inspection in inspections for detection in inspection.detections]
+    for detection, inspection in sorted(found, key=lambda pair: -pair[0].score):
         if detection.match is not None:
             return Film.of(detection.match, search_of(inspection, detection).contours)
     raise InputError(f"{data.images[0].path}: nothing scores {settings.min_score}; try a lower least score")
@@ -142,18 +153,17 @@ def _check_suffix(target: Path, suffix: str) -> None:
         raise InputError(f"{target}: this export's file name must end in {suffix}")
 
 
-def _read_model(path: Path, label: str | None, name: str | None) -> ClassModel:
-    """From a project, the newest that fits; one that the user asked for goes before an automatic one."""
+def _read_model(path: Path, label: str | None, name: str | None) -> Model:
+    """From a project, each class's newest that fits; one that the user asked for goes before an automatic one."""
     if path.suffix != PROJECT_SUFFIX:
-        return load_model(path)
+        return load(path)
     with Project(path) as project:
         stored = project.models.all()
         fitting = [one for one in stored if label in (None, one.label) and name in (None, one.name)]
         if not fitting:
             held = ", ".join(f"{one.name!r} of {one.label!r}" for one in stored)
             raise InputError(f"{path}: has no such model; it has {held}" if stored else f"{path}: holds no model")
-        if len(labels := sorted({one.label for one in fitting})) > 1:
-            raise InputError(f"{path}: holds models of several classes; name one of {', '.join(labels)}")
-        newest = min(fitting, key=lambda one: one.automatic)
-        # The class may have been renamed since.
-        return replace(model_from_bytes(project.models.data(newest.id), str(path)), label=newest.label)
+        newest: dict[int, StoredModel] = {}
+        for one in sorted(fitting, key=lambda one: one.automatic):
+            newest.setdefault(one.class_id, one)
+        return Model(*(in_project.load(project, newest[class_id]) for class_id in sorted(newest)))

@@ -66,12 +66,13 @@ def test_the_number_of_workers_changes_nothing():
     assert read("1.json") == read("3.json")
 
 
-def test_a_sketch_and_a_learned_model_search_together():
+def test_a_sketch_and_a_learned_model_compete_for_an_object():
     Path("pike.svg").write_text(drawing_to_svg(draw_scene(0).objects[0].strokes))
     assert run("sketch", "pike.svg", "-o", "pike.shapemodel").exit_code == 0
     run("detect", "fish.shapemodel", "pike.shapemodel", "photos/0.png", "-o", "out.json")
     assert [one["name"] for one in read("out.json")["categories"]] == ["fish", "pike"]
-    assert [one["category_id"] for one in read("out.json")["annotations"]] == [1, 2]
+    alone = [shapestudio.load(f"{name}.shapemodel").detect("photos/0.png")[0].score for name in ("fish", "pike")]
+    assert [one["category_id"] for one in read("out.json")["annotations"]] == [1 + np.argmax(alone)]
 
 
 def test_a_batch_names_the_bad_image_and_writes_the_rest():

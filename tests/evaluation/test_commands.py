@@ -84,10 +84,14 @@ def test_an_unreadable_image_is_named_and_left_out(models, truth_file, tmp_path)
 
 
 def test_cross_validation_never_tests_on_a_training_image(scenes, monkeypatch):
-    jobs, search = [], cross_validation.run_jobs
-    monkeypatch.setattr(cross_validation, "run_jobs", lambda some, **more: jobs.extend(some) or search(some, **more))
+    assessments, search = [], cross_validation.assess
+    monkeypatch.setattr(
+        cross_validation, "assess", lambda some, **more: assessments.extend(some) or search(some, **more)
+    )
     result = cross_validation.cross_validate_class(scenes.images, LABEL, folds=2, settings=WINDOW)
-    assert [set(job.model.origin.sources) & {one.name for one in job.images} for job in jobs] == [set()] * 6
+    assert [
+        set(assessment.model.origin.sources) & {one.name for one in assessment.images} for assessment in assessments
+    ] == [set()] * 6
     assert sorted(one.name for one in result.evaluation.images) == sorted(one.name for one in scenes.images)
     assert [point.boxes for point in result.learning_curve.points] == [2, 3, 5]
     assert result.learning_curve.points[-1].value == result.evaluation.average_precision > 0.5

@@ -18,10 +18,10 @@ from shapestudio.io.files import list_files
 from shapestudio.learning.examples import each
 from shapestudio.progress import Progress, Step, holding, reported, silent
 from shapestudio.settings import DetectSettings, LearnSettings
+from shapestudio.workflows.assessing import Assessment, Results, assess
 from shapestudio.workflows.cross_validation import shuffled_sides
 from shapestudio.workflows.examples import load_examples
 from shapestudio.workflows.learning import learn_class
-from shapestudio.workflows.scoring_runs import Job, Results, run_jobs
 from shapestudio.workflows.sketching import sketch_model
 
 MOST_TRAINING_IMAGES = 50
@@ -147,7 +147,7 @@ def run_trials(
         if pool.is_remote
         else (one.learn(holding(progress, Step("Learning", done, len(lessons)))) for done, one in enumerate(lessons))
     )
-    jobs: dict[Job, tuple[Outcome, Variant]] = {}
+    assessments: dict[Assessment, tuple[Outcome, Variant]] = {}
     skipped: list[str] = []
     with closing(learned):
         made = list(reported(learned, "Learning", len(lessons), progress))
@@ -157,9 +157,11 @@ def run_trials(
         skipped += unread
         for run in lesson.runs:
             if run.detecting is not None:
-                job = Job(model, trial.label, trial.split(run)[1], run.detecting, run.learning is not None)
-                jobs[job] = outcomes[trial], run
-    results, unread = run_jobs(list(jobs), pool=pool, progress=progress)
-    for job, (outcome, run) in jobs.items():
-        outcome.results[run] = results[job]
+                assessment = Assessment(
+                    model, trial.label, trial.split(run)[1], run.detecting, run.learning is not None
+                )
+                assessments[assessment] = outcomes[trial], run
+    results, unread = assess(list(assessments), pool=pool, progress=progress)
+    for assessment, (outcome, run) in assessments.items():
+        outcome.results[run] = results[assessment]
     return list(outcomes.values()), list(dict.fromkeys([*skipped, *unread]))

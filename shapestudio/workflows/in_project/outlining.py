@@ -19,13 +19,14 @@ if TYPE_CHECKING:
 
 def outline(project: Project, marks: Sequence[Mark], progress: Progress) -> tuple[dict[int, Annotation], list[str]]:
     """The outlines that are found, by object id, and a line for each class or image that had to be skipped."""
-    from shapestudio.batch.images import Trace, run_batch
+    from shapestudio.batch.images import run_batch
+    from shapestudio.batch.tracing import Trace
 
     tasks, skipped, done = {}, [], itertools.count()
     for one in project.classes.all():
         if any(mark.class_id == one.id for mark in marks):
             try:
-                tasks[one.name] = Trace(_outlining_model(project, one, progress), one.name, DetectSettings())
+                tasks[one.name] = Trace({one.name: _outlining_model(project, one, progress)}, DetectSettings())
             except InputError as error:
                 skipped.append(str(error))
     by_image: dict[int, list[Mark]] = {}

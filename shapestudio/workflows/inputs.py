@@ -1,39 +1,31 @@
-"""Detecting and tracing over many images."""
+"""From what a user names to images and classes."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import closing
-from dataclasses import dataclass, fields, replace
-from functools import partial
+from dataclasses import replace
+from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from shapestudio.annotations import AnnotatedImage, DataSet
-from shapestudio.batch.images import Detect, Task, Trace, files_of, located, run_one
-from shapestudio.batch.journal import open_journal
-from shapestudio.batch.pools import Pool, Threads
-from shapestudio.batch.resuming import record_batch
 from shapestudio.errors import InputError
 from shapestudio.io.files import relative_path
 from shapestudio.io.formats import joined
 from shapestudio.io.formats.exporting import SEARCHED
-from shapestudio.io.formats.writing import stream_annotations
 from shapestudio.io.images import PHOTOGRAPH_SUFFIXES, list_images
-from shapestudio.io.stamps import Stamp
-from shapestudio.progress import Progress, reported, silent
+from shapestudio.progress import Progress, silent
 from shapestudio.project import PROJECT_SUFFIX, Project
 from shapestudio.workflows.converting import read_data_set
 from shapestudio.workflows.overwriting import Output
 
+AnyPath = str | PathLike[str]
 
-@dataclass(frozen=True, eq=False)
-class Found(DataSet):
-    """What a batch gave."""
 
-    objects: int = 0
-    """How many annotations the images have in all, also if those were only written and not kept."""
-    resumed: int = 0
-    """How many images an interrupted run had already done."""
+def optional_path(path: AnyPath | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def as_paths(paths: AnyPath | Sequence[AnyPath]) -> list[Path]:
+    return [Path(one) for one in ([paths] if isinstance(paths, str | PathLike) else paths)]
 
 
 def gather_images(
@@ -67,82 +59,23 @@ def searched_for(data: DataSet, labels: Iterable[str]) -> DataSet:
     return replace(data, classes=tuple(classes), extra={**data.extra, SEARCHED: sought})
 
 
-def apply_to_images(
-    task: Task,
-    data: DataSet,
-    stage: str,
-    *,
-    edge_maps: str | None = None,
-    pool: Pool = Threads(),
-    progress: Progress = silent,
-) -> Found:
-    """With all results in memory."""
-    sent = (located(image, pool) for image in data.images)
-    done, failed = [], []
-    results = pool.map(
-        partial(run_one, task, edge_maps),
-        sent,
-        partial(files_of, edge_maps=edge_maps),
-        lambda image, cause: f"{image.path}: {cause}",
-    )
-    with closing(results):
-        for image, result in zip(data.images, reported(results, stage, len(data.images), progress), strict=True):
-            if isinstance(result, str):
-                failed.append(result)
-            else:
-                done.append(replace(result, path=image.path))
-    _require_any(done, failed)
-    return _found(data, done, failed, objects=sum(len(one.annotations) for one in done))
-
-
-def apply_and_write(
-    task: Detect | Trace,
-    data: DataSet,
-    stage: str,
-    output: Path,
-    *,
-    keep: bool,
-    to: str = "coco",
-    stamp: Stamp | None = None,
-    edge_maps: str | None = None,
-    pool: Pool = Threads(),
-    progress: Progress = silent,
-) -> Found:
-    """Into a COCO file, going on where an interrupted run stopped. Only with `keep` are annotations returned."""
-    with open_journal(output) as journal:
-        batch = record_batch(task, data.images, journal, stage, edge_maps=edge_maps, pool=pool, progress=progress)
-        _require_any(batch.places, batch.failed)
-        notes = stream_annotations(data, batch.results, to, output, stamp=stamp, drafts=journal.folder)
-        done, objects = [], 0
-        for image in batch.results():
-            objects += len(image.annotations)
-            done.append(image if keep else replace(image, annotations=()))
-    return _found(replace(data, notes=data.notes + notes), done, batch.failed, objects=objects, resumed=batch.resumed)
+def boxed_classes(data: DataSet, source: object) -> list[str]:
+    """In the order in which the data set declares them. There is at least one."""
+    boxed = {one.label for image in data.images for one in image.annotations}
+    if not boxed:
+        cause = f" that can be used ({data.skipped[0]})" if data.skipped else ""
+        raise InputError(f"{source}: holds no boxes{cause}")
+    return [label for label in dict.fromkeys([*data.classes, *sorted(boxed)]) if label in boxed]
 
 
 def choose_class(data: DataSet, label: str | None, source: object) -> str:
     """The class that the user means. It may go unnamed if only one has boxes."""
-    boxed = sorted({one.label for image in data.images for one in image.annotations})
-    if not boxed:
-        raise InputError(
-            f"{source}: holds no boxes" + (f" that can be used ({data.skipped[0]})" if data.skipped else "")
-        )
+    boxed = sorted(boxed_classes(data, source))
     if label is None and len(boxed) > 1:
         raise InputError(f"{source}: holds several classes; name one of {', '.join(boxed)}")
     if label is not None and label not in boxed:
         raise InputError(f"{source}: has no boxes of the class {label!r}; it has {', '.join(boxed)}")
     return label or boxed[0]
-
-
-def _found(data: DataSet, done: Sequence[AnnotatedImage], failed: Sequence[str], **counts: int) -> Found:
-    given: dict[str, Any] = {one.name: getattr(data, one.name) for one in fields(DataSet)}
-    given |= {"images": tuple(done), "skipped": (*data.skipped, *failed), **counts}
-    return Found(**given)
-
-
-def _require_any(done: Sequence[object], failed: Sequence[str]) -> None:
-    if failed and not done:
-        raise InputError(failed[0])
 
 
 def _listed(path: Path, images: Path | None, output: Output | None, progress: Progress) -> DataSet:

@@ -26,7 +26,7 @@ Results = list[tuple[AnnotatedImage, list[Annotation]]]
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class Assessment:
     """One model on its test images, down to the lowest score."""
 
     model: ClassModel
@@ -40,24 +40,24 @@ class Job:
     """Those of one team are searched together, with the first one's settings, and their classes compete."""
 
 
-def run_jobs(
-    jobs: Sequence[Job],
+def assess(
+    assessments: Sequence[Assessment],
     *,
     edge_maps: str | None = None,
     workers: int = 0,
     pool: Pool | None = None,
     progress: Progress = silent,
-) -> tuple[dict[Job, Results], list[str]]:
-    """The results of each job, and one line for each image that could not be read."""
+) -> tuple[dict[Assessment, Results], list[str]]:
+    """The results of each assessment, and one line for each image that could not be read."""
     pool = pool or Threads(workers)
     waiting: dict[AnnotatedImage, list[int]] = {}
-    for index, job in enumerate(jobs):
-        for image in job.images:
+    for index, assessment in enumerate(assessments):
+        for image in assessment.images:
             waiting.setdefault(image, []).append(index)
-    results: dict[Job, Results] = {job: [] for job in jobs}
+    results: dict[Assessment, Results] = {assessment: [] for assessment in assessments}
     skipped = []
     outcomes = pool.map(
-        partial(_search, [replace(job, images=()) for job in jobs], edge_maps),
+        partial(_search, [replace(assessment, images=()) for assessment in assessments], edge_maps),
         ((located(image, pool), indices) for image, indices in waiting.items()),
         lambda item: files_of(item[0], edge_maps),
         lambda item, cause: f"{item[0].path}: {cause}",
@@ -68,14 +68,14 @@ def run_jobs(
                 skipped.append(outcome)
             else:
                 for index, found in zip(waiting[image], outcome, strict=True):
-                    results[jobs[index]].append((image, found))
+                    results[assessments[index]].append((image, found))
     if waiting and len(skipped) == len(waiting):
         raise InputError(skipped[0])
     return results, skipped
 
 
 def _search(
-    jobs: Sequence[Job], edge_maps: str | None, item: tuple[AnnotatedImage, list[int]]
+    assessments: Sequence[Assessment], edge_maps: str | None, item: tuple[AnnotatedImage, list[int]]
 ) -> list[list[Annotation]] | str:
     image, indices = item
     try:
@@ -84,20 +84,23 @@ def _search(
         return str(error)
     teams: dict[Hashable, list[int]] = defaultdict(list)
     for index in indices:
-        teams[jobs[index].team or index].append(index)
+        teams[assessments[index].team or index].append(index)
     shared = AnalysedImage(picture) if len(teams) > 1 else picture
     found: dict[int, list[Annotation]] = {}
     for team in teams.values():
-        found.update(zip(team, _detect([jobs[index] for index in team], image, shared), strict=True))
+        found.update(zip(team, _detect([assessments[index] for index in team], image, shared), strict=True))
     return [found[index] for index in indices]
 
 
-def _detect(team: Sequence[Job], image: AnnotatedImage, pixels: AnyImage) -> list[list[Annotation]]:
+def _detect(team: Sequence[Assessment], image: AnnotatedImage, pixels: AnyImage) -> list[list[Annotation]]:
     # An outline can move its box, so it counts even where the truth is only a box.
-    scored = {job.model.label: image.occupied(job.label) for job in team}
+    scored = {assessment.model.label: image.occupied(assessment.label) for assessment in team}
 
     def wanted(one: Detection) -> bool:
         return one.score >= team[0].outline_from or bool(intersections(one.box, scored[one.label]).any())
 
-    inspections = search([job.model for job in team], pixels, settings=team[0].settings, outlined=wanted)
-    return [[one.annotation(job.label) for one in own.detections] for job, own in zip(team, inspections, strict=True)]
+    inspections = search([assessment.model for assessment in team], pixels, settings=team[0].settings, outlined=wanted)
+    return [
+        [one.annotation(assessment.label) for one in own.detections]
+        for assessment, own in zip(team, inspections, strict=True)
+    ]

@@ -1,0 +1,127 @@
+"""The API's model: what one model file holds."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shapestudio.annotations import Annotation
+from shapestudio.detection.model import ClassModel
+from shapestudio.detection.outlines import trace
+from shapestudio.detection.search import detect
+from shapestudio.errors import InputError
+from shapestudio.features.analysed import AnalysedImage
+from shapestudio.features.contours import Picture
+from shapestudio.geometry.boxes import Box
+from shapestudio.io.images import as_rgb, read_image
+from shapestudio.io.model_file import load_models, save_models
+from shapestudio.io.pictures import with_edges
+from shapestudio.parallel import serial_algebra
+from shapestudio.settings import DetectSettings
+from shapestudio.workflows.inputs import AnyPath
+
+Image = np.ndarray | AnyPath
+
+
+class Model:
+    """One class or many. An image is a path, or an array (height, width) or (height, width, 3 or 4) in RGB order."""
+
+    def __init__(self, *classes: ClassModel, skipped: Sequence[str] = (), notes: Sequence[str] = ()) -> None:
+        self.classes = classes
+        self.skipped = tuple(skipped)
+        """One line for each record, image or class that learning had to leave out."""
+        self.notes = tuple(notes)
+        """What else there is to say of the annotations that it was learned from."""
+
+    def __repr__(self) -> str:
+        return f"<shapestudio.Model of {', '.join(self.labels)}>"
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(one.label for one in self.classes)
+
+    @property
+    def core(self) -> ClassModel:
+        """Its class's model, if it has just one."""
+        if len(self.classes) > 1:
+            raise InputError(f"The model holds several classes; name one of {', '.join(self.labels)}")
+        return self.classes[0]
+
+    @property
+    def label(self) -> str:
+        return self.core.label
+
+    def only(self, label: str, *others: str) -> "Model":
+        """The model of these of its classes."""
+        by_label = dict(zip(self.labels, self.classes, strict=True))
+        wanted = dict.fromkeys((label, *others))
+        if missing := [one for one in wanted if one not in by_label]:
+            raise InputError(f"The model has no class {missing[0]!r}; it has {', '.join(self.labels)}")
+        return Model(*(by_label[one] for one in wanted))
+
+    def detect(self, image: Image, *, edges: Image | None = None, **settings: Any) -> list[Annotation]:
+        """The objects in one image, the best first, each with one label. `edges` is an edge map of your own."""
+        with serial_algebra():
+            found = detect(ready(self), _picture(image, edges), settings=DetectSettings(**settings))
+        return [one.annotation() for one in found]
+
+    def trace(
+        self, image: Image, boxes: Sequence[Sequence[float]], *, edges: Image | None = None, **settings: Any
+    ) -> list[Annotation]:
+        """An outline for each box (left, top, right, bottom), by the class that fits it best."""
+        classes, chosen, analysed = ready(self), DetectSettings(**settings), AnalysedImage(_picture(image, edges))
+
+        def best_class(box: Box) -> ClassModel:
+            if len(classes) == 1 or not box.clipped(*analysed.size).area > 0:
+                return classes[0]
+            return max(
+                classes,
+                key=lambda one: one.fit_box(analysed.around(box, one.networks.feature_network), box, chosen).score,
+            )
+
+        with serial_algebra():
+            traced = trace([(best_class(box), box) for box in map(Box.around, boxes)], analysed, settings=chosen)
+        return [one.annotation() for one in traced]
+
+    def save(self, path: AnyPath) -> None:
+        save_models(self.classes, Path(path))
+
+    def info(self) -> dict[str, Any]:
+        """What `shapestudio info` prints. For several classes, `classes` lists what it would be for each."""
+        facts = [_facts(one) for one in self.classes]
+        return facts[0] if len(facts) == 1 else {"classes": facts, "boxes": sum(one["boxes"] for one in facts)}
+
+
+def load(path: AnyPath) -> Model:
+    return Model(*load_models(Path(path)))
+
+
+def ready(*models: Model) -> list[ClassModel]:
+    """Their classes, once it is sure that the networks are here."""
+    classes = [one for model in models for one in model.classes]
+    for networks in {one.networks for one in classes}:
+        networks.require()
+    return classes
+
+
+def _facts(model: ClassModel) -> dict[str, Any]:
+    origin = model.origin
+    return {
+        "class": model.label,
+        "method": model.kind,
+        **model.facts(),
+        "networks": [model.networks.features, model.networks.figure],
+        "boxes": origin.boxes,
+        "sources": list(origin.sources),
+        "settings": origin.settings.in_use() if origin.settings else {},
+    }
+
+
+def _picture(image: Image, edges: Image | None) -> Picture:
+    return Picture(_rgb(image)) if edges is None else with_edges(_rgb(image), _rgb(edges), "the edge map")
+
+
+def _rgb(image: Image) -> np.ndarray:
+    return read_image(Path(image)) if isinstance(image, str | PathLike) else as_rgb(np.asarray(image))
