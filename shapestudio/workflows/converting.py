@@ -64,8 +64,8 @@ def convert(
     target = Output(Path(output), "convert", [source])
     if target.path.resolve() == source.resolve():
         raise InputError(f"{target.path}: is the input itself; choose another name for the output")
-    choose_format(to, target.path)
-    target.check()
+    if not choose_format(to, target.path).is_folder:
+        target.check()
     data = read_data_set(source, images=folder, keep_missing=True, without=target.path, progress=progress)
     # A project may be written back to a file that it was made from, unless it has something to say of those.
     if source.suffix.lower() != PROJECT_SUFFIX or data.notes:

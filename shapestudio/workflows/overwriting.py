@@ -10,9 +10,8 @@ from shapestudio.io.atomic import check_not_a_folder
 from shapestudio.io.documents import MAX_DOCUMENT_BYTES
 from shapestudio.io.files import read_bytes, relative_path
 from shapestudio.io.formats.reading import may_hold_annotations
-from shapestudio.io.images import IMAGE_SUFFIXES
+from shapestudio.io.images import IMAGE_SUFFIXES, read_header
 from shapestudio.io.stamps import DRAW, Stamp, read_stamp
-from shapestudio.project import PROJECT_SUFFIX, Project
 
 _LARGEST_OUTPUT = 16 * MAX_DOCUMENT_BYTES
 
@@ -39,16 +38,11 @@ class Output:
             return
         if self._is_among(self.inputs):
             raise self._refusal("is also an input")
+        if self._is_picture and _is_image(self.path) and not self._is_own():
+            raise self._refusal("is an image that this program did not draw")
         for path in self.inputs:
-            if self._is_picture and path.suffix.lower() == PROJECT_SUFFIX and not self._is_own():
-                with Project(path) as project:
-                    if project.image_id(self.path.resolve()) is not None:
-                        raise self._refusal("is one of the project's images")
-            if _lies_in(self.path, path) and not self._is_own():
-                if self._is_picture:
-                    raise self._refusal(f"is an image in the input {path}")
-                if may_hold_annotations(self.path):
-                    raise self._refusal(f"holds annotations of the input {path}")
+            if _lies_in(self.path, path) and not self._is_own() and may_hold_annotations(self.path):
+                raise self._refusal(f"holds annotations of the input {path}")
 
     def check_not_in(self, data: DataSet) -> None:
         """For the files to which the inputs led, wherever they lie."""
@@ -79,6 +73,14 @@ class Output:
 
 def files_read(data: DataSet) -> tuple[Path, ...]:
     return (*data.sources, *(image.path for image in data.images))
+
+
+def _is_image(path: Path) -> bool:
+    try:
+        read_header(path)
+    except InputError:
+        return False
+    return True
 
 
 def _lies_in(path: Path, folder: Path) -> bool:

@@ -154,5 +154,5 @@ def _is_surely_a_list(path: Path) -> bool:
     if path.suffix.lower() not in YAML_SUFFIXES or _LIST_NAMES[0].fullmatch(path.name):
         return True
     with suppress(InputError):
-        return re.search(rb"(?m)^names\s*:", read_bytes(path, MEGABYTE)) is not None
+        return re.search(rb"(?m)^names\s*:", read_bytes(path, MEGABYTE).replace(b"\0", b"")) is not None
     return False

@@ -9,7 +9,7 @@ from shapestudio.io.formats.categories import CATEGORY_ID
 from shapestudio.io.formats.exporting import AS_READ, FLIP_ORDER, GROUP_ID, OWN_INFO, SEARCHED, Export, silhouette
 from shapestudio.io.formats.splits import in_split_folders, split_named
 
-_MOST_NAMED = 12
+_MOST_NAMED = 40
 """Fields are a user's own, so there may be any number of kinds."""
 
 
