@@ -27,7 +27,7 @@ _MIN_OVERLAP = 0.3
 
 def read_ethz(sources: list[Path], root: Path, listing: Listing, progress: Progress) -> None:
     """Read ground-truth files whose photographs lie under `root`. In a whole folder the other ones are negatives."""
-    files = list_images(root)
+    files = list_images(root, listing.notes)
     entries = {
         path: Entry(root, path.relative_to(root).as_posix(), [root]) for path in files if _is_photograph(path, root)
     }

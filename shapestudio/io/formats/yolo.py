@@ -75,7 +75,7 @@ def read_yolo(
         unlabelled = ((labels, image) for labels, image in listed.items() if not labels.is_file())
         listing.entries += [_implied(labels.parent, image) for labels, image in unlabelled]
     elif listing.whole_folder:
-        listing.entries += _backgrounds(entries, finder)
+        listing.entries += _backgrounds(entries, listing, finder)
     if listed is None and files and listing.whole_folder:
         _read_splits(sources, files, listing)
 
@@ -165,13 +165,13 @@ def _mark_unfinished(entries: Sequence[Entry], listing: Listing) -> None:
         entry.finished &= entry.source not in unfinished
 
 
-def _backgrounds(entries: Sequence[Entry], finder: ImageFinder) -> list[Entry]:
+def _backgrounds(entries: Sequence[Entry], listing: Listing, finder: ImageFinder) -> list[Entry]:
     """The images under `images/` that have no label file. Beside its labels, such an image is more likely untouched."""
     backgrounds = []
     for labels, source in {entry.source.parent: entry.source for entry in entries}.items():
         if (mirror := mirrored_folder(source, "labels", "images")) and (images := finder.real_folder(mirror)):
             labelled = {file.stem for file in labels.iterdir() if file.suffix.lower() == ".txt"}
-            inside = (image for image in list_images(images) if image.parent == images)
+            inside = (image for image in list_images(images, listing.notes) if image.parent == images)
             backgrounds += [_implied(labels, image) for image in inside if image.stem not in labelled]
     return backgrounds
 
