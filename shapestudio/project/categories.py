@@ -61,13 +61,13 @@ def declared_classes(edit: Transaction) -> dict[str, int]:
 
 
 def declare(edit: Transaction, categories: Sequence[Category], class_ids: Mapping[str, int]) -> list[str]:
-    """Take in what a file says and the project lacks. Returns a line for each id or number that was not free."""
+    """Take in what a file says and the project lacks. Returns the names whose id or number could not be taken."""
     unmatched = defaultdict(list)
     for row in edit.rows("SELECT * FROM categories ORDER BY id"):
         unmatched[row["class_id"] or _declared(row).name].append((row, _declared(row)))
     earlier = [known for candidates in unmatched.values() for _, known in candidates]
     taken = {name: {str(value) for one in earlier if (value := getattr(one, name)) is not None} for name in _COLUMNS}
-    notes = []
+    refused = []
     for new in categories:
         class_id = None if new.is_heading else class_ids.get(new.name)
         if class_id is None and not new.is_heading:
@@ -84,7 +84,7 @@ def declare(edit: Transaction, categories: Sequence[Category], class_ids: Mappin
                 taken[name].add(str(value))
                 known, columns[column] = replace(known, **{name: value}), json.dumps(value) if name == "id" else value
             elif not new.is_heading:
-                notes.append(f"{new.name} does not get this file's {name} {value}, since an earlier file's stay")
+                refused.append(new.name)
         known = replace(known, keypoints=known.keypoints or new.keypoints, extra={**new.extra, **known.extra})
         if row_id:
             edit.update("categories", row_id, declared=json_column(pack_category(known)), **columns)
@@ -92,7 +92,7 @@ def declare(edit: Transaction, categories: Sequence[Category], class_ids: Mappin
             edit.insert("categories", class_id=class_id, declared=json_column(pack_category(known)), **columns)
     for name in _COLUMNS:
         _give_way(edit, name, taken[name])
-    return notes
+    return list(dict.fromkeys(refused))
 
 
 def _give_way(edit: Transaction, name: str, declared: Collection[str]) -> None:

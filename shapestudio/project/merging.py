@@ -32,6 +32,7 @@ _SAME_BOX = 0.9
 """The overlap from which two boxes are one, allowing for a format that rounds."""
 _ROUNDING = 1.5
 """In pixels: how far another format may move a box's side."""
+_MOST_NAMED = 8
 _ARRAYS = ("model_points", "pose", "keypoints", "clicks")
 
 
@@ -112,7 +113,9 @@ class Merge:
         for name in (*data.classes, *(one.name for one in data.categories if not one.is_heading)):
             if name not in seen:
                 self._class_id(name)
-        self.report.notes += declare(self._edit, data.categories, self._class_ids)
+        if refused := declare(self._edit, data.categories, self._class_ids):
+            names = ", ".join(refused[:_MOST_NAMED]) + (", …" if len(refused) > _MOST_NAMED else "")
+            self.report.notes.append(f"Ids or numbers that came first stay, so these classes have others here: {names}")
 
     def _add_header(self, data: DataSet) -> None:
         for row in self._edit.rows("SELECT * FROM headers"):

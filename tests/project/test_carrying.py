@@ -158,7 +158,7 @@ def test_own_classes_give_way_to_a_file_but_an_earlier_file_does_not(project):
     assert exported(project) == {("cat", 1, 0), ("dog", 4, 1), ("drawn", 5, 2)}
     report = import_data(project, replace(empty, categories=(Category("cow", 1), Category("dog", 2))))
     assert exported(project) == {("cat", 1, 0), ("dog", 4, 1), ("drawn", 5, 2), ("cow", 6, 3)}
-    assert [line.split()[0] for line in report.notes] == ["cow", "dog"]
+    assert [line.rpartition(": ")[2] for line in report.notes] == ["cow, dog"]
 
 
 def test_a_class_costs_the_same_however_many_there_are(project):
