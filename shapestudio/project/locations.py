@@ -25,6 +25,14 @@ class Locations:
             self._prefixes[parent] = self._prefix(Path(parent).resolve())
         return self._prefixes[parent] + name
 
+    def of_folder(self, folder: Path) -> str:
+        """It ends in a slash. The project's own folder is not called by its name, which may change."""
+        return self._prefix(folder.resolve()) or "./"
+
+    def moved(self, location: str, there: "Locations") -> str:
+        """The same file or folder, from another project's folder."""
+        return (there.of_folder if location.endswith("/") else there.of)(self.path(location))
+
     def _prefix(self, parent: Path) -> str:
         if parent == self._folder:
             return ""

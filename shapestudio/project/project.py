@@ -78,7 +78,7 @@ class Project:
         with closing(self.store.copy()) as copy:
             for table in ("images", "sources"):
                 moved = [
-                    (there.of(self.locations.path(location)), row_id)
+                    (self.locations.moved(location, there), row_id)
                     for row_id, location in copy.execute(f"SELECT id, location FROM {table}")
                 ]
                 # Locations must be unique at every moment, and a new one may equal another file's old one.

@@ -55,7 +55,7 @@ class Sources:
         ]
 
     def watch(self, folder: Path) -> None:
-        if is_text(location := self._locations.of(folder)) and self._locations.path(location) not in self.paths(
+        if is_text(location := self._locations.of_folder(folder)) and self._locations.path(location) not in self.paths(
             Role.FOLDER
         ):
             with self._store.edit(None) as edit:

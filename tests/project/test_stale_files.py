@@ -238,6 +238,14 @@ def test_an_export_may_replace_only_an_earlier_export(opened, tmp_path):
     check_export(opened, own)
 
 
+def test_a_copied_folder_looks_at_its_own_annotation_files(opened, tmp_path):
+    copy = shutil.copytree(opened.path.parent, tmp_path / "renamed", copy_function=shutil.copy)
+    with Project(copy / opened.path.name) as again:
+        assert survey(again).annotation_files == []
+        new = write_coco(copy / "annotations" / "more.json", [1, 2, 30, 40], name="b.jpg")
+        assert survey(again).annotation_files == [new]
+
+
 def test_a_copy_elsewhere_follows_the_same_annotation_files(opened, tmp_path):
     opened.save_copy(tmp_path / "copy.shapestudio")
     truth = write_coco(opened.path.parent / "annotations" / "truth.json", [50, 20, 30, 40])
