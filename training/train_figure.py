@@ -15,10 +15,10 @@ from torch import Tensor
 from torch.nn import functional as F
 
 BATCH = 12
-SIDES = ((0.3, 128), (0.7, 160), (0.92, 192), (1.0, 224))
+SIDES = ((0.45, 128), (0.78, 160), (0.94, 192), (1.0, 224))
 """Up to each share of the steps, the side of the views. Small ones teach most things as well, and are cheaper."""
-FROZEN = 0.04
-"""The share of the steps before the trunk learns too."""
+FROZEN_STEPS = 560
+"""Until then the decoder learns alone, so that its first errors do not spoil the trunk."""
 DECODER_RATE, OTHER_RATE = 0.008, 0.003
 TRUNK_RATE = 0.0015
 """As a share of each layer's typical weight."""
@@ -87,7 +87,7 @@ def main() -> None:
     parser.add_argument("objects", type=Path, help="the folder that figure_teacher.py filled")
     parser.add_argument("-o", "--output", type=Path, default=Path("resources/figure-2.onnx"))
     parser.add_argument("--checkpoint", type=Path, help="a file in which to keep the state, and from which to go on")
-    parser.add_argument("--steps", type=int, default=14000)
+    parser.add_argument("--steps", type=int, default=10000)
     parser.add_argument("--threads", type=int, default=1)
     args = parser.parse_args()
     torch.manual_seed(0)
@@ -111,7 +111,7 @@ def main() -> None:
             group["lr"] = rate * min(step / 100, 1, (1.01 - share) / 0.7)
         for one in network.trunk.parameters():
             is_depthwise = one.ndim == 4 and one.shape[1] == 1
-            one.requires_grad_(share > FROZEN and (not is_depthwise or step % DEPTHWISE_EVERY == 0))
+            one.requires_grad_(step > FROZEN_STEPS and (not is_depthwise or step % DEPTHWISE_EVERY == 0))
         batch = [one for one in batch if len(one.mask) == side]
         batch += [examples.draw(side) for _ in range(BATCH - len(batch))]
         rgb, planes, masks = tensors(batch)
