@@ -43,16 +43,12 @@ class View:
         side = self.side // stride
         # Interpolation alone would skip pixels where the view is much coarser than the map.
         fine = side * int(np.clip(max(self.region.width, self.region.height) / side + 0.5, 1, 4))
-        matrix = _resampling(self.region, (fine, fine))
+        step = np.array([self.region.width, self.region.height]) / fine
+        matrix = np.column_stack([np.diag(step), self.region[:2] + (step - 1) / 2])
         layer = cv2.warpAffine(
             layer, matrix, (fine, fine), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderValue=beyond
         )
         return cv2.resize(layer, (side, side), interpolation=cv2.INTER_AREA)
-
-    def pasted(self, layer: np.ndarray, picture: Box, size: tuple[int, int], beyond: float) -> np.ndarray:
-        """From a map that covers this view to one of `size` (columns, rows) that covers the picture."""
-        matrix = _resampling(Box.around(self.shares(picture.corners) * len(layer)), size)
-        return cv2.warpAffine(layer, matrix, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderValue=beyond)
 
     def planes(self, prompts: Prompts) -> np.ndarray:
         """float32 (5, rows, columns): box, adding clicks, removing clicks, silhouette, neighbours. Zero is unknown."""
@@ -73,9 +69,3 @@ class View:
             across, down = ((2 * centres - low - high) / np.maximum(high - low, 1e-6)) ** 2
             np.maximum(neighbours, np.minimum(2 - 2 * (across + down[:, None]), 1), out=neighbours)
         return planes
-
-
-def _resampling(region: Box, size: tuple[int, int]) -> np.ndarray:
-    """From the pixel indices of a map of `size` that covers the region, to those of the region's picture."""
-    step = np.array([region.width, region.height]) / size
-    return np.column_stack([np.diag(step), np.array(region[:2]) + (step - 1) / 2])

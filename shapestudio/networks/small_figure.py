@@ -13,8 +13,6 @@ from shapestudio.networks.shipped import ShippedNetwork
 
 SIDE = 224
 """Pixels along each side of the network's view, as at the end of its training."""
-UNSEEN = -12.0
-"""The logit of what lies outside the view: about that of plain background."""
 
 
 @dataclass(frozen=True)
@@ -35,23 +33,16 @@ class SmallEncoding:
     rgb: np.ndarray
 
     def answer(self, prompts: Prompts) -> Answer:
-        """Logits for each pixel of the close-up, and 16 features at half that resolution."""
-        height, width = self.rgb.shape[:2]
-        whole = Box(0, 0, width, height)
+        """Logits for each pixel of its own view, and 16 features at half that resolution."""
         if prompts.box is None:
-            view = View(whole, SIDE)
+            view = View(Box(0, 0, *self.rgb.shape[1::-1]), SIDE)
         else:
             # A click that adds beyond the box says that the box was too small.
             box = Box.around(np.vstack([prompts.box.corners, prompts.clicks[prompts.clicks[:, 2] > 0, :2]]))
             view, prompts = View.around(box, SIDE), replace(prompts, box=box)
         rgb = view.cut(self.rgb, BEYOND).transpose(2, 0, 1).astype(np.float32, order="C")
         logits, features, _ = run_shipped(self.file, rgb=rgb[None], prompts=view.planes(prompts)[None])
-        halved = (-(-width // 2), -(-height // 2))
-        return Answer(
-            view.pasted(logits[0, 0], whole, (width, height), UNSEEN)[None],
-            np.array([_expected_overlap(logits)]),
-            np.stack([view.pasted(channel, whole, halved, 0) for channel in features[0]]),
-        )
+        return Answer(logits[0], np.array([_expected_overlap(logits)]), features[0], view.region)
 
 
 def _expected_overlap(logits: np.ndarray) -> float:

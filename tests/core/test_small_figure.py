@@ -9,6 +9,7 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import Prompts
 from shapestudio.networks.figure_view import View
 from shapestudio.networks.small_figure import SmallFigureFinder
+from shapestudio.outlining.grid import Grid
 
 SHAPE = (240, 300)
 RED, BLUE, PALE = (190, 30, 35), (30, 60, 170), (225, 228, 232)
@@ -35,7 +36,8 @@ def answer(rgb, box=None, clicks=(), **more):
 
 
 def figure(*args, **more):
-    return answer(*args, **more).logits[0] > 0
+    found = answer(*args, **more)
+    return Grid(Box(0, 0, *SHAPE[::-1]), SHAPE).resampled(found.logits[0], found.extent, -9) > 0
 
 
 def overlap(a, b):
@@ -43,15 +45,12 @@ def overlap(a, b):
 
 
 @pytest.mark.parametrize("side", [32, 224])
-def test_a_view_is_cut_and_pasted_back_in_place(side):
+def test_a_view_samples_the_centres_of_its_pixels(side):
     rows, columns = np.indices(SHAPE, np.float32) + 0.5
     view = View(Box(40.3, 61.5, 250.0, 170.2), side)
-    for ramp, start, length in ((columns, 40.3, 209.7), (rows, 61.5, 108.7)):
-        cut = view.cut(ramp)
-        assert cut[0, 0] == pytest.approx(start + length / side / 2, abs=0.05)
-        back = view.pasted(cut, Box(0, 0, *SHAPE[::-1]), SHAPE[::-1], -1)
-        assert back[70:160, 50:240] == pytest.approx(ramp[70:160, 50:240], abs=0.15)
-        assert (back[:55] == -1).all()
+    shares = (np.arange(side) + 0.5) / side
+    assert view.cut(columns)[3] == pytest.approx(40.3 + 209.7 * shares, abs=0.05)
+    assert view.cut(rows)[:, 3] == pytest.approx(61.5 + 108.7 * shares, abs=0.05)
 
 
 def test_planes_put_each_prompt_in_its_place():
@@ -67,11 +66,17 @@ def test_planes_put_each_prompt_in_its_place():
 def test_a_box_gives_its_object_with_a_thin_tail():
     body = disc(110, 120, 55)
     tail = (cv2.line(np.zeros(SHAPE, np.uint8), (150, 120), (255, 70), 1, 4) > 0) & ~body
-    found = answer(on_gravel((body | tail, BLUE)), box_of(body | tail))
-    assert overlap(found.logits[0] > 0, body | tail) > 0.95
-    assert (found.logits[0][tail] > 0).mean() > 0.8
-    assert found.confidences[0] > 0.9
-    assert found.features.shape == (16, 120, 150)
+    rgb, box = on_gravel((body | tail, BLUE)), box_of(body | tail)
+    found = figure(rgb, box)
+    assert overlap(found, body | tail) > 0.95
+    assert found[tail].mean() > 0.8
+
+
+def test_it_is_surer_of_a_plain_object_than_of_an_empty_box():
+    ball = disc(150, 120, 60)
+    plain, empty = (answer(rgb, box_of(ball)).confidences[0] for rgb in (on_gravel((ball, RED)), on_gravel()))
+    assert 0 <= empty < plain - 0.05
+    assert 0.9 < plain <= 1
 
 
 def test_a_hole_that_shows_the_background_is_one():
@@ -96,8 +101,8 @@ def test_a_click_beyond_the_box_reaches_what_the_box_left_out():
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 700), (333, 5)])
-def test_any_close_up_gets_finite_maps_that_cover_it(shape):
+def test_any_close_up_gets_finite_maps(shape):
     found = answer(np.zeros((*shape, 3), np.uint8), Box(0, 0, shape[1], 0), neighbours=(Box(0, 0, 0, 0),))
-    assert found.logits.shape == (1, *shape)
+    assert found.extent.area > 0
     assert np.isfinite(found.logits).all()
     assert np.isfinite(found.features).all()
