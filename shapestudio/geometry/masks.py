@@ -58,7 +58,7 @@ def ring_area(ring: np.ndarray) -> float:
 
 def _signed_area(ring: np.ndarray) -> float:
     x, y = ring.T
-    return float(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
+    return float(x[1:] @ y[:-1] - y[1:] @ x[:-1] + x[0] * y[-1] - y[0] * x[-1]) / 2 if len(ring) else 0.0
 
 
 def paint_ring(canvas: np.ndarray, ring: np.ndarray, value: int) -> None:

@@ -120,7 +120,7 @@ def plain_details(annotation: Annotation) -> dict[str, Any]:
 
 def silhouette(annotation: Annotation) -> tuple[np.ndarray, ...]:
     """Its polygons or, failing those, what its strokes enclose if all of them are closed."""
-    if annotation.polygons or not all(map(is_closed, annotation.strokes)):
+    if annotation.polygons or not annotation.strokes or not all(map(is_closed, annotation.strokes)):
         return annotation.polygons
     return nest_rings([stroke[:-1] for stroke in annotation.strokes])
 

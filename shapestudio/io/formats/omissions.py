@@ -54,8 +54,8 @@ def omissions(export: Export, room: Collection[Content]) -> str:
 
 def _of_annotation(one: Annotation) -> Iterator[tuple[Content, str]]:
     present = {
-        Content.POLYGONS: bool(silhouette(one)),
-        Content.STROKES: bool(one.strokes) and not silhouette(one),
+        Content.POLYGONS: (is_closed := bool(silhouette(one))),
+        Content.STROKES: bool(one.strokes) and not is_closed,
         Content.SCORES: one.is_detection,
         Content.DETAILS: bool(one.details.keys() - {"traced", "automatic"}),
         Content.MATCHES: one.model_points is not None,

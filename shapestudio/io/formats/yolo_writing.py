@@ -92,9 +92,11 @@ def _values(one: Annotation, size: tuple[int, int], rows: Rows, keypoints: int) 
         pairs = join_rings(silhouette(one) or [box.corners])
     else:
         pairs = np.array([box.centre, [box.width, box.height]])
-    values = [f"{value:.6f}" for value in np.clip(pairs / size, 0, 1).ravel()]
+    values = [f"{value:.6f}" for value in (pairs / size).clip(0, 1).ravel().tolist()]
+    if not keypoints:
+        return values
     table = np.zeros((keypoints, 3))
-    if keypoints and one.keypoints is not None:
+    if one.keypoints is not None:
         table[: len(one.keypoints)] = one.keypoints
     for x, y, visibility in np.clip(table / (*size, 1), 0, (1, 1, 2)):
         values += [f"{x:.6f}", f"{y:.6f}", f"{visibility:g}"]
