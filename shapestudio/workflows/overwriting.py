@@ -9,6 +9,7 @@ from shapestudio.errors import InputError
 from shapestudio.io.atomic import check_not_a_folder
 from shapestudio.io.documents import MAX_DOCUMENT_BYTES
 from shapestudio.io.files import read_bytes, relative_path
+from shapestudio.io.formats.locating import tidy
 from shapestudio.io.formats.reading import may_hold_annotations
 from shapestudio.io.images import IMAGE_SUFFIXES, read_header
 from shapestudio.io.stamps import DRAW, Stamp, read_stamp
@@ -84,5 +85,5 @@ def _is_image(path: Path) -> bool:
 
 
 def _lies_in(path: Path, folder: Path) -> bool:
-    """By its own name or by that of the file to which it links."""
-    return any(one.is_relative_to(folder.resolve()) for one in (path.resolve(), path.parent.resolve()))
+    """By its own name, which may lead through a link in the folder, or by that of the file to which it links."""
+    return tidy(path).is_relative_to(tidy(folder)) or path.resolve().is_relative_to(folder.resolve())

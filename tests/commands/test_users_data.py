@@ -89,6 +89,14 @@ def test_a_command_runs_again_into_its_own_output(command):
         Image.open(output).verify()
 
 
+@pytest.mark.parametrize("command", ["trace m.shapemodel set", "convert set --to coco"])
+def test_annotations_that_are_linked_into_a_folder_are_not_replaced(command):
+    shutil.copy(BOXES, "real.json")
+    Path("set/link.json").symlink_to("../real.json")
+    assert run(*command.split(), "-o", "real.json").exit_code == 1
+    assert read("real.json") == read(BOXES)
+
+
 def test_an_output_that_the_user_has_edited_is_theirs():
     run("trace", "m.shapemodel", "set", "-o", output := Path("set/outlines.json"))
     output.write_text(output.read_text().replace('"fish"', '"pike"'))

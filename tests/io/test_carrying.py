@@ -113,7 +113,7 @@ def test_csv_has_columns_for_what_people_said(rich, tmp_path):
     assert first.endswith("True,True,dark <red>,007,,train,night")
 
 
-@pytest.mark.parametrize("names", ["", "names: {2: cup, 5: jug, 9: mug}", "names: [a, b, cup, c, d, cup]"])
+@pytest.mark.parametrize("names", ["nc: 6", "names: {2: cup, 5: jug, 9: mug}", "names: [a, b, cup, c, d, cup]"])
 @pytest.mark.parametrize("through", ["yolo", "coco"])
 def test_yolo_class_numbers_stay(tmp_path, names, through):
     picture(tmp_path / "in/images/a.jpg")
@@ -122,7 +122,7 @@ def test_yolo_class_numbers_stay(tmp_path, names, through):
     out = convert(convert(tmp_path / "in", through, tmp_path, "between")[0], "yolo", tmp_path)[0]
     assert [row.split()[0] for row in (out / "labels/a.txt").read_text().splitlines()] == ["5", "2"]
     listed = yaml.safe_load((out / "data.yaml").read_text())["names"]
-    assert (list(listed), listed[2]) == (list(range(len(listed))), "cup" if names else "2")
+    assert (list(listed), listed[2]) == (list(range(len(listed))), "cup" if "cup" in names else "2")
 
 
 def test_roboflows_parent_is_kept_but_is_no_class(tmp_path):
@@ -192,6 +192,14 @@ def test_labelme_points_flags_and_groups(tmp_path):
         assert (first.attributes, image.tags) == ({"chipped": True, "description": "old"}, ("night",))
         assert (first.keypoints[:, 2].tolist(), second.keypoints[:, 2].tolist()) == ([2, 0], [0, 2])
         assert [one.extra for one in pair] == [{"group_id": 8}] * 2
+
+
+def test_labelmes_other_fields_reach_coco_but_replace_none_of_its_own(tmp_path):
+    picture(tmp_path / "a.jpg")
+    document = labelme({"points": [[10, 20], [30, 50]], "batch": 4, "bbox": "wide"}) | {"camera": "left", "id": "x"}
+    kept = json.loads(convert(put(tmp_path / "a.json", document), "coco", tmp_path)[0].read_text())
+    assert kept["images"][0].items() >= {"id": 1, "camera": "left"}.items()
+    assert kept["annotations"][0].items() >= (BOX | {"batch": 4}).items()
 
 
 def test_voc_flags_and_image_sets(tmp_path):

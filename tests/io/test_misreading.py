@@ -157,6 +157,26 @@ def test_where_a_description_leads(tmp_path, path, is_inside):
     ]
 
 
+def test_an_emptied_class_list(tmp_path):
+    put(yolo_set(tmp_path, "a") / "classes.txt", "\n")
+    with pytest.raises(InputError, match=r"classes\.txt: is empty"):
+        read_annotations(tmp_path)
+
+
+def test_darknets_description(tmp_path):
+    for name in "ab":
+        picture(tmp_path / f"obj/{name}.jpg")
+        put(tmp_path / f"obj/{name}.txt", ROW)
+        put(tmp_path / f"{name}_list.txt", f"data/obj/{name}.jpg")
+    put(tmp_path / "things.txt", "cup")
+    settings = "classes = 1\ntrain = data/a_list.txt\nvalid = data/b_list.txt\nnames = data/things.txt"
+    data = read_annotations(put(tmp_path / "obj.data", settings))
+    assert (boxes(data), [one.split for one in data.images]) == (
+        {"obj/a.jpg": [CUP], "obj/b.jpg": [CUP]},
+        ["train", "val"],
+    )
+
+
 def test_roboflows_description_and_a_split_that_is_not_there(tmp_path):
     yolo_set(tmp_path / "set/train", "a")
     yolo_set(tmp_path / "train", "decoy")

@@ -64,6 +64,13 @@ def declare_nearby_names(source: Path, listing: Listing) -> None:
         listing.sources.append(found.path)
 
 
+def check_no_empty_list(listing: Listing) -> None:
+    """A list that a failed save has emptied must not leave the classes to be called by their numbers."""
+    for path in (folder / name for folder in listing.class_lists for name in (CLASS_LIST, "data.yaml", "obj.names")):
+        if path.is_file() and not read_lines(path):
+            raise InputError(f"{path}: is empty; list the classes in it, or delete it to call them by their numbers")
+
+
 def is_list_name(name: str) -> bool:
     return any(pattern.fullmatch(name) for pattern in _LIST_NAMES)
 

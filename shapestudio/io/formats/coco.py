@@ -35,10 +35,10 @@ from shapestudio.io.formats.run_lengths import decode_runs, expand_counts
 from shapestudio.io.formats.shapes import turned
 from shapestudio.io.formats.splits import split_named, subset_split
 
-_OF_FILES = {"images", "annotations", "categories", "licenses", "written_by"}
-_OF_IMAGES = {"id", "file_name", "width", "height", "finished", "path"}
-_OF_OBJECTS = {"id", "image_id", "category_id", "bbox", "area", CROWD, "segmentation", "outline", "score", "details"}
-_OF_OBJECTS |= {"keypoints", "num_keypoints", "clicks", "model_points", "written_by", AS_READ}
+_FILE_FIELDS = {"images", "annotations", "categories", "licenses", "written_by"}
+IMAGE_FIELDS = {"id", "file_name", "width", "height", "finished", "path"}
+OBJECT_FIELDS = {"id", "image_id", "category_id", "bbox", "area", CROWD, "segmentation", "outline", "score", "details"}
+OBJECT_FIELDS |= {"keypoints", "num_keypoints", "clicks", "model_points", "written_by", AS_READ}
 
 
 def is_coco(document: Any) -> bool:
@@ -122,7 +122,7 @@ def _read_head(source: Path, document: dict[str, Any], listing: Listing) -> dict
     """Returns the new ids of licences, where an earlier file used theirs for other ones."""
     new_ids = {}
     with listing.record(source, "its description"):
-        listing.extra = _others(document, _OF_FILES) | listing.extra
+        listing.extra = _others(document, _FILE_FIELDS) | listing.extra
         given = plain({"all": document.get("licenses") or []})["all"]
         if not isinstance(given, list) or not isinstance(known := listing.extra.get("licenses"), list):
             listing.extra.setdefault("licenses", given)
@@ -175,7 +175,7 @@ def _read_images(source: Path, images: list[Any], licence_ids: dict[str, Any], l
     ambiguous = set()
     for number, image in enumerate(images, 1):
         with listing.record(source, f"image number {number}"):
-            identifier, name, extra = image["id"], text(image["file_name"], "file name"), _others(image, _OF_IMAGES)
+            identifier, name, extra = image["id"], text(image["file_name"], "file name"), _others(image, IMAGE_FIELDS)
             if key(extra.get("license")) in licence_ids:
                 extra["license"] = licence_ids[key(extra["license"])]
             has_tags = isinstance(extra.get("tags"), list) and all(isinstance(tag, str) for tag in extra["tags"])
@@ -199,7 +199,7 @@ def _read_images(source: Path, images: list[Any], licence_ids: dict[str, Any], l
 
 
 def _annotation(record: dict[str, Any], category: Category, *, is_first: bool) -> Annotation:
-    extra: dict[str, Any] = _others(record, _OF_OBJECTS) | ({} if is_first else {CATEGORY_ID: category.id})
+    extra: dict[str, Any] = _others(record, OBJECT_FIELDS) | ({} if is_first else {CATEGORY_ID: category.id})
     attributes = extra.pop("attributes") if isinstance(extra.get("attributes"), dict) else {}
     box, polygons = None, _polygons(record.get("segmentation"))
     if record.get("bbox"):

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from shapestudio.annotations import AnnotatedImage, Annotation, Category
-from shapestudio.io.formats.categories import CATEGORY_ID
+from shapestudio.io.formats.coco import IMAGE_FIELDS, OBJECT_FIELDS
 from shapestudio.io.formats.exporting import (
     AS_READ,
     OWN_INFO,
@@ -59,7 +59,8 @@ def _image_record(export: Export, image: AnnotatedImage, image_id: int | str) ->
     assert image.size is not None
     record = {"id": image_id, "file_name": image.name, "width": int(image.size[0]), "height": int(image.size[1])}
     optional = {"path": export.way_to(image), "split": image.split, "tags": image.tags}
-    record |= {**image.extra, **{name: value for name, value in optional.items() if value}}
+    record |= {name: value for name, value in image.extra.items() if name not in IMAGE_FIELDS}
+    record |= {name: value for name, value in optional.items() if value}
     return record if image.finished else record | {"finished": False}
 
 
@@ -77,8 +78,8 @@ def _record(one: Annotation) -> dict[str, Any]:
         "iscrowd": int(one.crowd),
         "segmentation": [rounded(ring.ravel()) for ring in silhouette(one) if len(ring) >= 3],
         "outline": [rounded(stroke) for stroke in one.strokes],
-        **{name: value for name, value in one.extra.items() if name not in (AS_READ, CATEGORY_ID)},
     }
+    record |= {name: value for name, value in one.extra.items() if name not in OBJECT_FIELDS}
     if (as_read := one.extra.get(AS_READ)) and as_read["digest"] == geometry_digest(one):
         record |= as_read["fields"]
     if one.score is not None:

@@ -26,6 +26,7 @@ from shapestudio.io.formats.records import (
     class_name,
     declared_size,
     four_numbers,
+    plain,
     points,
     text,
 )
@@ -35,6 +36,19 @@ from shapestudio.io.images import IMAGE_SUFFIXES, read_header, read_image
 
 IGNORED_REGION = "__ignore__"
 _UNFINISHED_FLAG = "unfinished"
+_FILE_FIELDS = {
+    "version",
+    "flags",
+    "shapes",
+    "imagePath",
+    "imageData",
+    "imageWidth",
+    "imageHeight",
+    "lineColor",
+    "fillColor",
+}
+_SHAPE_FIELDS = {"label", "points", "group_id", "shape_type", "flags", "mask", "line_color", "fill_color", "direction"}
+_SHAPE_FIELDS |= {"attributes", "description", "difficult", "score", "details", "keypoint_names", "box_margins"}
 
 
 def is_labelme(document: Any) -> bool:
@@ -60,9 +74,7 @@ def read_labelme(source: Path, document: dict[str, Any], listing: Listing) -> No
             own_file=True,
             sought_names=[name] if embedded else [name, source.stem],
             tags=[flag for flag in flags if flag != _UNFINISHED_FLAG],
-            extra={"description": text(said, "description")}
-            if str(said := document.get("description") or "").strip()
-            else {},
+            extra=_others(document, _FILE_FIELDS),
         )
         shapes = []
         for number, record in enumerate(document["shapes"], 1):
@@ -117,7 +129,12 @@ def read_shape(record: dict[str, Any], label: str) -> LooseShape:
         attributes,
         {class_name(name): UNMARKED for name in record.get("keypoint_names") or ()},
         margins=four_numbers(record["box_margins"]) if "box_margins" in record else None,
+        extra=_others(record, _SHAPE_FIELDS),
     )
+
+
+def _others(record: dict[str, Any], known: set[str]) -> dict[str, Any]:
+    return plain({name: value for name, value in record.items() if name not in known and value})
 
 
 def _mapping(value: Any) -> dict[str, Any]:

@@ -74,8 +74,8 @@ def _read(path: Path, images: Path | None, without: Path | None, rules: Rules, p
         yolo.read_described(path, listing, finder, progress)
     else:
         files = list_files(path, _SUFFIXES, listing.skipped) if is_folder else [path]
-        if without and without.is_file():
-            files = [file for file in files if not (file.exists() and file.samefile(without))]
+        if without and without.resolve().is_relative_to(path.resolve()):
+            files = [file for file in files if file.name != without.name or file.resolve() != without.resolve()]
         _read_files(files, images, listing, finder, progress)
     if not (listing.recognised or listing.entries or listing.skipped):
         raise NoAnnotationsError(f"{path}: holds no {_KNOWN} annotations")

@@ -32,6 +32,7 @@ class LooseShape:
     """It is no object by itself, and only gives keypoints to that of its group."""
     margins: Sequence[float] | None = None
     """How far each side of the object's box lies from that of its polygons."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
 
 
 def ellipse(centre: np.ndarray, radii: np.ndarray | float) -> np.ndarray:
@@ -105,7 +106,7 @@ def _annotation(parts: Sequence[LooseShape], group: int | str | None, listing: L
         main.details,
         keypoints=_keypoints(parts, listing.keypoint_places.setdefault(main.label, {})),
         attributes={name: value for part in (*parts, main) for name, value in part.attributes.items()},
-        extra={} if group is None else {GROUP_ID: group},
+        extra={**main.extra, **({} if group is None else {GROUP_ID: group})},
     )
 
 

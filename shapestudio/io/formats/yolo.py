@@ -9,7 +9,13 @@ from shapestudio.annotations import Category
 from shapestudio.errors import InputError
 from shapestudio.io.documents import read_lines
 from shapestudio.io.files import list_files
-from shapestudio.io.formats.class_lists import YAML_SUFFIXES, is_list_name, nearby_classes, read_class_list
+from shapestudio.io.formats.class_lists import (
+    YAML_SUFFIXES,
+    check_no_empty_list,
+    is_list_name,
+    nearby_classes,
+    read_class_list,
+)
 from shapestudio.io.formats.exporting import CLASS_LIST, FLIP_ORDER, UNFINISHED_LIST
 from shapestudio.io.formats.locating import ImageFinder, local_path, mirrored_folder
 from shapestudio.io.formats.records import ClassList, Entry, Listing, numbers
@@ -101,6 +107,7 @@ def _read_rows(files: Sequence[_LabelFile], listing: Listing, progress: Progress
                     unnamed.update(() if classes else [int(number)])
             entries.append(entry)
     if unnamed:
+        check_no_empty_list(listing)
         listing.declare([Category(str(number), number + 1, number) for number in sorted(unnamed)])
         listing.notes.append(f"{listing.root}: has no data.yaml or {CLASS_LIST}, so classes are called by their number")
     return entries
