@@ -156,8 +156,8 @@ def test_released_memory_leaves_the_resident_size():
     def resident_megabytes():
         return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 1e6
 
-    # Pieces too small to be mapped singly, with survivors between them.
-    pieces = [b"x" * size for size in (100_000, 100_000, 100_000, 600) * 200]
+    # Pieces too small to be mapped singly. The survivors are as large, so that they lie between the others.
+    pieces = [b"x" * size for size in [100_000] * 800]
     del pieces[::4], pieces[::3], pieces[::2]
     before = resident_megabytes()
     release_freed_memory()
