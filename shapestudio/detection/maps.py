@@ -61,9 +61,18 @@ def search_sizes(frame: Frame, model_box: Box, step: float, stances: Sequence[St
 
 
 def find_peaks(
-    maps: Sequence[ScoreMap], model_boxes: Sequence[Box], *, most: int, overlap: float, above: float
+    maps: Sequence[ScoreMap],
+    model_boxes: Sequence[Box],
+    *,
+    most: int,
+    overlap: float,
+    above: float,
+    enough: tuple[int, float] = (0, -np.inf),
 ) -> list[Peak]:
-    """The best local maxima of all maps, no two overlapping by more than `overlap`. Each view has its model box."""
+    """The best local maxima of all maps, no two overlapping by more than `overlap`. Each view has its model box.
+
+    With `enough`, a count and a value, peaks beyond that count are given only if they exceed the value.
+    """
     if not maps:
         return []
     layouts = [
@@ -73,9 +82,11 @@ def find_peaks(
     ]
     values = np.concatenate([one.values.ravel() for one in maps], dtype=np.float32)
     table = _local_maxima(values, np.array(layouts, float), float(above))
+    table = table[suppress(table[:, :4], table[:, 6], overlap=overlap, most=most)]
+    table = table[: max(enough[0], np.count_nonzero(table[:, 6] > enough[1]))]
     return [
         Peak(maps[int(index)].stance.at(x, y, maps[int(index)].size), value, Box(*box), maps[int(index)].view)
-        for *box, x, y, value, index in table[suppress(table[:, :4], table[:, 6], overlap=overlap, most=most)].tolist()
+        for *box, x, y, value, index in table.tolist()
     ]
 
 

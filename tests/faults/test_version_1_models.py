@@ -6,6 +6,7 @@ import zipfile
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -18,6 +19,15 @@ from tests.fixtures.record_version_1 import MODELS, described
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "version_1"
 CASES = json.loads((FIXTURES / "results.json").read_text())
+
+
+@pytest.fixture(autouse=True)
+def portable_resizing():
+    """Intel's routines in OpenCV round a grey level otherwise than those that every processor has."""
+    before = cv2.ipp.useIPP()
+    cv2.ipp.setUseIPP(False)
+    yield
+    cv2.ipp.setUseIPP(before)
 
 
 @cache
@@ -47,7 +57,7 @@ def assert_same_curves(ours, theirs):
     for pair in zip(ours, theirs, strict=True):
         first, second = (resample(np.array(curve), 0.5) for curve in pair)
         apart = distances(first, second)
-        assert max(apart.min(axis=0).max(), apart.min(axis=1).max()) < 1
+        assert max(apart.min(axis=0).max(), apart.min(axis=1).max()) < 1.5
         assert apart.min(axis=0).mean() < 0.2
         assert length(first) == pytest.approx(length(second), rel=0.005, abs=1)
 

@@ -105,8 +105,8 @@ class CombinedModel(ClassModel):
 
     def shortlisted(self, maps: list[ScoreMap]) -> list[Peak]:
         boxes, rules = [one.box for one in self.templates], self.shortlist
-        peaks = find_peaks(maps, boxes, most=MOST_PEAKS, overlap=rules.overlap, above=rules.hopeless)
-        return [peak for rank, peak in enumerate(peaks) if rank < rules.fewest or peak.value > rules.promising]
+        enough = rules.fewest, rules.promising
+        return find_peaks(maps, boxes, most=MOST_PEAKS, overlap=rules.overlap, above=rules.hopeless, enough=enough)
 
     def search(self, contours: Contours, settings: DetectSettings, progress: Progress = silent) -> Search:
         if not len(contours.edgels):
