@@ -30,6 +30,8 @@ class Measurement:
     """One for each evaluation, unless cross-validation made them and threw them away."""
     settings: DetectSettings = field(default_factory=DetectSettings)
     validation: "CrossValidation | None" = None
+    together: bool = False
+    """The models are of different classes, and have competed."""
 
 
 class Mistake(NamedTuple):
@@ -52,14 +54,16 @@ class Reading:
 
 
 def compare(
-    project: Project, models: Sequence[StoredModel], settings: DetectSettings, progress: Progress
+    project: Project, models: Sequence[StoredModel], settings: DetectSettings, progress: Progress, *, together: bool
 ) -> Measurement:
     from shapestudio.workflows.evaluating import Entrant, evaluate_models
 
-    entrants = [Entrant(one.name, load(project, one), one.label) for one in models]
-    compared = evaluate_models(entrants, project.data_set().images, settings=settings, progress=progress)
+    entrants = [Entrant(one.label if together else one.name, load(project, one), one.label) for one in models]
+    data = project.data_set()
+    compared = evaluate_models(entrants, data.images, settings=settings, together=together, progress=progress)
     evaluations = {criterion: one.evaluations for criterion, one in compared.items()}
-    return Measurement(evaluations, compared[Criterion.PASCAL].skipped, models, settings)
+    skipped = (*data.skipped, *compared[Criterion.PASCAL].skipped)
+    return Measurement(evaluations, skipped, models, settings, together=together)
 
 
 def cross_validate(

@@ -202,8 +202,11 @@ class Editor(Layer):
         tag = f"{shape.label} ({standing})" if standing else shape.label
         if mark.proposed:
             tag = f"{shape.label}? {shape.score or 0:.2f}" + ("  ·  Enter or X" if in_question else "")
-        colour = self._session.class_colour(mark.class_id)
-        return DrawnObject(shape, colour, tag, mark.proposed or mark.left_out, marks.is_selected(mark))
+        of_class, selected = self._session.classes.get(mark.class_id), marks.is_selected(mark)
+        names = of_class.keypoints if of_class and selected and marks.selected_count == 1 else ()
+        return DrawnObject(
+            shape, self._session.class_colour(mark.class_id), tag, mark.proposed or mark.left_out, selected, names
+        )
 
     def _spanned(self, drag: _Drag) -> Box | None:
         size = self._marks.size

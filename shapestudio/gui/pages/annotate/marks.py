@@ -48,6 +48,10 @@ class Marks(QObject):
         return [mark for mark in self.all if key_of(mark) in self._selected]
 
     @property
+    def selected_count(self) -> int:
+        return len(self._selected)
+
+    @property
     def selected_objects(self) -> list[Mark]:
         return [mark for mark in self.selected if not mark.proposed]
 

@@ -88,7 +88,7 @@ class Proposer(QObject):
         if not self.enabled:
             return "Learns from your boxes and suggests the rest."
         newest = {stored.class_id: stored for stored in reversed(session.project.models.all())}
-        counts = {key: count for key, count in session.catalogue.box_counts.items() if count >= LEAST_BOXES}
+        counts = {key: count for key, count in session.catalogue.learnable_counts.items() if count >= LEAST_BOXES}
         if not (newest or counts):
             return self._more_boxes("the rest")
         ahead = self._images_ahead()
@@ -112,7 +112,7 @@ class Proposer(QObject):
         return "Up to date. Each box that you add or accept improves the next proposals."
 
     def _more_boxes(self, what: str) -> str:
-        count = self._session.box_count
+        count = self._session.learnable_count
         return f"Draw {counted(LEAST_BOXES - count, 'more box' if count else 'box')}, and {what} will be proposed."
 
     def _is_due(self, class_id: int, newest: StoredModel | None) -> bool:

@@ -10,12 +10,13 @@ from shapestudio.gui.controls.widgets import (
     button,
     check_box,
     column,
+    frame,
     label,
     literal_tip,
     row,
     section,
 )
-from shapestudio.gui.pages.model_chooser import ClassChooser
+from shapestudio.gui.pages.model_chooser import ClassChooser, TogetherSwitch
 from shapestudio.gui.pages.search_options import PoseOptions, Threshold
 from shapestudio.gui.state.session import Session
 from shapestudio.project import StoredModel
@@ -40,13 +41,17 @@ class EvaluateInspector(QFrame):
         self.folds.setCurrentIndex(_FOLDS.index(_USUAL_FOLDS))
         self.pose, self.threshold = PoseOptions(session.preferences), Threshold()
         self._models = column(spacing=8, margins=(2, 4, 0, 4))
+        self._own_models = frame(self._models)
+        self.together = TogetherSwitch(session, actions)
+        self.competing: tuple[StoredModel, ...] = ()
+        """One model of each class, if they are to run together."""
         self._no_models = label("This class has no model yet.", "muted", wrap=True)
         self.evaluate = button("Evaluate", actions["evaluate"], "primary", "evaluate")
         self.validate = button("Cross-Validate", actions["cross_validate"], icon="folds")
         purpose = label("How well does the class do on unseen images, and would more boxes help?", "muted", wrap=True)
         self.setLayout(
             column(
-                section("Models", self.classes, self._models, self._no_models, self.evaluate),
+                section("Models", self.classes, self._own_models, self._no_models, self.together, self.evaluate),
                 section("Cross-validation", purpose, row(self.folds, self.validate)),
                 section("Counting", self.criteria, self.threshold),
                 section("Search", self.pose),
@@ -61,11 +66,13 @@ class EvaluateInspector(QFrame):
 
     @property
     def chosen(self) -> list[StoredModel]:
-        return [model for model, tick in self.ticks.items() if tick.isChecked()]
+        return list(self.competing) or [model for model, tick in self.ticks.items() if tick.isChecked()]
 
     def refresh(self) -> None:
         self.classes.refresh()
         models = self._session.class_models()[::-1]
+        self.competing = self.together.refresh()
+        self._own_models.setVisible(not self.competing)
         self._no_models.setVisible(not models)
         if models != list(self.ticks):
             for tick in self.ticks.values():

@@ -47,7 +47,7 @@ class EvaluatePage(Page):
         super().__init__(session, actions)
         self.reading: Reading | None = None
         self._taken: dict[tuple[int | None, str], _Taken] = {}
-        """By class and kind."""
+        """By class, which is None for all together, and kind."""
         self._edits = 0
         self._kind, self._running = _MODELS, False
         self._asked: object = None
@@ -80,27 +80,37 @@ class EvaluatePage(Page):
 
     def run(self) -> None:
         models, settings = self.inspector.chosen, self.inspector.pose.settings()
-        if not self.session.box_count:
+        if not self._box_count():
             self.session.remarked.emit("There are no boxes to compare with")
         elif not models:
             self.session.remarked.emit("Tick a model to evaluate" if self.inspector.ticks else "There is no model yet")
         else:
-            self._start(_MODELS, "Evaluating", partial(evaluating.compare, self.session.project, models, settings))
+            together = bool(self.inspector.competing)
+            compare = partial(evaluating.compare, self.session.project, models, settings, together=together)
+            self._start(_MODELS, "Evaluating", compare)
 
     def refresh(self, change: Change | None = None) -> None:
         self.inspector.refresh()
         self.actions.allow(cross_validate=self.session.box_count)
-        self.inspector.evaluate.setEnabled(bool(self.session.box_count and self.inspector.chosen))
-        kinds = [kind for kind in (_MODELS, _FOLDS) if (self.session.class_id, kind) in self._taken]
+        self.inspector.evaluate.setEnabled(bool(self._box_count() and self.inspector.chosen))
+        kinds = [kind for kind in (_MODELS, _FOLDS) if self._key(kind) in self._taken]
         self.kinds.clear()
         self.kinds.addItems(kinds)
         self.kinds.setCurrentText(self._kind)
         self.kinds.setVisible(len(kinds) > 1)
-        taken = self._taken.get((self.session.class_id, self.kinds.currentText()))
+        taken = self._taken.get(self._key(self.kinds.currentText()))
         self.caveat.setText(self._caveat(taken) if taken else "")
         self.stale.setVisible(bool(self.caveat.text()))
         self._read(taken.measurement if taken else None)
         self._show()
+
+    def _key(self, kind: str) -> tuple[int | None, str]:
+        return None if kind == _MODELS and self.inspector.competing else self.session.class_id, kind
+
+    def _box_count(self) -> int:
+        """Of the classes that would be measured."""
+        counts = self.session.catalogue.box_counts
+        return sum(counts[one.class_id] for one in self.inspector.competing) or self.session.box_count
 
     def _caveat(self, taken: _Taken) -> str:
         if taken.edits != self._edits:
@@ -130,6 +140,7 @@ class EvaluatePage(Page):
         self.actions.bind(cross_validate=self._cross_validate)
         for signal in (
             self.inspector.ticked,
+            self.inspector.together.box.toggled,
             self.inspector.threshold.changed,
             self.inspector.criteria.currentIndexChanged,
         ):
@@ -149,7 +160,7 @@ class EvaluatePage(Page):
             self._start(_FOLDS, "Cross-validating", partial(evaluating.cross_validate, session.project, *plan))
 
     def _start(self, kind: str, title: str, measure: Callable[[Progress], Measurement]) -> None:
-        key, edits = (self.session.class_id, kind), self._edits
+        key, edits = self._key(kind), self._edits
 
         def done(measurement: Measurement) -> None:
             self._taken[key] = _Taken(measurement, edits)
@@ -189,21 +200,22 @@ class EvaluatePage(Page):
             self.set_hint("DR@0.4 is the share of objects found at 0.4 false positives per image" if reading else "")
 
     def _advise(self) -> None:
-        boxes = self.session.box_count
+        boxes = self._box_count()
         idle = not (self.reading or self._running or _READING_JOB in self.session.jobs.running)
         self._annotate.setVisible(idle and not boxes)
         self._evaluate.setVisible(idle and bool(boxes and self.inspector.chosen))
-        self._validate.setVisible(idle and bool(boxes))
+        self._validate.setVisible(idle and bool(self.session.box_count))
         if self.reading:
             unknown = _TABS[self.tabs.checkedId()] == "False Alarms" and not self.reading.report.plots[0].series
             advice = "They are counted only on finished images." if unknown else "None at this least score."
             self.empty.say(f"No {_TABS[self.tabs.checkedId()].lower()}", advice)
         elif not idle:
             self.empty.say("Measuring…", "You can go on working in the other pages.")
-        elif boxes and not self.inspector.ticks:
+        elif boxes and not (self.inspector.ticks or self.inspector.competing):
             self.empty.say("No model yet", "Learn this class first, or cross-validate, which learns its own models.")
         elif boxes:
-            advice = f"Detections are compared with this class's {counted(boxes, 'box')}."
+            whose = "all classes'" if self.inspector.competing else "this class's"
+            advice = f"Detections are compared with {whose} {counted(boxes, 'box')}."
             self.empty.say("Ready to evaluate", f"{advice} False alarms count on the images that are marked finished.")
         else:
             self.empty.say("Nothing to compare with yet", "Draw the true boxes on some images, and mark them finished.")
@@ -219,6 +231,7 @@ class EvaluatePage(Page):
         if measured:
             session.pick_class(measured.class_id)
             session.pick_model(measured.id)
+        self.actions["together"].setChecked(measurement.together)
         session.go_to(image_id)
         least = least if mistake.score is None else min(least, mistake.score)
         self.search_wanted.emit(replace(measurement.settings, min_score=least))

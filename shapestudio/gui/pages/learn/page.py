@@ -70,7 +70,7 @@ class LearnPage(Page):
 
     def run(self) -> None:
         current = self.session.current_class
-        if current is None or not self.session.box_count:
+        if current is None or not self.session.learnable_count:
             self.session.remarked.emit("There are no boxes to learn from")
             return
         self._wanted = ""
@@ -78,7 +78,7 @@ class LearnPage(Page):
 
     def run_on_all(self) -> None:
         session = self.session
-        if classes := [one for one in session.classes.values() if session.catalogue.box_counts[one.id]]:
+        if classes := [one for one in session.classes.values() if session.catalogue.learnable_counts[one.id]]:
             self._wanted = ""
             self.actions["together"].setChecked(True)
             self.learner.learn_all(classes, self.form.settings)
@@ -151,7 +151,7 @@ class LearnPage(Page):
         return stale_stages(history.model.origin.settings, self.form.settings)
 
     def _show_empty(self) -> None:
-        learner, count = self.learner, self.session.box_count
+        learner, count = self.learner, self.session.learnable_count
         reading = learner.stored is not None and learner.history is None and not learner.problem
         if learner.live:
             title = "Replaying how this model was learned…" if learner.is_replaying else "Learning…"
