@@ -15,6 +15,9 @@ Sides = tuple[bool, bool, bool, bool]
 """Which of a box's left, top, right and bottom sides are meant."""
 
 SMALLEST_SIDE = 1.0
+"""Pixels."""
+_HUGGING = 0.02
+"""Pixels. Annotation files round a box and its polygon separately, to two decimals."""
 
 
 class Vertex(NamedTuple):
@@ -24,14 +27,68 @@ class Vertex(NamedTuple):
     point: int
 
 
+class Click(NamedTuple):
+    """A row of `Annotation.clicks`."""
+
+    x: float
+    y: float
+    adds: bool
+
+
 def outline(annotation: Annotation) -> tuple[np.ndarray, ...]:
     """The curves that are shown and edited: the silhouette if there is one."""
     return annotation.polygons or annotation.strokes
 
 
 def adopted(annotation: Annotation) -> Annotation:
-    """A model's finding, as the user's own."""
-    return replace(annotation, score=None, details={})
+    """A model's finding as the user's own object. Its outline stays automatic until the user corrects it."""
+    own = as_drawn(annotation)
+    is_automatic = outline(annotation) and not annotation.has_drawn_outline
+    return replace(own, details={**own.details, "automatic": True}) if is_automatic else own
+
+
+def as_drawn(annotation: Annotation) -> Annotation:
+    """The user vouches for its outline, which therefore teaches, and is not replaced unasked."""
+    details = {key: value for key, value in annotation.details.items() if key not in ("automatic", "traced")}
+    return replace(annotation, score=None, details=details)
+
+
+def without_outline(annotation: Annotation) -> Annotation:
+    return replace(as_drawn(annotation), polygons=(), strokes=(), clicks=None)
+
+
+def with_shape_of(annotation: Annotation, corrected: Annotation) -> Annotation:
+    """All else that is said of the object stays."""
+    shape = {name: getattr(corrected, name) for name in ("box", "polygons", "strokes", "clicks")}
+    return replace(as_drawn(annotation), **shape)
+
+
+def has_same_shape(first: Annotation, second: Annotation) -> bool:
+    """The same box and outline, after as many clicks."""
+    clicks = {0 if one.clicks is None else len(one.clicks) for one in (first, second)}
+    alike = first.box == second.box and len(clicks) == 1 and len(outline(first)) == len(outline(second))
+    return alike and all(map(np.array_equal, outline(first), outline(second)))
+
+
+def hugging(annotation: Annotation) -> Annotation:
+    """With the smallest box around its silhouette."""
+    return replace(annotation, box=Box.around(np.vstack(annotation.polygons))) if annotation.polygons else annotation
+
+
+def hugs(annotation: Annotation) -> bool:
+    return bool(annotation.polygons) and np.allclose(hugging(annotation).box, annotation.box, rtol=0, atol=_HUGGING)
+
+
+def covers(annotation: Annotation, points: np.ndarray) -> np.ndarray:
+    """Which of the points (n, 2) lie in its silhouette, or in its box if it has none."""
+    if not annotation.polygons:
+        return annotation.box.contains(points)
+    inside = np.zeros(len(points), bool)
+    for ring in annotation.polygons:
+        (x1, y1), (x2, y2) = (np.moveaxis(ends - points[:, None], -1, 0) for ends in (ring, np.roll(ring, -1, axis=0)))
+        crosses_to_the_right = ((y1 > 0) != (y2 > 0)) & ((x1 * y2 > x2 * y1) == (y2 > y1))
+        inside |= crosses_to_the_right.sum(axis=1) % 2 == 1
+    return inside
 
 
 def drawn(corner: np.ndarray, opposite: np.ndarray, size: Size) -> Box:
@@ -110,7 +167,11 @@ def _nearest(distances: Sequence[np.ndarray], reach: float) -> Vertex | None:
 
 def _with_curve(annotation: Annotation, index: int, curve: np.ndarray) -> Annotation:
     curves = (*outline(annotation)[:index], curve, *outline(annotation)[index + 1 :])
-    # The strokes that came with a silhouette would contradict it once it is edited.
-    return (
-        replace(annotation, polygons=curves, strokes=()) if annotation.polygons else replace(annotation, strokes=curves)
-    )
+    if not annotation.polygons:
+        return as_drawn(replace(annotation, strokes=curves))
+    # The strokes that came with a silhouette would contradict it once it is edited, and so may some clicks.
+    edited, clicks = as_drawn(replace(annotation, polygons=curves, strokes=())), annotation.clicks
+    if clicks is None:
+        return edited
+    obeyed = covers(edited, clicks[:, :2]) == (clicks[:, 2] > 0)
+    return replace(edited, clicks=clicks[obeyed] if obeyed.any() else None)

@@ -17,7 +17,8 @@ def start(qtbot, tmp_path, monkeypatch):
     """Opens windows that have their own settings, and fails the test if they leave a thread or a widget behind."""
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
     monkeypatch.setattr(faults, "log_path", lambda: tmp_path / "errors.log")
-    Preferences().setValue("propose", False)
+    for assistance in ("propose", "outline"):
+        Preferences().setValue(assistance, False)
     threads, widgets, users = set(threading.enumerate()), set(QApplication.allWidgets()), []
 
     def start(path=None, **options):

@@ -115,8 +115,8 @@ class User:
         for box in boxes:
             self.drag(box[:2], box[2:])
 
-    def click(self, point, modifiers=PLAIN):
-        self.drag(point, point, modifiers)
+    def click(self, point, modifiers=PLAIN, button=LEFT):
+        self.drag(point, point, modifiers, button)
 
     def double_click(self, point):
         self.click(point)

@@ -58,16 +58,16 @@ def test_cancelling_gives_no_outline(start, fish, tmp_path):
     assert (contents(user.session.project.path), user.notice) == (before, None)
 
 
-def test_a_missing_image_and_a_class_that_cannot_be_learned_are_named_and_skipped(start, fish, tmp_path):
+def test_a_missing_image_is_named_and_a_crowd_is_left_alone(start, fish, tmp_path):
     write_pictures(tmp_path, "blank.png")
     others = [
-        AnnotatedImage(tmp_path / name, name, (400, 300), (Annotation(label, Box(50, 50, 150, 150)),))
-        for name, label in (("blank.png", "fog"), ("gone.png", LABEL))
+        AnnotatedImage(tmp_path / name, name, (400, 300), (Annotation(LABEL, Box(50, 50, 150, 150), crowd=crowd),))
+        for name, crowd in (("blank.png", True), ("gone.png", False))
     ]
     user = open_boxed(start, fish, tmp_path, *others)
     user.commands["outline_all"].trigger()
     user.settle()
-    assert (user.notice.level, user.notice.text[:24]) == ("warning", "Outlined 2 of 4 boxes. b")
+    assert (user.notice.level, user.notice.text[:22]) == ("warning", "Outlined 2 of 3 boxes.")
     assert "gone.png" in user.notice.details
     assert [bool(one.polygons) for one in shapes(user)] == [True, True, True, False, False]
 
@@ -79,4 +79,24 @@ def test_o_outlines_the_image_also_if_the_model_has_no_shape(start, fish, tmp_pa
     first, second, _ = shapes(user)
     assert fits_its_box(first)
     assert second.polygons == ()
-    assert len(user.session.project.models.all()) == (2 if method == "window" else 1)
+    assert len(user.session.project.models.all()) == 1
+
+
+def test_a_drawn_outline_is_replaced_only_when_confirmed_and_the_rest_of_the_object_stays(start, fish, tmp_path):
+    truth = fish.training[3].annotations[0]
+    said = {"attributes": {"occluded": True}, "extra": {"track": 7}, "keypoints": np.array([[*truth.box.centre, 2]])}
+    triangle = replace(truth, polygons=(truth.box.corners[:3],), strokes=(), **said)
+    user = open_boxed(start, fish, tmp_path, replace(fish.training[3], annotations=(triangle,)))
+    user.press("D", "D", "D", "Ctrl+A")
+    user.will_answer(accept=False)
+    user.press("O")
+    assert np.array_equal(shapes(user)[-1].polygons, triangle.polygons)
+    user.will_answer()
+    user.press("O")
+    new = shapes(user)[-1]
+    assert (len(new.polygons[0]) > 3, new.has_drawn_outline, new.box, new.score) == (True, False, truth.box, None)
+    assert (new.attributes, new.extra, new.keypoints.tolist()) == (
+        {"occluded": True},
+        {"track": 7},
+        said["keypoints"].tolist(),
+    )

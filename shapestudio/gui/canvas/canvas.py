@@ -1,5 +1,7 @@
 """A photograph that can be zoomed and panned, under a stack of layers."""
 
+from typing import cast
+
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
@@ -76,6 +78,13 @@ class Canvas(QWidget):
         if tool:
             self.tool = layer
 
+    def use_tool(self, layer: Layer) -> None:
+        """One of its layers."""
+        if layer is not self.tool:
+            self.tool.leave()
+            self.tool = layer
+            self._repaint_layers()
+
     def wait(self) -> None:
         """Another photograph is on its way. The last frame stays, to avoid a flash, but takes no input."""
         self._waiting = True
@@ -137,6 +146,10 @@ class Canvas(QWidget):
         if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
             self.zoom(1 + event.value(), event.position())
             return True
+        is_shortcut = event.type() == QEvent.Type.ShortcutOverride
+        if is_shortcut and self._takes_input() and self.tool.wants_key(cast(QKeyEvent, event)):
+            event.accept()
+            return True
         return super().event(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -170,8 +183,8 @@ class Canvas(QWidget):
             clicked = (event.position() - self._pan[0]).manhattanLength() < _CLICK_DISTANCE
             self._pan = None
             self._repaint_live()
-            if clicked and event.button() == Qt.MouseButton.RightButton and self._takes_input():
-                self.tool.aim_menu(self._pointer(event))
+            is_right_click = clicked and event.button() == Qt.MouseButton.RightButton and self._takes_input()
+            if is_right_click and not self.tool.right_click(self._pointer(event)):
                 self.menu_requested.emit(event.globalPosition().toPoint())
 
     def leaveEvent(self, event: QEvent) -> None:

@@ -43,10 +43,15 @@ class Layer(QObject):
     def double_click(self, pointer: Pointer) -> None:
         self.press(pointer)
 
-    def aim_menu(self, pointer: Pointer) -> None:
-        """A context menu is about to open here."""
+    def right_click(self, pointer: Pointer) -> bool:
+        """Whether it was used up. If not, the context menu opens."""
+        return False
 
     def leave(self) -> None: ...
+
+    def wants_key(self, event: QKeyEvent) -> bool:
+        """Whether it takes this key away from the command that usually has it."""
+        return False
 
     def key(self, event: QKeyEvent) -> bool:
         """Whether the key was used."""

@@ -59,6 +59,8 @@ MENUS: dict[str, list[list[Command]]] = {
     "&Annotate": [
         [
             Command("box", "Draw Box", ("R", "W"), "box", "annotate", checkable=True),
+            Command("click_add", "Click to Add", ("Q",), "click-add", "annotate", checkable=True),
+            Command("click_remove", "Click to Remove", ("E",), "click-remove", "annotate", checkable=True),
             Command("relabel", "Change Class…", ("Ctrl+E",), "label", "annotate"),
             Command("outline", "Find Outline", ("O",), "outline", "annotate"),
             Command("outline_all", "Find All Outlines"),
@@ -116,6 +118,10 @@ MENUS: dict[str, list[list[Command]]] = {
             Command("cross_validate", "Cross-Validate", ("Ctrl+Shift+T",), "folds", "evaluate"),
             Command("export_report", "Export Figures", icon="export", needs="evaluate"),
         ],
+        [
+            Command("download_networks", "Download the Large Networks", icon="import", needs="nothing"),
+            Command("copy_networks", "Large Networks from Folder…", icon="folder", needs="nothing"),
+        ],
     ],
     "&Go": [
         [
@@ -161,6 +167,10 @@ MENUS: dict[str, list[list[Command]]] = {
 COMMANDS = {command.name: command for groups in MENUS.values() for group in groups for command in group}
 
 _TIPS = {
+    "click_add": "Click an object to outline it, then click to add to its outline, or right-click to remove",
+    "click_remove": "Click what does not belong to the object",
+    "download_networks": "Fetch DINOv2 and SAM 2.1 (Apache 2.0) from the Hugging Face hub. Nothing of yours is sent",
+    "copy_networks": "Without the internet: take them from a folder that was copied from another computer",
     "learn_all": "Learn a model of every class that has boxes, analysing each image once",
     "together": "Search with one model of each class. They compete, so that an object gets one label",
     "keep_sketch": "Keep the sketch as a model of its class, and open it in the Detect page",
@@ -181,6 +191,9 @@ GESTURES = (
     ("Arrows, Shift+arrows", "Nudge by 1 or 10 pixels"),
     ("1 to 9", "Pick the class to draw"),
     ("Ctrl+1 to 9", "Give the selection that class"),
+    ("Q, then click", "Outline an object; add to it"),
+    ("Q, then right-click", "Remove from its outline"),
+    ("Q, then Enter, F or N", "Go on to the next object"),
     ("Drag a vertex", "Correct an outline"),
     ("Double-click an outline", "Add or remove a vertex"),
     ("Space", "Play or pause"),

@@ -16,6 +16,7 @@ from shapestudio.gui.look.icons import pixmap, refresh_icons
 from shapestudio.gui.look.theme import THEMES, apply_theme
 from shapestudio.gui.menus.file_menu import FileMenu
 from shapestudio.gui.menus.model_menu import MODEL_SUFFIX, ModelMenu
+from shapestudio.gui.menus.networks_menu import NetworksMenu
 from shapestudio.gui.pages import PAGES, load_page
 from shapestudio.gui.pages.page import Page
 from shapestudio.gui.shell.banner import Banner
@@ -42,6 +43,7 @@ class MainWindow(QMainWindow):
         self.commands = Actions(self)
         self.files = FileMenu(self, session, self.commands)
         self.model_menu = ModelMenu(self, session, self.commands, lambda: self.page.picture())
+        NetworksMenu(self, session, self.commands)
         self.pages: dict[str, Page] = {}
         self._page_name = page
         self.image_list = ImageList(session, self.commands)

@@ -26,6 +26,7 @@ class Job:
     kind: str
     title: str
     """Shown in the status bar with a way to cancel. A job without one runs unseen."""
+    outlives_project: bool = False
     step: Step | None = None
     cancelled: bool = False
     reported_at: float = 0.0
@@ -66,6 +67,7 @@ class Jobs(QObject):
         title: str = "",
         failed: Callable[[InputError], object] | None = None,
         stepped: Callable[[Step], object] | None = None,
+        outlives_project: bool = False,
     ) -> None:
         """Cancel the running job of this kind, and run `work`, which must touch no widget.
 
@@ -76,7 +78,7 @@ class Jobs(QObject):
             return
         if kind in self.running:
             self.running[kind].cancelled = True
-        job = self.running[kind] = Job(kind, title)
+        job = self.running[kind] = Job(kind, title, outlives_project)
 
         def advance(step: Step) -> None:
             job.step = step
@@ -110,6 +112,9 @@ class Jobs(QObject):
             if job := self.running.pop(kind, None):
                 job.cancelled = True
         self.changed.emit()
+
+    def cancel_project_work(self) -> None:
+        self.cancel(*(kind for kind, job in self.running.items() if not job.outlives_project))
 
     def shut_down(self) -> None:
         """Cancel everything, and wait until the threads have ended."""

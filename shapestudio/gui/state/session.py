@@ -359,7 +359,7 @@ class Session(QObject):
 
     def _release(self) -> None:
         if self._project:
-            self.jobs.cancel(*self.jobs.running)
+            self.jobs.cancel_project_work()
             self.remember_place()
             self._project.close()
             self._project = None

@@ -58,9 +58,10 @@ def compare(
 ) -> Measurement:
     from shapestudio.workflows.evaluating import Entrant, evaluate_models
 
-    entrants = [Entrant(one.label if together else one.name, load(project, one), one.label) for one in models]
+    team = "all classes" if together else ""
+    entrants = [Entrant(one.label if together else one.name, load(project, one), one.label, team) for one in models]
     data = project.data_set()
-    compared = evaluate_models(entrants, data.images, settings=settings, together=together, progress=progress)
+    compared = evaluate_models(entrants, data.images, settings=settings, progress=progress)
     evaluations = {criterion: one.evaluations for criterion, one in compared.items()}
     skipped = (*data.skipped, *compared[Criterion.PASCAL].skipped)
     return Measurement(evaluations, skipped, models, settings, together=together)

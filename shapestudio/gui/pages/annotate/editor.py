@@ -13,6 +13,7 @@ from shapestudio.gui.canvas.drawing import (
     HALO,
     DrawnObject,
     draw_boxes,
+    draw_clicks,
     draw_handles,
     draw_objects,
     draw_tag,
@@ -61,12 +62,17 @@ class Editor(Layer):
         super().__init__()
         self.armed = False
         """The next drag, or pair of clicks, draws a box even if it starts on another."""
+        self.shows_handles = True
         self._session, self._marks = session, marks
         self._pointer: Pointer | None = None
         self._hover: Grip | None = None
         self._drag: _Drag | None = None
         marks.changed.connect(self._on_marks)
         session.image_changed.connect(self._drop)
+
+    @property
+    def is_dragging(self) -> bool:
+        return self._drag is not None
 
     def arm(self, armed: bool) -> None:
         self.armed = armed
@@ -91,6 +97,10 @@ class Editor(Layer):
             self._marks.select([grip.mark])
         self._drag = _Drag(pointer.point, grip, held=self._marks.selected if grip else [])
 
+    def span_from(self, pointer: Pointer) -> None:
+        """Begin a box for another tool, which passes on the rest of the drag."""
+        self._pointer, self._drag = pointer, _Drag(pointer.point)
+
     def move(self, pointer: Pointer) -> None:
         self._pointer, drag = pointer, self._drag
         if drag is None:
@@ -112,7 +122,7 @@ class Editor(Layer):
         if not drag.begun:
             self._click(pointer, adding=drag.selecting)
         elif drag.grip:
-            marks.reshape(drag.held, drag.shapes, drag.grip.title)
+            marks.place(drag.held, drag.shapes, drag.grip.title)
         elif drag.selecting:
             inside = Box.around([drag.start, pointer.point]).contains(marks.boxes.reshape(-1, 2, 2)).all(axis=1)
             marks.select([*marks.selected, *(marks.all[index] for index in np.flatnonzero(inside))])
@@ -130,10 +140,12 @@ class Editor(Layer):
         else:
             self.press(pointer)
 
-    def aim_menu(self, pointer: Pointer) -> None:
+    def right_click(self, pointer: Pointer) -> bool:
+        """The menu is to act on what lies here."""
         grip = grip_at(self._marks, pointer)
         if not (grip and self._marks.is_selected(grip.mark)):
             self._marks.select([grip.mark] if grip else [])
+        return False
 
     def leave(self) -> None:
         if not self._drag:
@@ -189,12 +201,18 @@ class Editor(Layer):
         for mark, shape in selected:
             if not outline(shape) or len(selected) > 1:
                 painter.fillRect(view.rect(shape.box), faded(self._session.class_colour(mark.class_id), 48))
-        for _, shape in selected if len(selected) <= _MOST_WITH_HANDLES else ():
+        if self.shows_handles:
+            self._paint_handles(painter, view, [shape for _, shape in selected])
+        if len(selected) == 1 and (clicks := selected[0][1].clicks) is not None:
+            draw_clicks(painter, view, clicks)
+
+    def _paint_handles(self, painter: QPainter, view: Viewport, selected: list[Annotation]) -> None:
+        for shape in selected if len(selected) <= _MOST_WITH_HANDLES else ():
             corners = view.to_widget(shape.box.corners)
             middles = (corners + np.roll(corners, 1, axis=0)) / 2
             roomy = len(selected) == 1 and min(shape.box.width, shape.box.height) * view.scale > 6 * REACH
             draw_handles(painter, np.vstack([corners, middles]) if roomy else corners)
-        for curve in outline(selected[0][1]) if len(selected) == 1 else ():
+        for curve in outline(selected[0]) if len(selected) == 1 else ():
             draw_handles(painter, _spaced(view.to_widget(curve)), radius=2.6, square=False)
 
     def _drawing(self, mark: Mark, shape: Annotation, in_question: bool = False) -> DrawnObject:

@@ -9,19 +9,25 @@ from shapestudio.gui.controls.rows import Line, Lines
 from shapestudio.gui.controls.widgets import button, check_box, column, frame, label, row, section, tool
 from shapestudio.gui.look.icons import set_icon
 from shapestudio.gui.pages.annotate.classes import ClassPanel
+from shapestudio.gui.pages.annotate.live_outliner import LiveOutliner
 from shapestudio.gui.pages.annotate.marks import Marks, standing_of
+from shapestudio.gui.pages.annotate.networks_offer import NetworksOffer
 from shapestudio.gui.pages.annotate.proposer import Proposer
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Mark
 
 
 class AnnotateInspector(QFrame):
-    def __init__(self, session: Session, actions: Actions, marks: Marks, proposer: Proposer) -> None:
+    def __init__(
+        self, session: Session, actions: Actions, marks: Marks, proposer: Proposer, outliner: LiveOutliner
+    ) -> None:
         super().__init__()
         self._session, self._marks, self._proposer = session, marks, proposer
         self.classes = ClassPanel(session)
         self.objects = Lines(most_visible=6)
         self._no_objects = label(role="muted", wrap=True)
+        self.outline = check_box("Outline boxes as I draw", checked=outliner.follows_boxes)
+        self.networks = NetworksOffer(session, actions)
         self.propose = check_box("Propose boxes as I work", checked=proposer.enabled)
         self.proposer_status = label(role="muted", wrap=True)
         accept = button("Accept", actions["accept"], "primary", "check")
@@ -34,13 +40,23 @@ class AnnotateInspector(QFrame):
             column(
                 self.classes,
                 section("On this image", self.objects, self._no_objects, self._verdicts, tools=tools),
-                section("Proposals", self.propose, self.proposer_status),
+                section(
+                    "Assistance",
+                    self.outline,
+                    self.propose,
+                    self.proposer_status,
+                    self.networks,
+                    tools=(self.networks.reminder,),
+                ),
                 None,
                 column(self.finished, button("Learn", actions["learn"], icon="learn"), margins=(12, 12, 12, 12)),
                 spacing=0,
             )
         )
         self.objects.picked.connect(self._pick)
+        self.networks.refresh()
+        self.networks.download_ended.connect(outliner.forget)
+        self.outline.toggled.connect(outliner.set_following)
         self.propose.toggled.connect(proposer.set_enabled)
         proposer.status_changed.connect(self._show_proposer)
         marks.changed.connect(self._show_marks)
@@ -52,7 +68,9 @@ class AnnotateInspector(QFrame):
         self.finished.setChecked(finished)
         self.finished.setText(" Finished" if finished else " Mark Finished")
         self._no_objects.setText(
-            "Nothing, so it serves as background." if finished else "Drag on the picture to draw a box."
+            "Nothing, so it serves as background."
+            if finished
+            else "Drag a box around an object, or press Q and click it."
         )
 
     def _show_marks(self) -> None:

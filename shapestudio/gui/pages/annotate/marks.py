@@ -1,6 +1,6 @@
 """The boxes and proposals of the current image, which are selected, and what can be done to them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +11,7 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Mark, Project
-from shapestudio.project.reshaping import Size, adopted, moved, outline, placed_within, shift_within
+from shapestudio.project.reshaping import Size, adopted, moved, outline, placed_within, shift_within, without_outline
 
 _DUPLICATE_SHIFT = 0.02
 """Of the image's longer side."""
@@ -29,9 +29,15 @@ def standing_of(mark: Mark) -> str:
     return "crowd" if shape.crowd else "difficult" if shape.is_ignored else "left out" if mark.left_out else ""
 
 
+def _has_automatic_outline(mark: Mark) -> bool:
+    return bool(outline(mark.annotation)) and not mark.annotation.has_drawn_outline
+
+
 class Marks(QObject):
     changed = Signal()
     """The marks or the selection."""
+    boxes_placed = Signal(object)
+    """The ids of objects whose outlines should follow: a box was drawn, or one with an automatic outline has moved."""
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
@@ -88,17 +94,24 @@ class Marks(QObject):
 
     def draw(self, box: Box) -> None:
         self._add([Annotation(self._session.label, box)], "Draw box")
+        self.boxes_placed.emit([mark.id for mark in self.selected_objects if mark.annotation.box == box])
 
     def reshape(self, marks: Sequence[Mark], shapes: Sequence[Annotation], title: str) -> None:
         """To correct a proposal is to accept it."""
         changed = [replace(mark, annotation=shape) for mark, shape in zip(marks, shapes, strict=True)]
         self._change(marks, changed, lambda project, objects: project.reshape(objects, title))
 
+    def place(self, marks: Sequence[Mark], shapes: Sequence[Annotation], title: str) -> None:
+        """Reshape the selection by hand. An outline that has come during the drag is not in `shapes`."""
+        outlined = {mark.id for mark in self.selected_objects if _has_automatic_outline(mark)}
+        self.reshape(marks, shapes, title)
+        self._announce_placed(outlined)
+
     def nudge(self, shift: np.ndarray) -> None:
         if (marks := self.selected) and self.size:
             shapes = [mark.annotation for mark in marks]
             shift = shift_within(shapes, shift, self.size)
-            self.reshape(marks, [moved(shape, shift) for shape in shapes], "Nudge")
+            self.place(marks, [moved(shape, shift) for shape in shapes], "Nudge")
 
     def relabel(self, label: str) -> None:
         marks = self.selected
@@ -107,7 +120,7 @@ class Marks(QObject):
 
     def remove_outlines(self) -> None:
         marks = [mark for mark in self.selected if outline(mark.annotation)]
-        self.reshape(marks, [replace(mark.annotation, polygons=(), strokes=()) for mark in marks], "Remove outline")
+        self.reshape(marks, [without_outline(mark.annotation) for mark in marks], "Remove outline")
 
     def leave_out(self, left_out: bool) -> None:
         ids = [mark.id for mark in self.selected_objects]
@@ -138,6 +151,12 @@ class Marks(QObject):
     def _add(self, shapes: Sequence[Annotation], title: str) -> None:
         if image_id := self.image_id:
             self._select_new(self._session.edit(lambda project: project.add_objects(image_id, shapes, title)))
+            self._announce_placed()
+
+    def _announce_placed(self, also: Collection[int] = ()) -> None:
+        self.boxes_placed.emit(
+            [one.id for one in self.selected_objects if _has_automatic_outline(one) or one.id in also]
+        )
 
     def _change(
         self, marks: Sequence[Mark], changed: Sequence[Mark], change_objects: Callable[[Project, list[Mark]], None]

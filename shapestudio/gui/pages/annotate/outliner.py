@@ -1,4 +1,4 @@
-"""Giving drawn boxes their outlines, in the background."""
+"""Outlining many boxes on request, in the background."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -10,13 +10,18 @@ from shapestudio.errors import InputError
 from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.state.session import Notice, Session
 from shapestudio.progress import Progress, reported
-from shapestudio.project import Mark
-from shapestudio.project.reshaping import outline
+from shapestudio.project import Mark, Project
+from shapestudio.project.reshaping import has_same_shape, outline
 from shapestudio.workflows.in_project import outlining
 
 _JOB, _ALL_JOB = "outline", "outline all"
 
 Outcome = tuple[dict[int, Annotation], list[str]]
+
+
+def lacks_outline(mark: Mark) -> bool:
+    """A crowd is no object, so it needs none."""
+    return not (mark.proposed or mark.annotation.crowd or outline(mark.annotation))
 
 
 class Outliner(QObject):
@@ -40,14 +45,15 @@ class Outliner(QObject):
         session, project = self._session, self._session.project
         boxed = [image_id for image_id in session.catalogue.entries if session.catalogue.tally(image_id).boxes]
 
-        def find(progress: Progress) -> tuple[int, Outcome]:
+        def find(progress: Progress) -> tuple[Sequence[Mark], Outcome]:
             images = reported(boxed, "Reading", len(boxed), progress)
-            marks = [mark for image in images for mark in project.objects(image) if not outline(mark.annotation)]
-            return len(marks), outlining.outline(project, marks, progress)
+            marks = [mark for image in images for mark in project.objects(image) if lacks_outline(mark)]
+            return marks, outlining.outline_marks(project, marks, progress)
 
-        def done(result: tuple[int, Outcome]) -> None:
-            asked, (found, skipped) = result
-            self._keep(found)
+        def done(result: tuple[Sequence[Mark], Outcome]) -> None:
+            marks, (found, skipped) = result
+            asked = len(marks)
+            self._keep(marks, found)
             text = f"Outlined {len(found):,} of {counted(asked, 'box')}." if asked else "No box lacks an outline."
             level = "info" if len(found) == asked else "warning"
             session.notified.emit(Notice(level, " ".join([text, *skipped[:1]]), "\n".join(skipped)))
@@ -55,11 +61,13 @@ class Outliner(QObject):
         session.jobs.start(_ALL_JOB, find, done, title="Outlining")
 
     def _start_next(self) -> None:
-        session = self._session
+        if not self._waiting:
+            return
+        session, marks = self._session, self._waiting.pop(0)
 
         def done(outcome: Outcome) -> None:
             found, skipped = outcome
-            self._keep(found)
+            self._keep(marks, found)
             if skipped:
                 session.notified.emit(Notice("warning", skipped[0]))
             elif not found:
@@ -69,10 +77,17 @@ class Outliner(QObject):
         def fail(error: InputError) -> None:
             done(({}, [str(error)]))
 
-        if self._waiting:
-            find = partial(outlining.outline, session.project, self._waiting.pop(0))
-            session.jobs.start(_JOB, find, done, title="Outlining", failed=fail)
+        find = partial(outlining.outline_marks, session.project, marks)
+        session.jobs.start(_JOB, find, done, title="Outlining", failed=fail)
 
-    def _keep(self, found: dict[int, Annotation]) -> None:
+    def _keep(self, asked: Sequence[Mark], found: dict[int, Annotation]) -> None:
+        """Except where the user has drawn or corrected an outline in the meantime."""
+        before = {mark.id: mark.annotation for mark in asked}
+
+        def give(project: Project) -> None:
+            now = (mark for image_id in {mark.image_id for mark in asked} for mark in project.objects(image_id))
+            untouched = (one.id for one in now if one.id in found and has_same_shape(one.annotation, before[one.id]))
+            project.give_outlines({key: found[key] for key in untouched})
+
         if found:
-            self._session.edit(lambda project: project.give_outlines(found))
+            self._session.edit(give)

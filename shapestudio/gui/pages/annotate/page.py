@@ -9,18 +9,22 @@ from shapestudio.gui.canvas.contours import KINDS, ContourLayer
 from shapestudio.gui.canvas.panel import CanvasPanel
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.actions import Actions
-from shapestudio.gui.controls.widgets import divider, tool
+from shapestudio.gui.controls.widgets import counted, divider, tool
 from shapestudio.gui.pages.annotate.classes import DIGITS
+from shapestudio.gui.pages.annotate.click_tool import ClickTool
 from shapestudio.gui.pages.annotate.editor import Editor
 from shapestudio.gui.pages.annotate.inspector import AnnotateInspector
+from shapestudio.gui.pages.annotate.live_outliner import LiveOutliner
 from shapestudio.gui.pages.annotate.marks import Marks
-from shapestudio.gui.pages.annotate.outliner import Outliner
+from shapestudio.gui.pages.annotate.outliner import Outliner, lacks_outline
 from shapestudio.gui.pages.annotate.proposer import Proposer
 from shapestudio.gui.pages.page import Page
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Change, Mark, Project
 from shapestudio.project.reshaping import outline
 from shapestudio.workflows.in_project.images import OpenImage
+
+_TOOLS = {"box": "Box", "click_add": "Click", "click_remove": "", "outline": ""}
 
 
 class AnnotatePage(Page):
@@ -33,14 +37,17 @@ class AnnotatePage(Page):
         self.proposer = Proposer(session, self)
         self._outliner = Outliner(session, self)
         self.editor = Editor(session, marks)
+        self.live_outliner = LiveOutliner(session, marks, self)
+        self.click_tool = ClickTool(session, marks, self.editor, self.live_outliner)
         self.contours = ContourLayer()
         self._analysed: tuple[Project, int | None] | None = None
         overlays = (tool(actions[kind]) for kind in KINDS)
-        tools = tool(actions["box"], "Box"), tool(actions["outline"], "Outline")
+        tools = [tool(actions[name], text) for name, text in _TOOLS.items()]
         self.view = self.panel = CanvasPanel(session, actions, *tools, divider(), *overlays)
         self.panel.canvas.add_layer(self.contours)
         self.panel.canvas.add_layer(self.editor, tool=True)
-        self.inspector = AnnotateInspector(session, actions, marks, self.proposer)
+        self.panel.canvas.add_layer(self.click_tool)
+        self.inspector = AnnotateInspector(session, actions, marks, self.proposer, self.live_outliner)
         menu = actions.fill(
             QMenu(self.panel),
             ["accept", "reject"],
@@ -49,18 +56,23 @@ class AnnotatePage(Page):
         )
         self.panel.canvas.menu_requested.connect(menu.popup)
         self.editor.armed_changed.connect(self._on_armed)
+        self.click_tool.state_changed.connect(self._show_hint)
+        self.click_tool.clicked.connect(self.proposer.hold)
         marks.changed.connect(self._offer_commands)
+        session.pictures_changed.connect(self._forget_contours)
         session.mark_wanted.connect(self._select_object)
         actions.bind(
             box=self._toggle_box,
-            cancel=self.editor.cancel,
+            click_add=partial(self._toggle_clicks, True),
+            click_remove=partial(self._toggle_clicks, False),
+            cancel=self._cancel,
             copy=marks.copy,
             paste=marks.paste,
             duplicate=marks.duplicate,
             delete=lambda: marks.delete(marks.selected),
             select_all=lambda: marks.select(marks.all),
             relabel=self._ask_label,
-            outline=lambda: self._outliner.request(self._to_outline()),
+            outline=self._outline,
             outline_all=self._outliner.request_all,
             remove_outline=marks.remove_outlines,
             leave_out=lambda: marks.leave_out(actions["leave_out"].isChecked()),
@@ -81,7 +93,7 @@ class AnnotatePage(Page):
     def refresh(self, change: Change | None = None) -> None:
         entry = self.session.entry
         self.actions["finished"].setChecked(bool(entry and entry.finished))
-        self.actions.allow(finished=entry, box=entry)
+        self.actions.allow(finished=entry, box=entry, click_add=entry, click_remove=entry)
         if change is None or not change.images or self.marks.image_id in change.images or change.touches("classes"):
             self.marks.reload()
         self.inspector.refresh()
@@ -97,23 +109,55 @@ class AnnotatePage(Page):
             remove_outline=any(outline(mark.annotation) for mark in selected),
             leave_out=marks.selected_objects,
         )
+        self._show_hint()
+
+    def _show_hint(self) -> None:
+        marks, clicks = self.marks, self.click_tool
         if self.editor.armed:
-            self.set_hint("Drag, or click two opposite corners  ·  Esc cancels")
-        elif marks.proposals:
-            self.set_hint("Enter accepts the proposal  ·  X rejects it  ·  Drag it to correct it")
-        elif selected:
-            self.set_hint("Drag or use the arrows to move  ·  O finds the outline  ·  Ctrl+E changes the class")
-        else:
-            self.set_hint(
-                "Drag to draw a box  ·  F marks the image finished  ·  A and D change image  ·  F1 lists all keys"
+            hints = ["Drag, or click two opposite corners", "Esc cancels"]
+        elif clicks.adds is not None and clicks.has_object:
+            left = "Click adds" if clicks.adds else "Click removes"
+            other = "Right-click removes" if clicks.adds else "Q goes back to adding"
+            hints = [left, other, "Enter goes on to the next object", "Ctrl+Z takes a click back", "Esc ends"]
+        elif clicks.adds is not None:
+            first = (
+                "Click an object to outline it, or drag a box" if clicks.adds else "Click what an outline should lose"
             )
+            hints = [first, *(["Enter accepts the proposal"] if marks.proposals else []), "Esc ends"]
+        elif marks.proposals:
+            hints = ["Enter accepts the proposal", "X rejects it", "Drag it to correct it"]
+        elif selected := marks.selected:
+            outlined = all(outline(mark.annotation) for mark in selected)
+            mend = "Q corrects the outline by clicks" if outlined else "O finds the outline"
+            hints = ["Drag or use the arrows to move", mend, "Ctrl+E changes the class"]
+        else:
+            hints = ["Drag to draw a box", "Q outlines by a click", "F marks the image finished", "F1 lists all keys"]
+        self.set_hint("  ·  ".join(hints))
 
     def _select_object(self, object_id: int) -> None:
         self.marks.select([mark for mark in self.marks.all if mark.id == object_id and not mark.proposed])
 
     def _toggle_box(self) -> None:
         self.actions["hide"].setChecked(False)
+        self._use_clicks(None)
         self.editor.arm(not self.editor.armed)
+
+    def _toggle_clicks(self, adds: bool) -> None:
+        self.actions["hide"].setChecked(False)
+        self.editor.arm(False)
+        self._use_clicks(None if self.click_tool.adds is adds else adds)
+
+    def _use_clicks(self, adds: bool | None) -> None:
+        self.actions["click_add"].setChecked(adds is True)
+        self.actions["click_remove"].setChecked(adds is False)
+        self.click_tool.use(adds)
+        self.panel.canvas.use_tool(self.editor if adds is None else self.click_tool)
+
+    def _cancel(self) -> None:
+        """Leaving the click tool keeps the selection, whose vertices can then be dragged."""
+        if self.click_tool.adds is None or self.editor.is_dragging:
+            self.editor.cancel()
+        self._use_clicks(None)
 
     def _on_armed(self, armed: bool) -> None:
         self.actions["box"].setChecked(armed)
@@ -138,17 +182,27 @@ class AnnotatePage(Page):
             self.marks.relabel(chosen.name)
 
     def _to_outline(self) -> list[Mark]:
-        """The selected boxes, or with none those of the image that lack an outline."""
-        return self.marks.selected_objects or [
-            mark for mark in self.marks.all if not mark.proposed and not outline(mark.annotation)
-        ]
+        """The selected objects, or with none those of the image that lack an outline."""
+        if selected := self.marks.selected_objects:
+            return [mark for mark in selected if not mark.annotation.crowd]
+        return [mark for mark in self.marks.all if lacks_outline(mark)]
+
+    def _outline(self) -> None:
+        marks = self._to_outline()
+        drawn = sum(mark.annotation.has_drawn_outline for mark in marks)
+        question = f"This replaces {counted(drawn, 'outline')} that you drew, corrected or imported."
+        if not drawn or dialogs.confirm(self.view, "Find Outline", question, "Replace"):
+            self._outliner.request(marks)
+
+    def _forget_contours(self) -> None:
+        self._analysed = None
+        self.session.jobs.cancel("contours")
 
     def _show_contours(self) -> None:
         kinds = {kind for kind in KINDS if self.actions[kind].isChecked()}
         project, image_id = wanted = self.session.project, self.session.image_id
         if wanted != self._analysed:
-            self._analysed = None
-            self.session.jobs.cancel("contours")
+            self._forget_contours()
         known = self.contours.contours if self._analysed else None
         self.contours.show(known, kinds)
         if known or not kinds or image_id is None or "contours" in self.session.jobs.running:

@@ -1,7 +1,7 @@
 """The loop in the background: learn from the boxes so far, and propose more on the images ahead."""
 
+import time
 from collections.abc import Sequence
-from functools import partial
 from itertools import islice
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -10,7 +10,7 @@ from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
 from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.state.session import Session
-from shapestudio.progress import Progress
+from shapestudio.progress import Progress, Step
 from shapestudio.project import Change, ObjectClass, StoredModel
 from shapestudio.settings import DetectSettings
 from shapestudio.workflows.in_project.detecting import Detector
@@ -23,6 +23,9 @@ _LOOK_AHEAD = 20
 """Images. The rest of a large folder is reached as the user moves on, by when the model is better."""
 _URGENT = 4
 _PAUSE_MILLISECONDS = 700
+_HOLD_SECONDS = 2.0
+"""After a click on an object. The next usually comes sooner, and needs the processor at once."""
+_NAP_SECONDS = 0.05
 _SETTINGS = DetectSettings(min_score=0.35)
 """Below the usual threshold, since rejecting costs one key and drawing costs more."""
 
@@ -38,6 +41,7 @@ class Proposer(QObject):
         self.enabled = bool(session.preferences.value("propose", True, bool))
         self._session = session
         self._active = False
+        self._held_until = 0.0
         self._searched: dict[int, tuple[int, ...]] = {}
         """By image, the ids of the models that last searched it."""
         self._failures: dict[int, tuple[str, str]] = {}
@@ -45,6 +49,7 @@ class Proposer(QObject):
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
         self._timer.timeout.connect(self._advance)
         session.opened.connect(self._forget)
+        session.pictures_changed.connect(self._forget)
         session.changed.connect(self._on_change)
         session.image_changed.connect(self._schedule)
         session.class_changed.connect(self._advance)
@@ -64,6 +69,19 @@ class Proposer(QObject):
         if not (active and self.enabled):
             self._session.jobs.cancel(_JOB)
         self._advance()
+
+    def hold(self) -> None:
+        """Pause for a moment, without losing the work so far."""
+        self._held_until = time.monotonic() + _HOLD_SECONDS
+
+    def _yielding(self, progress: Progress) -> Progress:
+        def report(step: Step) -> None:
+            progress(step)
+            while time.monotonic() < self._held_until:
+                time.sleep(_NAP_SECONDS)
+                progress(step)
+
+        return report
 
     def _forget(self) -> None:
         self._searched.clear()
@@ -138,7 +156,7 @@ class Proposer(QObject):
         digests = {one.id: project.training_digest(one.id) for one in classes}
 
         def learn(progress: Progress) -> dict[int, InputError]:
-            outcomes = learn_each(project, classes, progress, automatic=True)
+            outcomes = learn_each(project, classes, self._yielding(progress), automatic=True)
             return {one.id: outcome for one, outcome in outcomes if isinstance(outcome, InputError)}
 
         def done(errors: dict[int, InputError]) -> None:
@@ -172,5 +190,7 @@ class Proposer(QObject):
             self.status = str(error)
             self.status_changed.emit()
 
-        search = partial(Detector(project, models, _SETTINGS).detect, image_id)
+        def search(progress: Progress) -> list[Annotation]:
+            return Detector(project, models, _SETTINGS).detect(image_id, self._yielding(progress))
+
         session.jobs.start(_JOB, search, keep, failed=lambda error: move_on())

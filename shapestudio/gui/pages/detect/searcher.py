@@ -29,6 +29,7 @@ class Searcher(QObject):
         self._image_id: int | None = None
         self.is_searching = False
         session.jobs.changed.connect(self._on_jobs)
+        session.pictures_changed.connect(lambda: self.aim(None, None))
 
     def aim(self, detector: Detector | None, image_id: int | None, *, again: bool = False) -> None:
         if (detector, image_id) == (self.detector, self._image_id) and not again:

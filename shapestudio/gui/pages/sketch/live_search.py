@@ -35,6 +35,7 @@ class LiveSearch(QObject):
         self._image: OpenImage | None = None
         self._searched: object = None
         session.opened.connect(self.rest)
+        session.pictures_changed.connect(self._forget_image)
 
     @property
     def is_working(self) -> bool:
@@ -65,6 +66,9 @@ class LiveSearch(QObject):
         """Stop, and start afresh when next asked to follow."""
         self._label, self._searched = "", None
         self._session.jobs.cancel(_MODEL_JOB, _SEARCH_JOB)
+
+    def _forget_image(self) -> None:
+        self._place = None
 
     def _on_model(self, understood: Understood | None, objection: str = "") -> None:
         self.understood, self.objection = understood, objection

@@ -132,8 +132,9 @@ class Pad(Layer):
         else:
             self.press(pointer)
 
-    def aim_menu(self, pointer: Pointer) -> None:
+    def right_click(self, pointer: Pointer) -> bool:
         self.finish()
+        return True
 
     def leave(self) -> None:
         self._pointer = None

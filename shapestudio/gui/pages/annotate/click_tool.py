@@ -1,0 +1,156 @@
+"""The tool with which a click makes an object, and further clicks add to its outline or take from it."""
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter
+
+from shapestudio.geometry.boxes import areas
+from shapestudio.gui.canvas.drawing import draw_clicks
+from shapestudio.gui.canvas.layer import Layer, Pointer
+from shapestudio.gui.canvas.viewport import Viewport
+from shapestudio.gui.pages.annotate.editor import Editor
+from shapestudio.gui.pages.annotate.live_outliner import LiveOutliner, Target
+from shapestudio.gui.pages.annotate.marks import Marks
+from shapestudio.gui.state.session import Session
+from shapestudio.project import Mark
+from shapestudio.project.reshaping import Click, covers
+
+_SLIP = 8
+"""In the widget's pixels. A hand that clicks quickly moves this far without meaning to draw a box."""
+_REVERSING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.AltModifier
+_NEXT_OBJECT = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space, Qt.Key.Key_F, Qt.Key.Key_N)
+"""F is X-AnyLabeling's key, and N is CVAT's."""
+
+
+class ClickTool(Layer):
+    """The selected object is the one that takes the clicks. The editor goes on painting all objects."""
+
+    state_changed = Signal()
+    clicked = Signal()
+
+    cursor = Qt.CursorShape.CrossCursor
+
+    def __init__(self, session: Session, marks: Marks, editor: Editor, outliner: LiveOutliner) -> None:
+        super().__init__()
+        self.adds: bool | None = None
+        """What the left button does. With None the tool is not in use."""
+        self._session, self._marks, self._editor, self._outliner = session, marks, editor, outliner
+        self._unmade: Target | None = None
+        self._pressed: Pointer | None = None
+        self._is_drawing = False
+        marks.changed.connect(self._prepare)
+        outliner.changed.connect(self._on_waiting)
+        outliner.made.connect(self._on_made)
+        session.image_changed.connect(self._let_go)
+
+    @property
+    def has_object(self) -> bool:
+        return bool(self._unmade or self._selected())
+
+    def use(self, adds: bool | None) -> None:
+        self.adds, self._editor.shows_handles = adds, adds is None
+        if adds is None:
+            self._let_go()
+        self._prepare()
+        self.state_changed.emit()
+
+    def press(self, pointer: Pointer) -> None:
+        self._pressed, self._is_drawing = pointer, False
+
+    def move(self, pointer: Pointer) -> None:
+        start = self._pressed
+        if start and not self._is_drawing and np.abs(pointer.point - start.point).max() > _SLIP * pointer.pixel:
+            self._is_drawing, self._unmade = True, None
+            self._editor.span_from(start)
+        if self._is_drawing:
+            self._editor.move(pointer)
+
+    def release(self, pointer: Pointer) -> None:
+        self.move(pointer)
+        start, was_drawing, self._pressed, self._is_drawing = self._pressed, self._is_drawing, None, False
+        if was_drawing:
+            self._editor.release(pointer)
+            self._editor.leave()
+        elif start:
+            self._click(start.point, adds=self.adds != bool(start.modifiers & _REVERSING))
+
+    def double_click(self, pointer: Pointer) -> None:
+        """Its first click has said it all."""
+
+    def right_click(self, pointer: Pointer) -> bool:
+        return self._click(pointer.point, adds=False) or self._editor.right_click(pointer)
+
+    def wants_key(self, event: QKeyEvent) -> bool:
+        if event.matches(QKeySequence.StandardKey.Undo):
+            return bool(self._outliner.waiting_clicks())
+        plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        in_hand = self._unmade or self._marks.selected_objects
+        return bool(plain and in_hand and event.key() in _NEXT_OBJECT)
+
+    def key(self, event: QKeyEvent) -> bool:
+        if not self.wants_key(event):
+            return self._editor.key(event)
+        if event.matches(QKeySequence.StandardKey.Undo):
+            self._outliner.drop_last_click()
+        else:
+            self._unmade = None
+            self._marks.select([])
+            self.state_changed.emit()
+        return True
+
+    def paint_live(self, painter: QPainter, view: Viewport) -> None:
+        if waiting := self._outliner.waiting_clicks():
+            painter.setOpacity(0.65)
+            draw_clicks(painter, view, np.array(waiting, float))
+
+    def _click(self, point: np.ndarray, *, adds: bool) -> bool:
+        """Whether there was any use for it."""
+        marks, image_id = self._marks, self._marks.image_id
+        if not (image_id and marks.size and (point >= 0).all() and (point <= marks.size).all()):
+            return False
+        (x, y), mark = point.round(2).tolist(), self._selected()
+        if not (self._unmade or mark) and (mark := self._under(point)):
+            marks.select([mark])
+            if adds and mark.annotation.polygons:
+                return True  # It holds the point already.
+        if mark and mark.proposed:
+            marks.accept([mark])
+            mark = self._selected()
+        if not (self._unmade or mark):
+            if not adds:
+                return False
+            marks.select([])
+            self._unmade = Target(image_id, label=self._session.label)
+        self._outliner.click(self._unmade or Target(image_id, mark.id if mark else None), Click(x, y, adds))
+        self.clicked.emit()
+        return True
+
+    def _selected(self) -> Mark | None:
+        selected = self._marks.selected
+        return selected[0] if len(selected) == 1 and not selected[0].annotation.crowd else None
+
+    def _under(self, point: np.ndarray) -> Mark | None:
+        """The smallest object whose silhouette holds the point, or whose box does if it has none."""
+        under = [
+            mark for mark in self._marks.all if not mark.annotation.crowd and covers(mark.annotation, point[None])[0]
+        ]
+        return under[int(areas(np.array([mark.annotation.box for mark in under])).argmin())] if under else None
+
+    def _prepare(self) -> None:
+        if self.adds is not None and (image_id := self._marks.image_id):
+            mark = self._selected()
+            self._outliner.prepare(Target(image_id, mark.id if mark and not mark.proposed else None))
+
+    def _on_made(self, target: Target) -> None:
+        if target is self._unmade:
+            self._unmade = None
+            self._marks.select(mark for mark in self._marks.all if mark.id == target.id and not mark.proposed)
+
+    def _on_waiting(self) -> None:
+        if not self._outliner.waiting_clicks():
+            self._unmade = None
+        self.state_changed.emit()
+        self.moved.emit()
+
+    def _let_go(self) -> None:
+        self._unmade, self._pressed, self._is_drawing = None, None, False
