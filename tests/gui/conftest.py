@@ -4,12 +4,18 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+from shapestudio.errors import InputError
 from shapestudio.gui.shell import faults
 from shapestudio.gui.state.preferences import Preferences
+from shapestudio.workflows import networks
 from tests.export.fish import fish
 from tests.gui.driver import User, write_pictures
 
 __all__ = ["fish"]
+
+
+def _refuse_download(weights, advance):
+    raise InputError(f"{weights.repository}: could not be downloaded (tests are offline)")
 
 
 @pytest.fixture
@@ -17,6 +23,7 @@ def start(qtbot, tmp_path, monkeypatch):
     """Opens windows that have their own settings, and fails the test if they leave a thread or a widget behind."""
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
     monkeypatch.setattr(faults, "log_path", lambda: tmp_path / "errors.log")
+    monkeypatch.setattr(networks, "download_weights", _refuse_download)
     for assistance in ("propose", "outline"):
         Preferences().setValue(assistance, False)
     threads, widgets, users = set(threading.enumerate()), set(QApplication.allWidgets()), []

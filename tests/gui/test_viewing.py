@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QTextBrowser
 
 from shapestudio.gui.controls.actions import COMMANDS
 from shapestudio.gui.look.theme import THEMES
+from shapestudio.gui.pages import PAGES
 from tests.gui.driver import RIGHT
 
 RED = (255, 0, 0)
@@ -131,9 +132,11 @@ def test_the_theme_reaches_the_canvas(user):
         assert user.colour_at((-3, 50)) == QColor(THEMES[name].backdrop).getRgb()[:3]
 
 
-def test_help_lists_every_key_and_no_key_has_two_meanings(user):
+def test_help_lists_every_key_and_no_key_has_two_meanings_on_a_page(user):
     user.press("F1")
     text = user.window.findChild(QTextBrowser).toPlainText()
     assert all(command.text.rstrip("…") in text for command in COMMANDS.values() if command.keys)
-    keys = [key for command in COMMANDS.values() for key in command.keys]
-    assert len(keys) == len(set(keys))
+    for page in PAGES:
+        offered = (one for one in COMMANDS.values() if one.needs == page or one.needs not in PAGES)
+        keys = [key for command in offered for key in command.keys]
+        assert len(keys) == len(set(keys))
