@@ -16,7 +16,9 @@ HALO = QColor(10, 12, 16, 150)
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 _INK = QColor("#101216")
 _MOST_DETAILED = 60
-"""With more objects than this, outlines are thin and tags are left off."""
+"""With more objects than this, outlines are thin."""
+_MOST_TAGGED = 24
+"""More tags than this would hide the objects, so then only a selected one has its tag."""
 _FILL, _SELECTED_FILL = 84, 112
 """Opacities out of 255: a gap in a mask shows at a glance, and so does the photograph under it."""
 
@@ -74,9 +76,16 @@ def draw_lines(painter: QPainter, ends: np.ndarray, pen: QPen) -> None:
 
 
 def draw_outline(
-    painter: QPainter, view: Viewport, annotation: Annotation, colour: str, *, thin: bool = False, fill: int = _FILL
+    painter: QPainter,
+    view: Viewport,
+    annotation: Annotation,
+    colour: str,
+    *,
+    thin: bool = False,
+    selected: bool = False,
 ) -> None:
-    """A crowd is hatched, in its box if it has no polygons."""
+    """A crowd is hatched, in its box if it has no polygons. A white edge shows even on the class's own colour."""
+    fill, edge = (_SELECTED_FILL, "white") if selected else (_FILL, colour)
     rings = annotation.polygons or ([annotation.box.corners] if annotation.crowd else [])
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.setPen(Qt.PenStyle.NoPen)
@@ -85,8 +94,8 @@ def draw_outline(
         painter.setBrush(brush)
         for ring in rings:
             painter.drawPolygon(polyline(view.to_widget(ring)))
-    curves = [edge for ring in annotation.polygons for edge in _without_slits(ring)] or annotation.strokes
-    draw_curves(painter, map(view.to_widget, curves), colour, width=1 if thin else 1.5 if annotation.polygons else 2)
+    curves = [curve for ring in annotation.polygons for curve in _without_slits(ring)] or annotation.strokes
+    draw_curves(painter, map(view.to_widget, curves), edge, width=1 if thin else 1.5 if annotation.polygons else 2)
 
 
 def draw_keypoints(painter: QPainter, view: Viewport, keypoints: np.ndarray, colour: str, names: Sequence[str]) -> None:
@@ -116,12 +125,18 @@ def draw_clicks(painter: QPainter, view: Viewport, clicks: np.ndarray) -> None:
         painter.drawLines([QLineF(x - 2.8, y, x + 2.8, y), QLineF(x, y - 2.8, x, y + 2.8)][: 1 + adds])
 
 
-def draw_tag(painter: QPainter, rect: QRectF, text: str, colour: str, *, hollow: bool = False) -> None:
-    """A name at the top left of a box, kept within the widget."""
+def draw_tag(
+    painter: QPainter, rect: QRectF, text: str, colour: str, *, hollow: bool = False, taken: list[QRectF] | None = None
+) -> None:
+    """A name at the top left of a box, kept within the widget. It is left off if its place is `taken`, or takes it."""
     metrics = painter.fontMetrics()
     text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, 220)
-    height = metrics.height() + 4
-    tag = QRectF(max(rect.left() - 1, 0), max(rect.top() - height - 2, 0), metrics.horizontalAdvance(text) + 12, height)
+    height, width = metrics.height() + 4, metrics.horizontalAdvance(text) + 12
+    tag = QRectF(max(rect.left() - 1, 0), max(rect.top() - height - 2, 0), width, height)
+    if taken is not None:
+        if any(map(tag.intersects, taken)):
+            return
+        taken.append(tag)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(faded(_INK.name(), 225) if hollow else QColor(colour))
@@ -155,8 +170,8 @@ class DrawnObject(NamedTuple):
     def line(self) -> Qt.PenStyle:
         return DOTTED if self.annotation.is_ignored else DASHED if self.tentative else SOLID
 
-    def draw_tag(self, painter: QPainter, view: Viewport) -> None:
-        draw_tag(painter, view.rect(self.annotation.box), self.tag, self.colour, hollow=self.line != SOLID)
+    def draw_tag(self, painter: QPainter, view: Viewport, taken: list[QRectF] | None = None) -> None:
+        draw_tag(painter, view.rect(self.annotation.box), self.tag, self.colour, hollow=self.line != SOLID, taken=taken)
 
 
 def draw_objects(painter: QPainter, view: Viewport, objects: Sequence[DrawnObject]) -> None:
@@ -167,15 +182,16 @@ def draw_objects(painter: QPainter, view: Viewport, objects: Sequence[DrawnObjec
     groups: dict[tuple[str, Qt.PenStyle], list[QRectF]] = {}
     for one, rect in placed:
         if outline(one.annotation) or one.annotation.crowd:
-            fill = _SELECTED_FILL if one.selected else _FILL
-            draw_outline(painter, view, one.annotation, one.colour, thin=many, fill=fill)
+            draw_outline(painter, view, one.annotation, one.colour, thin=many, selected=one.selected)
         # Dashes are worked out along the whole side, however little of it shows.
         groups.setdefault((one.colour, one.line), []).append(rect & area.adjusted(-9, -9, 9, 9))
     for (colour, line), rects in groups.items():
         draw_boxes(painter, rects, colour, line)
+    chosen, taken = [one for one, _ in placed if one.selected], list[QRectF]()
+    others = [one for one, _ in placed if not one.selected] if len(placed) <= _MOST_TAGGED else []
+    for one in [*chosen[:_MOST_TAGGED], *others]:
+        one.draw_tag(painter, view, taken)
     for one, _ in placed:
-        if not many:
-            one.draw_tag(painter, view)
         if one.annotation.keypoints is not None:
             draw_keypoints(painter, view, one.annotation.keypoints, one.colour, one.keypoint_names)
 

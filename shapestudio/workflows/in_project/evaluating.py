@@ -58,7 +58,7 @@ def compare(
 ) -> Measurement:
     from shapestudio.workflows.evaluating import Entrant, evaluate_models
 
-    team = "all classes" if together else ""
+    team = "The set of models" if together else ""
     entrants = [Entrant(one.label if together else one.name, load(project, one), one.label, team) for one in models]
     data = project.data_set()
     compared = evaluate_models(entrants, data.images, settings=settings, progress=progress)

@@ -21,7 +21,7 @@ from shapestudio.gui.canvas.drawing import (
 )
 from shapestudio.gui.canvas.layer import Layer, Pointer
 from shapestudio.gui.canvas.viewport import Viewport
-from shapestudio.gui.pages.annotate.gestures import REACH, Grip, grip_at
+from shapestudio.gui.pages.annotate.gestures import REACH, Grip, grip_at, handles
 from shapestudio.gui.pages.annotate.marks import Marks, key_of, standing_of
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Mark
@@ -177,10 +177,12 @@ class Editor(Layer):
         elif drag and drag.selecting and pointer:
             draw_boxes(painter, [view.rect(Box.around([drag.start, pointer.point]))], "white", DASHED)
         elif self._hover and not drag:
-            hovered = self._drawing(self._hover.mark, self._hover.mark.annotation)
-            painter.fillRect(view.rect(hovered.annotation.box), faded(hovered.colour, 30))
-            if not self._hover.mark.proposed:
-                hovered.draw_tag(painter, view)
+            mark = self._hover.mark
+            hovered = self._drawing(mark, mark.annotation, mark.proposed and mark in self._marks.in_question)
+            # A tint would pass for part of a mask that is being judged.
+            if not (hovered.selected and hovered.annotation.polygons):
+                painter.fillRect(view.rect(hovered.annotation.box), faded(hovered.colour, 30))
+            hovered.draw_tag(painter, view)
         elif pointer and not (drag and drag.grip):
             self._paint_crosshair(painter, view, pointer)
             if drag and drag.begun and (box := self._spanned(drag)):
@@ -207,13 +209,11 @@ class Editor(Layer):
             draw_clicks(painter, view, clicks)
 
     def _paint_handles(self, painter: QPainter, view: Viewport, selected: list[Annotation]) -> None:
-        for shape in selected if len(selected) <= _MOST_WITH_HANDLES else ():
-            corners = view.to_widget(shape.box.corners)
-            middles = (corners + np.roll(corners, 1, axis=0)) / 2
-            roomy = len(selected) == 1 and min(shape.box.width, shape.box.height) * view.scale > 6 * REACH
-            draw_handles(painter, np.vstack([corners, middles]) if roomy else corners)
         for curve in outline(selected[0]) if len(selected) == 1 else ():
             draw_handles(painter, _spaced(view.to_widget(curve)), radius=2.6, square=False)
+        for shape in selected if len(selected) <= _MOST_WITH_HANDLES else ():
+            roomy = len(selected) == 1 and min(shape.box.width, shape.box.height) * view.scale > 6 * REACH
+            draw_handles(painter, view.to_widget(handles(shape.box) if roomy else shape.box.corners))
 
     def _drawing(self, mark: Mark, shape: Annotation, in_question: bool = False) -> DrawnObject:
         marks, standing = self._marks, standing_of(mark)
@@ -223,7 +223,12 @@ class Editor(Layer):
         of_class, selected = self._session.classes.get(mark.class_id), marks.is_selected(mark)
         names = of_class.keypoints if of_class and selected and marks.selected_count == 1 else ()
         return DrawnObject(
-            shape, self._session.class_colour(mark.class_id), tag, mark.proposed or mark.left_out, selected, names
+            shape,
+            self._session.class_colour(mark.class_id),
+            tag,
+            mark.proposed or mark.left_out,
+            selected or in_question,
+            names,
         )
 
     def _spanned(self, drag: _Drag) -> Box | None:

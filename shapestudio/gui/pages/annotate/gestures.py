@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from shapestudio.annotations import Annotation
-from shapestudio.geometry.boxes import areas
+from shapestudio.geometry.boxes import Box, areas
 from shapestudio.gui.canvas.layer import Pointer
 from shapestudio.gui.pages.annotate.marks import Marks
 from shapestudio.project import Mark
@@ -64,13 +64,20 @@ class Grip:
         return [moved(one, shift) for one in shapes]
 
 
+def handles(box: Box) -> np.ndarray:
+    """Its corners, and the middles of its sides."""
+    return np.vstack([box.corners, (box.corners + np.roll(box.corners, 1, axis=0)) / 2])
+
+
 def grip_at(marks: Marks, pointer: Pointer) -> Grip | None:
     """A selected mark's handles come first, then any box's sides, then the smallest box around the point."""
     reach, boxes = REACH * pointer.pixel, marks.boxes
-    if len(selected := marks.selected) == 1 and (
-        vertex := nearest_vertex(selected[0].annotation, pointer.point, reach)
-    ):
-        return Grip(selected[0], vertex=vertex)
+    if len(selected := marks.selected) == 1:
+        shape = selected[0].annotation
+        # An automatic outline touches its box, and is more often mended by the box than by a vertex.
+        on_box = not shape.has_drawn_outline and np.abs(handles(shape.box) - pointer.point).max(axis=1).min() <= reach
+        if not on_box and (vertex := nearest_vertex(shape, pointer.point, reach)):
+            return Grip(selected[0], vertex=vertex)
     inward = np.hstack([pointer.point - boxes[:, :2], boxes[:, 2:] - pointer.point])
     near = np.flatnonzero((inward >= -reach).all(axis=1))
     # Inside a small box the sides reach less far, so that it can still be moved.

@@ -56,6 +56,10 @@ class LiveOutliner(QObject):
         session.jobs.changed.connect(self._on_jobs)
         session.image_changed.connect(self.forget)
 
+    @property
+    def is_working(self) -> bool:
+        return bool(self._requests)
+
     def set_following(self, follows: bool) -> None:
         self.follows_boxes = follows
         self._session.preferences.setValue("outline", follows)

@@ -152,6 +152,7 @@ class AnnotatePage(Page):
         self.actions["click_remove"].setChecked(adds is False)
         self.click_tool.use(adds)
         self.panel.canvas.use_tool(self.editor if adds is None else self.click_tool)
+        self.panel.setFocus()
 
     def _cancel(self) -> None:
         """Leaving the click tool keeps the selection, whose vertices can then be dragged."""

@@ -25,8 +25,10 @@ class DetectionLayer(Layer):
             self.changed.emit()
 
     def paint(self, painter: QPainter, view: Viewport) -> None:
-        draw_objects(painter, view, self.objects)
-        if len(self.objects) > 1 and 0 <= self._chosen < len(self.objects):
+        is_marked = len(self.objects) > 1
+        objects = [one._replace(selected=is_marked and row == self._chosen) for row, one in enumerate(self.objects)]
+        draw_objects(painter, view, objects)
+        if is_marked and 0 <= self._chosen < len(self.objects):
             draw_handles(painter, view.to_widget(self.objects[self._chosen].annotation.box.corners), square=False)
 
     def press(self, pointer: Pointer) -> None:

@@ -177,6 +177,8 @@ class EvaluatePage(Page):
         if not self.reading or self.reading.measurement is not reading.measurement:
             self.whose.clear()
             self.whose.addItems([str(cells[0]) for cells in reading.report.tables[0].rows])
+            if reading.measurement.together:
+                self.whose.setCurrentText(self.session.label)
         self.reading = reading
         self.report_view.show_report(reading.report)
         self._show()

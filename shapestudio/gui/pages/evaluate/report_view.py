@@ -101,7 +101,11 @@ class ReportView(QScrollArea):
         for view, plot in zip(self.plots, report.plots, strict=True):
             view.show_plot(plot)
         table = report.tables[0]
-        images, objects = (int(table.rows[0][table.columns.index(name)] or 0) for name in ("images", "objects"))
+        classes, image_counts, object_counts = (
+            [row[table.columns.index(name)] for row in table.rows] for name in _SHARED
+        )
+        images = max(int(count or 0) for count in image_counts)
+        objects = sum(int(count or 0) for count in dict(zip(classes, object_counts, strict=True)).values())
         self.table.show_table(table)
         self.title.setText(table.title)
         self._caption.setText(f"{counted(objects, 'object')} on {counted(images, 'image')}")

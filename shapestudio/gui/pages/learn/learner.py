@@ -91,17 +91,19 @@ class Learner(QObject):
         self._start(LearningHistory(settings.method), learn, done)
 
     def learn_all(self, classes: Sequence[ObjectClass], settings: LearnSettings) -> None:
-        """Each model is kept as soon as it is made. Only the current class keeps its stages, which are large."""
+        """Each model is kept as soon as it is made. The current class comes first, and alone shows its stages."""
         session, project, watched = self._session, self._session.project, self._session.class_id
+        classes = sorted(classes, key=lambda one: one.id != watched)
         failures: list[str] = []
         skipped: dict[str, None] = {}
 
         def learn(progress: Progress) -> models.NewModel | None:
             shown, done = None, 0
 
-            def report(_: Step) -> None:
-                name = classes[min(done, len(classes) - 1)].name
-                progress(Step(f"Class {min(done + 1, len(classes))} of {len(classes)}, {name}", done, len(classes)))
+            def report(step: Step) -> None:
+                place = min(done, len(classes) - 1)
+                stage = f"Class {place + 1} of {len(classes)}, {classes[place].name}"
+                progress(Step(stage, done, len(classes), step.record if classes[place].id == watched else None))
 
             for of_class, outcome in models.learn_each(project, classes, report, settings=settings):
                 done += 1
