@@ -27,6 +27,7 @@ from shapestudio.project.records import (
     annotation_of,
     box_of,
     json_value,
+    mark_of,
     object_columns,
     with_outline_of,
 )
@@ -109,10 +110,7 @@ class Project:
 
     def objects(self, image_id: int) -> list[Mark]:
         rows = self.store.rows(f"{_OBJECTS} WHERE image_id = ? ORDER BY objects.id", image_id)
-        return [
-            Mark(row["id"], image_id, row["class_id"], annotation_of(row, row["label"]), False, bool(row["left_out"]))
-            for row in rows
-        ]
+        return list(map(mark_of, rows))
 
     def tallies(self, image_ids: Collection[int] | None = None) -> dict[int, Tally]:
         """Of these images or of all. Those with nothing on them are absent."""

@@ -4,14 +4,14 @@ A verdict never changes a proposal's row. It only hides it, so a new model may r
 without disturbing the history.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from shapestudio.annotations import Annotation
 from shapestudio.evaluation.neighbours import Neighbours
 from shapestudio.geometry.boxes import overlaps
 from shapestudio.project.classes import insert_object
 from shapestudio.project.photographs import Photographs
-from shapestudio.project.records import Mark, annotation_of, box_columns, box_of, shape_columns
+from shapestudio.project.records import Mark, box_columns, box_of, mark_of, shape_columns
 from shapestudio.project.reshaping import adopted
 from shapestudio.project.store import Row, Store, Transaction
 
@@ -39,20 +39,21 @@ class Proposals:
         )
         drawn, judged, imported = _Places(boxes), _Places(verdicts), _Places([row for row in rows if row["imported"]])
         return [
-            Mark(row["id"], image_id, row["class_id"], annotation_of(row, row["label"]), proposed=True)
+            mark_of(row, proposed=True)
             for row in rows
             if not drawn.classes_at(row)
             and row["class_id"] not in judged.classes_at(row)
             and (row["imported"] or row["class_id"] not in imported.classes_at(row))
         ]
 
-    def replace(self, image_id: int, class_id: int, found: Iterable[Annotation]) -> None:
-        """Those that were imported stay."""
+    def replace(self, image_id: int, by_class: Mapping[int, Iterable[Annotation]]) -> None:
+        """Those of the classes with these ids. Those that were imported stay."""
         with self._store.edit(None) as edit:
             self._photographs.keep_results_current(edit, self._photographs.one(image_id, edit))
-            edit.delete_where("proposals", image_id=image_id, class_id=class_id, imported=False)
-            for annotation in found:
-                edit.insert("proposals", image_id=image_id, class_id=class_id, **shape_columns(annotation))
+            for class_id, found in by_class.items():
+                edit.delete_where("proposals", image_id=image_id, class_id=class_id, imported=False)
+                for annotation in found:
+                    edit.insert("proposals", image_id=image_id, class_id=class_id, **shape_columns(annotation))
 
     def accept(self, proposals: Sequence[Mark], corrected: Sequence[Annotation] = ()) -> list[int]:
         """Make objects of proposals, as they are or with the label and shape that the user gave each."""

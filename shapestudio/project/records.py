@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,9 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.io.packing import pack_annotation, unpack_annotation
 from shapestudio.project.curves import pack_curves, unpack_curves
 from shapestudio.project.store import Row
+
+_REMEMBERED_MARKS = 2048
+"""More than are worked on in one image."""
 
 
 class ImageEntry(NamedTuple):
@@ -131,3 +135,10 @@ def annotation_of(row: Row, label: str) -> Annotation:
     curves = unpack_curves(row["polygons"]), unpack_curves(row["strokes"])
     more = unpack_annotation(json_value(row["more"]))
     return Annotation(label, box_of(row), *curves, row["score"], json_value(row["details"]), **more)
+
+
+@lru_cache(_REMEMBERED_MARKS)
+def mark_of(row: Row, *, proposed: bool = False) -> Mark:
+    """The same row gives the very same mark, so an edit on a crowded image need not decode or paint the others."""
+    left_out = not proposed and bool(row["left_out"])
+    return Mark(row["id"], row["image_id"], row["class_id"], annotation_of(row, row["label"]), proposed, left_out)

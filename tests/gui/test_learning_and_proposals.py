@@ -76,7 +76,7 @@ def test_proposals_come_by_themselves_and_accepted_ones_feed_the_next_model(star
 def test_keys_accept_and_reject_and_a_drag_corrects(user):
     found = [thing(box=(left, 50, left + 60, 150), score=1 - left / 1000) for left in (20, 120, 220, 320)]
     project = user.session.project
-    project.proposals.replace(1, project.classes.add("cat"), found)
+    project.proposals.replace(1, {project.classes.add("cat"): found})
     assert user.window.image_list.rows.summary(1)[0] == "4 proposed"
     user.press("X", "Return")
     user.drag((280, 100), (290, 100))

@@ -89,7 +89,7 @@ def test_relabelling_and_outlining_lose_nothing(project):
 
 
 def test_accepting_loses_nothing(project):
-    project.proposals.replace(1, project.classes.add("cat"), [replace(RICH, score=0.8)])
+    project.proposals.replace(1, {project.classes.add("cat"): [replace(RICH, score=0.8)]})
     project.proposals.accept(project.proposals.open_on(1))
     assert first(project) == pack_annotation(RICH)
 
@@ -195,7 +195,7 @@ def test_imported_proposals_outlast_a_models_own_and_are_not_doubled(project):
     found = thing(score=0.6)
     data = data_set(project.path.parent, {"a.jpg": []}, finished=False, proposals=(found,))
     assert [import_data(project, data).new_proposals for _ in range(2)] == [1, 0]
-    project.proposals.replace(1, 1, [thing(score=0.9), thing(box=(100, 20, 150, 60), score=0.4)])
+    project.proposals.replace(1, {1: [thing(score=0.9), thing(box=(100, 20, 150, 60), score=0.4)]})
     assert [one.annotation.score for one in project.proposals.open_on(1)] == [0.6, 0.4]
     project.classes.merge(1, project.classes.add("lion"))
     (image,) = project.data_set().images

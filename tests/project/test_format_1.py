@@ -108,7 +108,7 @@ def test_what_was_imported_or_rejected_in_format_1_does_not_come_back(path):
         project.delete(project.objects(1)[1:2])
         again = data_set(path.parent, {"a.png": [thing(box=(30, 5, 40, 20))]}, size=(64, 48))
         assert import_data(project, again).known_boxes == 1
-        project.proposals.replace(2, 2, [thing(box=(20, 4, 30, 16), score=0.9)])
+        project.proposals.replace(2, {2: [thing(box=(20, 4, 30, 16), score=0.9)]})
         assert (len(project.objects(1)), project.proposals.open_on(2)) == (4, [])
 
 

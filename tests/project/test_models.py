@@ -9,7 +9,7 @@ FOUND = [thing(box=(0, 0, 40, 40), score=0.6), thing(box=(100, 0, 140, 40), scor
 
 @pytest.fixture
 def proposed(project):
-    project.proposals.replace(1, project.classes.add("cat"), FOUND)
+    project.proposals.replace(1, {project.classes.add("cat"): FOUND})
     return project.proposals
 
 

@@ -51,7 +51,7 @@ def folder(project):
     project.add_objects(1, [thing(keypoints=np.array([[20.0, 30, 2]]))])
     model, found = project.models.add("cat", b"model"), [thing(box=(100, 20, 150, 60), score=0.8)]
     for image_id in (1, 2):
-        project.proposals.replace(image_id, 1, found)
+        project.proposals.replace(image_id, {1: found})
         project.models.keep_detections(model.id, image_id, found)
     return folder
 

@@ -55,6 +55,7 @@ class Canvas(QWidget):
         self._still: QImage | None = None
         self._backdrop_colour = ""
         self._pan: tuple[QPointF, Viewport] | None = None
+        self._is_panning = False
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -154,8 +155,7 @@ class Canvas(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
-            self._pan = event.position(), self.view
-            self.setCursor(Qt.CursorShape.ClosedHandCursor)
+            self._pan, self._is_panning = (event.position(), self.view), False
         elif self._takes_input():
             self.tool.press(self._pointer(event))
 
@@ -168,8 +168,12 @@ class Canvas(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._pan:
             start, view = self._pan
-            self._fitted = False
-            self._set_view(view.panned(event.position() - start))
+            # The tremor of a right click must not move the picture.
+            self._is_panning |= (event.position() - start).manhattanLength() >= _CLICK_DISTANCE
+            if self._is_panning:
+                self._fitted = False
+                self.setCursor(Qt.CursorShape.ClosedHandCursor)
+                self._set_view(view.panned(event.position() - start))
             return
         if self._takes_input():
             self.tool.move(self._pointer(event))
@@ -180,10 +184,11 @@ class Canvas(QWidget):
             if self._takes_input():
                 self.tool.release(self._pointer(event))
         elif self._pan:
-            clicked = (event.position() - self._pan[0]).manhattanLength() < _CLICK_DISTANCE
             self._pan = None
             self._repaint_live()
-            is_right_click = clicked and event.button() == Qt.MouseButton.RightButton and self._takes_input()
+            is_right_click = (
+                not self._is_panning and event.button() == Qt.MouseButton.RightButton and self._takes_input()
+            )
             if is_right_click and not self.tool.right_click(self._pointer(event)):
                 self.menu_requested.emit(event.globalPosition().toPoint())
 

@@ -48,7 +48,7 @@ class ClickTool(Layer):
         return bool(self._unmade or self._selected())
 
     def use(self, adds: bool | None) -> None:
-        self.adds, self._editor.shows_handles = adds, adds is None
+        self.adds, self._editor.serves_clicks = adds, adds is not None
         if adds is None:
             self._let_go()
         self._prepare()

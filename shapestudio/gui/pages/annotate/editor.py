@@ -62,7 +62,9 @@ class Editor(Layer):
         super().__init__()
         self.armed = False
         """The next drag, or pair of clicks, draws a box even if it starts on another."""
-        self.shows_handles = True
+        self.serves_clicks = False
+        """The click tool has the mouse. The selection then has no handles, and is painted apart from the rest."""
+        self._still: object = None
         self._session, self._marks = session, marks
         self._pointer: Pointer | None = None
         self._hover: Grip | None = None
@@ -160,20 +162,21 @@ class Editor(Layer):
 
     def paint(self, painter: QPainter, view: Viewport) -> None:
         held = set(map(key_of, self._drag.held)) if self._drag and self._drag.begun else set()
-        still = [mark for mark in self._marks.all if key_of(mark) not in held]
+        moving = set(map(key_of, self._clicked())) | held
+        still = [mark for mark in self._marks.all if key_of(mark) not in moving]
         in_question = set(map(key_of, self._marks.in_question))
         draw_objects(
             painter, view, [self._drawing(mark, mark.annotation, key_of(mark) in in_question) for mark in still]
         )
-        if not held:
+        if not moving:
             self._paint_selection(painter, view, [(mark, mark.annotation) for mark in self._marks.selected])
 
     def paint_live(self, painter: QPainter, view: Viewport) -> None:
         drag, pointer = self._drag, self._pointer
+        if clicked := self._clicked():
+            self._paint_moving(painter, view, [(mark, mark.annotation) for mark in clicked])
         if drag and drag.grip and drag.begun:
-            dragged = list(zip(drag.held, drag.shapes, strict=True))
-            draw_objects(painter, view, [self._drawing(mark, shape) for mark, shape in dragged])
-            self._paint_selection(painter, view, dragged)
+            self._paint_moving(painter, view, list(zip(drag.held, drag.shapes, strict=True)))
         elif drag and drag.selecting and pointer:
             draw_boxes(painter, [view.rect(Box.around([drag.start, pointer.point]))], "white", DASHED)
         elif self._hover and not drag:
@@ -190,6 +193,13 @@ class Editor(Layer):
                 draw_boxes(painter, [view.rect(box)], colour)
                 draw_tag(painter, view.rect(box), f"{box.width:.0f} × {box.height:.0f}", colour)
 
+    def _clicked(self) -> list[Mark]:
+        return self._marks.selected_objects if self.serves_clicks and self._marks.selected_count == 1 else []
+
+    def _paint_moving(self, painter: QPainter, view: Viewport, moving: list[tuple[Mark, Annotation]]) -> None:
+        draw_objects(painter, view, [self._drawing(mark, shape) for mark, shape in moving])
+        self._paint_selection(painter, view, moving)
+
     def _paint_crosshair(self, painter: QPainter, view: Viewport, pointer: Pointer) -> None:
         if size := self._marks.size:
             area = view.rect(Box(0, 0, *size)) & QRectF(painter.viewport())
@@ -203,7 +213,7 @@ class Editor(Layer):
         for mark, shape in selected:
             if not outline(shape) or len(selected) > 1:
                 painter.fillRect(view.rect(shape.box), faded(self._session.class_colour(mark.class_id), 48))
-        if self.shows_handles:
+        if not self.serves_clicks:
             self._paint_handles(painter, view, [shape for _, shape in selected])
         if len(selected) == 1 and (clicks := selected[0][1].clicks) is not None:
             draw_clicks(painter, view, clicks)
@@ -252,7 +262,12 @@ class Editor(Layer):
     def _on_marks(self) -> None:
         if not self._drag:
             self._aim()
-        self.changed.emit()
+        clicked, before = self._clicked(), self._still
+        self._still = clicked and (
+            [one for one in self._marks.all if one is not clicked[0]],
+            dict(self._session.classes),
+        )
+        (self.moved if clicked and self._still == before else self.changed).emit()
 
     def _drop(self) -> None:
         self._drag = None

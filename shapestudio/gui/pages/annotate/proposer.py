@@ -174,8 +174,7 @@ class Proposer(QObject):
             if image_id != session.image_id or not session.catalogue.tally(image_id).proposals:
                 by_class = {stored.class_id: [one for one in found if one.label == stored.label] for stored in models}
                 try:
-                    for class_id, own in by_class.items():
-                        project.proposals.replace(image_id, class_id, own)
+                    project.proposals.replace(image_id, by_class)
                 except InputError as error:
                     stop(error)
                     return
