@@ -29,7 +29,7 @@ def test_proposals_are_not_data_until_accepted(project, proposed):
 def test_no_later_model_repeats_what_was_rejected_or_drawn(project, proposed):
     project.delete(proposed.open_on(1)[:1])
     project.add_objects(1, [thing(box=(2, 2, 41, 41))])
-    proposed.replace(1, 1, [*FOUND, thing(box=(50, 50, 90, 90), score=0.4)])
+    proposed.replace(1, {1: [*FOUND, thing(box=(50, 50, 90, 90), score=0.4)]})
     assert scores(proposed) == [0.4]
     project.set_finished([1], True)
     assert scores(proposed) == []
@@ -37,7 +37,7 @@ def test_no_later_model_repeats_what_was_rejected_or_drawn(project, proposed):
 
 def test_a_verdict_can_be_undone_and_redone_after_the_proposals_were_replaced(project, proposed):
     proposed.accept(proposed.open_on(1))
-    proposed.replace(1, 1, FOUND[:1])
+    proposed.replace(1, {1: FOUND[:1]})
     project.store.undo()
     assert (scores(proposed), project.objects(1)) == ([0.6], [])
     project.store.redo()
