@@ -73,11 +73,9 @@ def companions_of(models: Sequence["ClassModel"]) -> dict[str, set[str]]:
 
 
 def _plan(models: Sequence["ClassModel"], size: tuple[int, int], settings: DetectSettings) -> list[tuple[int, Frame]]:
-    """Each model with each of its frames, tile by tile. All use the tiles of the smallest class."""
-    sizes = [settings.min_size or model.least_size * max(size) or None for model in models]
-    least = min(filter(None, sizes), default=None)
+    """Each model with each of its frames, in an order in which those that share a tile follow each other."""
     by_pixels: dict[Hashable, list[tuple[int, Frame]]] = defaultdict(list)
-    for index, (model, smallest) in enumerate(zip(models, sizes, strict=True)):
-        for frame in search_frames(*size, smallest, shared_with=least):
+    for index, model in enumerate(models):
+        for frame in search_frames(*size, settings.min_size or model.least_size * max(size) or None):
             by_pixels[frame.pixels, model.networks.features].append((index, frame))
     return [step for steps in by_pixels.values() for step in steps]

@@ -16,6 +16,8 @@ SMALLEST_PIXELS = WORKING_SIDE * SMALLEST_FRACTION
 """The longer side of the smallest object that one frame can show, in working pixels."""
 SMALLER_THAN_SEEN = 0.8
 """New objects are looked for down to this share of a small training box."""
+SHARED_STEP = 2 ** (1 / 3)
+"""Least sizes are rounded to these steps, by at most 12%, so that classes of about one size search the same tiles."""
 FINE_PIXELS = 60
 """The longer side that finer levels give to the smallest object, so that its details show."""
 LEVEL_ZOOM = 3.0
@@ -79,19 +81,14 @@ def whole_frame(width: int, height: int) -> Frame:
     return Frame(Box(0, 0, width, height), pixel, SMALLEST_PIXELS * pixel, 1.1 * longer)
 
 
-def search_frames(
-    width: int, height: int, smallest: float | None = None, *, shared_with: float | None = None
-) -> list[Frame]:
-    """The whole image, then tiles of finer levels until objects with a longer side of `smallest` pixels show.
-
-    `shared_with` is a smaller size that is searched for too. Its tiles are then taken, so that they are analysed once.
-    """
+def search_frames(width: int, height: int, smallest: float | None = None) -> list[Frame]:
+    """The whole image, then tiles of finer levels until objects with a longer side of `smallest` pixels show."""
     level = whole_frame(width, height)
     if smallest is None or smallest >= FINE_PIXELS * level.pixel:
         return [replace(level, smallest=smallest or level.smallest)]
     frames, pixel = [replace(level, smallest=max(smallest, level.smallest))], level.pixel
-    enough, finest = (max(size / FINE_PIXELS, 1 / MOST_ENLARGEMENT) for size in (smallest, shared_with or smallest))
-    while pixel > enough:
+    finest = max(smallest / FINE_PIXELS, 1 / MOST_ENLARGEMENT)
+    while pixel > finest:
         largest = 1.5 * FINE_PIXELS * pixel
         pixel = max(pixel / LEVEL_ZOOM, min(finest, pixel / 1.5))
         frames += [
@@ -104,7 +101,8 @@ def search_frames(
 
 def least_size(share: float) -> float:
     """The smallest share of an image to search for, if a class's small boxes have this share. 0 needs no tiles."""
-    return SMALLER_THAN_SEEN * share if SMALLER_THAN_SEEN * share < SMALLEST_FRACTION else 0.0
+    steps = math.ceil(math.log(SMALLEST_FRACTION / (SMALLER_THAN_SEEN * share), SHARED_STEP))
+    return SMALLEST_FRACTION / SHARED_STEP ** (steps - 0.5) if steps > 0 else 0.0
 
 
 def crop_frame(box: Box, width: int, height: int) -> Frame:

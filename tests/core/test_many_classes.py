@@ -10,7 +10,7 @@ from shapestudio.detection.combined.model import CombinedModel
 from shapestudio.errors import InputError
 from shapestudio.features import contours
 from shapestudio.features.analysed import AnalysedImage
-from shapestudio.features.frames import Frame
+from shapestudio.features.frames import Frame, least_size
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.io.model_file import model_to_bytes
 from shapestudio.learning.examples import Example
@@ -68,14 +68,14 @@ def test_a_loser_is_never_outlined(learned_fish, monkeypatch):
     assert len(carp.detect(draw_scene(41).rgb)) == 1
 
 
-def test_small_classes_share_their_tiles(models, analysed):
-    small = [replace(model, least_size=size) for model, size in zip(models, (0.06, 0.045), strict=True)]
+def test_classes_of_about_one_size_share_their_tiles_and_find_what_they_would_alone(models, analysed):
+    small = [replace(model, least_size=least_size(share)) for model, share in zip(models, (0.06, 0.068), strict=True)]
     rgb, settings = two_class_scene(41).rgb, DetectSettings(matching=False)
-    small[1].detect(rgb, settings=settings)
-    alone = [frame.pixels for frame in analysed]
-    analysed.clear()
-    search.detect(small, rgb, settings=settings)
-    assert [frame.pixels for frame in analysed] == alone and len(alone) > 1
+    together = search.detect(small, rgb, settings=settings)
+    shared = list(analysed)
+    alone = [one for model in small for one in model.detect(rgb, settings=settings)]
+    assert analysed == 3 * shared and len(shared) > 1
+    assert {(one.box, one.score) for one in together} == {(one.box, one.score) for one in alone} != set()
 
 
 def test_an_analysed_image_remembers_within_its_bound(analysed):
