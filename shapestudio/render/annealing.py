@@ -11,17 +11,17 @@ from shapestudio.features.contours import Contours
 from shapestudio.geometry.boxes import Box
 from shapestudio.matching.rpm import Iteration, Match
 from shapestudio.progress import Progress, reported, silent
-from shapestudio.render import marks
-from shapestudio.render.marks import Curves, Dots, Mark, Raster, Scene
+from shapestudio.render import graphics
+from shapestudio.render.graphics import Curves, Dots, Graphic, Raster, Scene
 from shapestudio.render.scenes import scene_to_rgb, with_one_palette
 
 LAYERS = {
     "edgels": "#d5dae3",
-    "model": marks.YELLOW,
-    "targets": marks.GREEN,
-    "links": marks.SKY,
-    "temperature": marks.PINK,
-    "outliers": marks.VERMILION,
+    "model": graphics.YELLOW,
+    "targets": graphics.GREEN,
+    "links": graphics.SKY,
+    "temperature": graphics.PINK,
+    "outliers": graphics.VERMILION,
     "grid": "#8c8cff",
 }
 """What can be shown, with its colour."""
@@ -74,7 +74,7 @@ class Film:
         edgels = [Dots(self.match.edgel_points, LAYERS["edgels"], 2.2, 0.8)] if "edgels" in layers else []
         return Scene(self.extent, [photograph, *edgels])
 
-    def frame(self, position: float, layers: Collection[str] = LAYERS) -> list[Mark]:
+    def frame(self, position: float, layers: Collection[str] = LAYERS) -> list[Graphic]:
         index, share = int(position), position % 1
         following = min(index + 1, len(self) - 1)
         before, after, nearest = self.iterations[index], self.iterations[following], self.iterations[round(position)]
@@ -85,24 +85,24 @@ class Film:
         points, lost = between(before.points, after.points), nearest.masses < MATCHED
         radius = before.radius + share * (after.radius - before.radius)
         spaced = points[:: max(len(points) // _CIRCLES, 1)]
-        drawn: dict[str, list[Mark]] = {
+        drawn: dict[str, list[Graphic]] = {
             "grid": [Curves(between(self.grids[index], self.grids[following]), LAYERS["grid"], 1, 0.45)],
             "links": self._links(points, nearest),
-            "temperature": [Curves(marks.circles(spaced, radius), LAYERS["temperature"], 1, 0.85)],
+            "temperature": [Curves(graphics.circles(spaced, radius), LAYERS["temperature"], 1, 0.85)],
             "targets": [Dots(between(before.targets, after.targets)[~lost], LAYERS["targets"], 4.5)],
             "model": [Curves(self.match.shape.strokes(points), LAYERS["model"], 1.8)],
             "outliers": [
-                Curves(marks.crosses(points[lost], 0.012 * self.match.placement.size), LAYERS["outliers"], 1.8)
+                Curves(graphics.crosses(points[lost], 0.012 * self.match.placement.size), LAYERS["outliers"], 1.8)
             ],
         }
-        return [mark for name, layer in drawn.items() if name in layers for mark in layer]
+        return [graphic for name, layer in drawn.items() if name in layers for graphic in layer]
 
-    def _links(self, points: np.ndarray, iteration: Iteration) -> list[Mark]:
+    def _links(self, points: np.ndarray, iteration: Iteration) -> list[Graphic]:
         visible = np.flatnonzero(iteration.weights > _FAINTEST_LINK)
         heaviest = visible[np.argsort(-iteration.weights[visible])[:_MOST_LINKS]]
         rows, columns = iteration.pairs[heaviest].T
         ends = np.stack([points[rows], self.match.placement.to_image(self.match.edgels[columns, :2])], axis=1)
-        return marks.shaded(ends, np.sqrt(iteration.weights[heaviest]) * 1.3, LAYERS["links"])
+        return graphics.shaded(ends, np.sqrt(iteration.weights[heaviest]) * 1.3, LAYERS["links"])
 
 
 def films_to_gif(
@@ -117,10 +117,10 @@ def films_to_gif(
     count, extent, font = len(films[0]), films[0].extent, ImageFont.load_default(14)
 
     def pane(film: Film, title: str, position: float) -> np.ndarray:
-        scene = Scene(extent, [*film.backdrop(layers).marks, *film.frame(position, layers)])
+        scene = Scene(extent, [*film.backdrop(layers).graphics, *film.frame(position, layers)])
         picture, index = Image.fromarray(scene_to_rgb(scene, side)), round(position)
         caption = f"{title or 'Iteration'} {index + 1}/{count}: {film.matched(index)} points matched"
-        ImageDraw.Draw(picture).text((10, 8), caption, marks.WHITE, font, stroke_width=3, stroke_fill=marks.NIGHT)
+        ImageDraw.Draw(picture).text((10, 8), caption, graphics.WHITE, font, stroke_width=3, stroke_fill=graphics.NIGHT)
         return np.asarray(picture)
 
     positions = np.arange((count - 1) * _GIF_FRAMES_PER_ITERATION + 1) / _GIF_FRAMES_PER_ITERATION

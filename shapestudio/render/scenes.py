@@ -10,7 +10,7 @@ from PIL import Image, ImageColor
 from shapestudio.geometry.silhouettes import SUBPIXEL_BITS, fixed_point
 from shapestudio.io.documents import xml_bytes
 from shapestudio.io.formats.records import one_line
-from shapestudio.render.marks import Curves, Dots, Raster, Scene
+from shapestudio.render.graphics import Curves, Dots, Raster, Scene
 
 _SMOOTHING = 2
 """OpenCV's lines have whole widths, so they are drawn larger and then reduced."""
@@ -26,19 +26,19 @@ def scene_to_rgb(scene: Scene, side: int) -> np.ndarray:
     width, height, zoom = picture_size(scene, side)
     zoom, corner = zoom * _SMOOTHING, np.array(scene.extent[:2])
     canvas = np.full((height * _SMOOTHING, width * _SMOOTHING, 3), ImageColor.getrgb(scene.ground), np.uint8)
-    for mark in scene.marks:
+    for graphic in scene.graphics:
         layer = canvas.copy()
-        if isinstance(mark, Raster):
-            scales = zoom * np.array([mark.box.width, mark.box.height]) / mark.pixels.shape[1::-1]
+        if isinstance(graphic, Raster):
+            scales = zoom * np.array([graphic.box.width, graphic.box.height]) / graphic.pixels.shape[1::-1]
             # OpenCV counts from the centres of pixels, a scene from their corners.
-            shift = (mark.box[:2] - corner) * zoom + (scales - 1) / 2
-            matrix, rgb = np.column_stack([np.diag(scales), shift]), np.ascontiguousarray(mark.pixels[..., :3])
+            shift = (graphic.box[:2] - corner) * zoom + (scales - 1) / 2
+            matrix, rgb = np.column_stack([np.diag(scales), shift]), np.ascontiguousarray(graphic.pixels[..., :3])
             cv2.warpAffine(rgb, matrix, layer.shape[1::-1], layer, borderMode=cv2.BORDER_TRANSPARENT)
         else:
-            lines = [fixed_point((stroke - corner) * zoom) for stroke in _strokes(mark)]
-            thickness = max(round(mark.width * _SMOOTHING) - 1, 1)
-            cv2.polylines(layer, lines, False, ImageColor.getrgb(mark.colour), thickness, cv2.LINE_AA, SUBPIXEL_BITS)
-        canvas = cv2.addWeighted(layer, mark.opacity, canvas, 1 - mark.opacity, 0)
+            lines = [fixed_point((stroke - corner) * zoom) for stroke in _strokes(graphic)]
+            thickness = max(round(graphic.width * _SMOOTHING) - 1, 1)
+            cv2.polylines(layer, lines, False, ImageColor.getrgb(graphic.colour), thickness, cv2.LINE_AA, SUBPIXEL_BITS)
+        canvas = cv2.addWeighted(layer, graphic.opacity, canvas, 1 - graphic.opacity, 0)
     return cv2.resize(canvas, (width, height), interpolation=cv2.INTER_AREA)
 
 
@@ -48,11 +48,16 @@ def scene_to_svg(scene: Scene, side: int, title: str, captions: Sequence[tuple[s
     root = Element("svg", xmlns="http://www.w3.org/2000/svg", width=str(width), height=str(height))
     root.attrib |= {"viewBox": f"0 0 {width} {height}", "stroke-linecap": "round", "stroke-linejoin": "round"}
     SubElement(root, "title").text = one_line(title)
-    for mark in scene.marks:
-        assert not isinstance(mark, Raster)
-        style = {"fill": "none", "stroke": mark.colour, "stroke-width": str(mark.width), "opacity": str(mark.opacity)}
+    for graphic in scene.graphics:
+        assert not isinstance(graphic, Raster)
+        style = {
+            "fill": "none",
+            "stroke": graphic.colour,
+            "stroke-width": str(graphic.width),
+            "opacity": str(graphic.opacity),
+        }
         group = SubElement(root, "g", style)
-        for stroke in _strokes(mark):
+        for stroke in _strokes(graphic):
             points = ((stroke - scene.extent[:2]) * zoom).tolist()
             SubElement(group, "polyline", points=" ".join(f"{x:.2f},{y:.2f}" for x, y in points))
     for text, point in captions:
@@ -70,6 +75,6 @@ def with_one_palette(pictures: Sequence[np.ndarray]) -> list[Image.Image]:
     return [Image.fromarray(one).quantize(palette=palette, dither=Image.Dither.NONE) for one in pictures]
 
 
-def _strokes(mark: Curves | Dots) -> Sequence[np.ndarray] | np.ndarray:
+def _strokes(graphic: Curves | Dots) -> Sequence[np.ndarray] | np.ndarray:
     """A dot is a line of no length with round ends."""
-    return mark.strokes if isinstance(mark, Curves) else np.repeat(mark.points[:, None], 2, axis=1)
+    return graphic.strokes if isinstance(graphic, Curves) else np.repeat(graphic.points[:, None], 2, axis=1)

@@ -10,7 +10,7 @@ from shapestudio.detection.model import ClassModel
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box
 from shapestudio.matching.shape import VALID_DEVIATIONS, Shape
-from shapestudio.render.marks import WHITE, Curves, Mark, Scene
+from shapestudio.render.graphics import WHITE, Curves, Graphic, Scene
 from shapestudio.render.pictures import encode_png
 from shapestudio.render.scenes import scene_to_rgb, scene_to_svg
 
@@ -78,7 +78,7 @@ def _sheet(model: ClassModel) -> tuple[Scene, int, list[tuple[str, np.ndarray]]]
     cell = Box.around(np.vstack([stroke for _, curves in cells for one in curves for stroke in one.strokes]))
     margin = 0.12 * max(cell.width, cell.height)
     cell, columns = cell.grown(margin), min(len(cells), _COLUMNS)
-    drawn: list[Mark] = []
+    drawn: list[Graphic] = []
     captions = []
     for index, (name, curves) in enumerate(cells):
         shift = np.array([index % columns * cell.width, index // columns * cell.height]) - cell[:2]

@@ -108,7 +108,7 @@ class Rows(QTableView):
         event.setAccepted(step is not None)
 
 
-class Line(NamedTuple):
+class ListLine(NamedTuple):
     colour: str
     text: str
     detail: str = ""
@@ -124,10 +124,10 @@ class Lines(Rows):
 
     def __init__(self, most_visible: int = 6) -> None:
         super().__init__(self._HEIGHT)
-        self.lines: Sequence[Line] = ()
+        self.lines: Sequence[ListLine] = ()
         self._most_visible = most_visible
 
-    def show_lines(self, lines: Sequence[Line]) -> None:
+    def show_lines(self, lines: Sequence[ListLine]) -> None:
         self.lines = lines
         self.set_count(len(lines))
         self.setMaximumHeight(self.sizeHint().height())

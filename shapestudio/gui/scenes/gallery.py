@@ -14,7 +14,7 @@ from shapestudio.gui.controls.rows import LEFT, RIGHT
 from shapestudio.gui.controls.widgets import literal_tip, reserve_scroll_bar
 from shapestudio.gui.look.theme import theme
 from shapestudio.gui.scenes.painting import CORNER, paint_card
-from shapestudio.render.marks import Scene
+from shapestudio.render.graphics import Scene
 
 _GAP = 8
 _LINE_HEIGHT = 20

@@ -1,4 +1,4 @@
-"""Marks, painted by Qt. A colour may also be the name of one of the theme's."""
+"""Graphics, painted by Qt. A colour may also be the name of one of the theme's."""
 
 import struct
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from shapestudio.gui.canvas.drawing import draw_lines, round_pen
 from shapestudio.gui.canvas.layer import Layer
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.look.theme import theme
-from shapestudio.render.marks import Curves, Dots, Mark, Raster, Scene
+from shapestudio.render.graphics import Curves, Dots, Graphic, Raster, Scene
 
 CORNER = 7
 
@@ -21,20 +21,20 @@ def colour_of(name: str) -> QColor:
     return QColor(getattr(theme(), name, name))
 
 
-def paint_marks(painter: QPainter, view: Viewport, marks: Iterable[Mark]) -> None:
+def paint_graphics(painter: QPainter, view: Viewport, graphics: Iterable[Graphic]) -> None:
     painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    for mark in marks:
-        if isinstance(mark, Raster):
-            _paint_raster(painter, view, mark)
+    for graphic in graphics:
+        if isinstance(graphic, Raster):
+            _paint_raster(painter, view, graphic)
             continue
-        colour = colour_of(mark.colour)
-        colour.setAlphaF(mark.opacity)
-        if isinstance(mark, Dots):
-            painter.setPen(round_pen(colour, mark.width))
-            painter.drawPoints(_polygon(view.to_widget(mark.points)))
-        elif len(mark.strokes):
-            _paint_curves(painter, view, mark, colour)
+        colour = colour_of(graphic.colour)
+        colour.setAlphaF(graphic.opacity)
+        if isinstance(graphic, Dots):
+            painter.setPen(round_pen(colour, graphic.width))
+            painter.drawPoints(_polygon(view.to_widget(graphic.points)))
+        elif len(graphic.strokes):
+            _paint_curves(painter, view, graphic, colour)
 
 
 def paint_card(painter: QPainter, area: QRectF, view: Viewport, scene: Scene) -> None:
@@ -42,7 +42,7 @@ def paint_card(painter: QPainter, area: QRectF, view: Viewport, scene: Scene) ->
     painter.save()
     painter.setClipRect(area, Qt.ClipOperation.IntersectClip)
     painter.fillRect(area, colour_of(scene.ground))
-    paint_marks(painter, view, scene.marks)
+    paint_graphics(painter, view, scene.graphics)
     # Painting the corners over is smooth, and far quicker than clipping to them.
     painter.setPen(QPen(QColor(theme().backdrop), CORNER))
     painter.drawRoundedRect(area.adjusted(-CORNER / 2, -CORNER / 2, CORNER / 2, CORNER / 2), 1.5 * CORNER, 1.5 * CORNER)
@@ -51,27 +51,27 @@ def paint_card(painter: QPainter, area: QRectF, view: Viewport, scene: Scene) ->
     painter.restore()
 
 
-class MarkLayer(Layer):
-    """Marks over the photograph of a canvas."""
+class GraphicsLayer(Layer):
+    """Graphics over the photograph of a canvas."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.marks: list[Mark] = []
+        self.graphics: list[Graphic] = []
         self.clip = Box(0, 0, 0, 0)
 
-    def show(self, marks: list[Mark]) -> None:
-        if marks or self.marks:
-            self.marks = marks
+    def show(self, graphics: list[Graphic]) -> None:
+        if graphics or self.graphics:
+            self.graphics = graphics
             self.changed.emit()
 
     def paint(self, painter: QPainter, view: Viewport) -> None:
         painter.setClipRect(view.rect(self.clip))
-        paint_marks(painter, view, self.marks)
+        paint_graphics(painter, view, self.graphics)
 
 
-def _paint_curves(painter: QPainter, view: Viewport, mark: Curves, colour: QColor) -> None:
-    strokes = mark.strokes
-    if mark.width <= 1:
+def _paint_curves(painter: QPainter, view: Viewport, graphic: Curves, colour: QColor) -> None:
+    strokes = graphic.strokes
+    if graphic.width <= 1:
         # Qt has a quick way for hairlines, and one path saves a call for each stroke.
         if isinstance(strokes, np.ndarray):
             points, ends = strokes.reshape(-1, 2), np.arange(1, len(strokes) + 1) * strokes.shape[1]
@@ -82,34 +82,34 @@ def _paint_curves(painter: QPainter, view: Viewport, mark: Curves, colour: QColo
         painter.setPen(pen)
         painter.drawPath(_path(view.to_widget(points), ends))
     elif isinstance(strokes, np.ndarray) and strokes.shape[1] == 2:
-        draw_lines(painter, view.to_widget(strokes), round_pen(colour, mark.width))
+        draw_lines(painter, view.to_widget(strokes), round_pen(colour, graphic.width))
     else:
-        painter.setPen(round_pen(colour, mark.width))
+        painter.setPen(round_pen(colour, graphic.width))
         for stroke in strokes:
             painter.drawPolyline(_polygon(view.to_widget(stroke)))
 
 
-def _paint_raster(painter: QPainter, view: Viewport, mark: Raster) -> None:
+def _paint_raster(painter: QPainter, view: Viewport, graphic: Raster) -> None:
     if painter.hasClipping():
-        mark = _cropped(mark, painter.clipBoundingRect(), view)
-    pixels = np.ascontiguousarray(mark.pixels)
+        graphic = _cropped(graphic, painter.clipBoundingRect(), view)
+    pixels = np.ascontiguousarray(graphic.pixels)
     if not pixels.size:
         return
     layout = QImage.Format.Format_RGB888 if pixels.shape[2] == 3 else QImage.Format.Format_RGBA8888
     image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], layout)
-    painter.setOpacity(mark.opacity)
-    painter.drawImage(view.rect(mark.box), image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied))
+    painter.setOpacity(graphic.opacity)
+    painter.drawImage(view.rect(graphic.box), image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied))
     painter.setOpacity(1)
 
 
-def _cropped(mark: Raster, area: QRectF, view: Viewport) -> Raster:
+def _cropped(graphic: Raster, area: QRectF, view: Viewport) -> Raster:
     """What is out of sight would cost time, and space in an SVG."""
-    size, corner = np.array(mark.pixels.shape[1::-1]), np.array(mark.box[:2])
-    cell = np.array([mark.box.width, mark.box.height]) / size
+    size, corner = np.array(graphic.pixels.shape[1::-1]), np.array(graphic.box[:2])
+    cell = np.array([graphic.box.width, graphic.box.height]) / size
     first = np.clip(np.floor((view.to_image(area.topLeft()) - corner) / cell), 0, size).astype(int)
     last = np.clip(np.ceil((view.to_image(area.bottomRight()) - corner) / cell), 0, size).astype(int)
-    pixels = mark.pixels[first[1] : last[1], first[0] : last[0]]
-    return Raster(pixels, Box.around([corner + first * cell, corner + last * cell]), mark.opacity)
+    pixels = graphic.pixels[first[1] : last[1], first[0] : last[0]]
+    return Raster(pixels, Box.around([corner + first * cell, corner + last * cell]), graphic.opacity)
 
 
 def _polygon(points: np.ndarray) -> QPolygonF:

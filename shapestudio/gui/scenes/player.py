@@ -21,7 +21,7 @@ from shapestudio.io.atomic import write_atomically
 from shapestudio.matching.rpm import Match
 from shapestudio.progress import Progress
 from shapestudio.render.annealing import LAYERS, SECONDS_PER_ITERATION, Film, films_to_gif
-from shapestudio.render.marks import Scene
+from shapestudio.render.graphics import Scene
 
 CONSTRAINTS = {"soft": "Soft", "hard": "Hard", "none": "Unconstrained"}
 """In the order of the plots' lines. Side by side they stand the other way round, as in the paper."""
@@ -164,7 +164,7 @@ class Player(QFrame):
         if not self.films:
             return
         for name in self._shown():
-            self.sheets[name].show_scene(Scene(self.film.extent, self.films[name].backdrop(self._layers()).marks))
+            self.sheets[name].show_scene(Scene(self.film.extent, self.films[name].backdrop(self._layers()).graphics))
         series = [_series(self.films[name]) for name in self._shown()]
         for plot, lines in zip(self.plots, zip(*series, strict=True), strict=True):
             plot.show_lines(lines)

@@ -1,4 +1,4 @@
-"""One scene, large: a still part that is kept as a picture, and marks that move over it."""
+"""One scene, large: a still part that is kept as a picture, and graphics that move over it."""
 
 from collections.abc import Sequence
 
@@ -11,8 +11,8 @@ from shapestudio.gui.canvas.canvas import ZOOM_STEP
 from shapestudio.gui.canvas.drawing import is_vector
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.look.theme import theme
-from shapestudio.gui.scenes.painting import colour_of, paint_card, paint_marks
-from shapestudio.render.marks import NIGHT, WHITE, Mark, Scene
+from shapestudio.gui.scenes.painting import colour_of, paint_card, paint_graphics
+from shapestudio.render.graphics import NIGHT, WHITE, Graphic, Scene
 
 _MOST_ZOOM = 12.0
 _CLICK_DISTANCE = 4
@@ -28,7 +28,7 @@ class Sheet(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.scene = Scene(Box(0, 0, 1, 1), (), "panel")
-        self.live: Sequence[Mark] = ()
+        self.live: Sequence[Graphic] = ()
         self.title = ""
         self._zoomed: Viewport | None = None
         self._pressed: tuple[QPointF, Viewport] | None = None
@@ -41,14 +41,14 @@ class Sheet(QWidget):
     def view(self) -> Viewport:
         return self._zoomed or self._fitting()
 
-    def show_scene(self, scene: Scene, title: str = "", live: Sequence[Mark] = ()) -> None:
+    def show_scene(self, scene: Scene, title: str = "", live: Sequence[Graphic] = ()) -> None:
         if scene.extent != self.scene.extent:
             self._zoomed = None
         self.scene = scene
         self.show_live(live, title)
 
-    def show_live(self, marks: Sequence[Mark], title: str) -> None:
-        self.live, self.title = marks, title
+    def show_live(self, graphics: Sequence[Graphic], title: str) -> None:
+        self.live, self.title = graphics, title
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -59,7 +59,7 @@ class Sheet(QWidget):
             else:
                 painter.drawImage(0, 0, self._still_image())
             painter.setClipRect(self.rect().adjusted(2, 2, -2, -2))
-            paint_marks(painter, self.view, self.live)
+            paint_graphics(painter, self.view, self.live)
             if self.title:
                 self._paint_title(painter)
 

@@ -85,7 +85,7 @@ class ImageRows(Rows):
 
     def _note_problem(self, entry: ImageEntry, error: InputError) -> None:
         if entry.id in self._session.catalogue.entries:
-            self._session.note_problem(entry.id, str(error))
+            self._session.note_problem(entry.id, error)
 
 
 class SearchField(QLineEdit):

@@ -44,7 +44,8 @@ def as_qimage(rgb: np.ndarray) -> QImage:
 class Photos(QObject):
     changed = Signal()
     """The current photograph has arrived, become sharper, failed, or is another."""
-    failed = Signal(int, str)
+    failed = Signal(int, object)
+    """An image's id, and the InputError."""
 
     def __init__(self, jobs: Jobs, parent: QObject) -> None:
         super().__init__(parent)
@@ -114,7 +115,7 @@ class Photos(QObject):
         self._prefetch()
 
     def _on_failure(self, image_id: int, error: InputError) -> None:
-        self.failed.emit(image_id, str(error))
+        self.failed.emit(image_id, error)
         self._keep(image_id, str(error))
 
     def _on_complete(self, photo: Photo) -> None:

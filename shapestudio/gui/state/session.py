@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from shapestudio.errors import InputError
+from shapestudio.errors import InputError, MissingFile
 from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.state.catalogue import Catalogue
 from shapestudio.gui.state.jobs import Jobs
@@ -258,11 +258,10 @@ class Session(QObject):
             text = f"{activity} skipped {counted(len(skipped), 'image')}: {skipped[0]}"
             self.notified.emit(Notice("warning", text, "\n".join(skipped)))
 
-    def note_problem(self, image_id: int, problem: str) -> None:
-        catalogue, entry = self.catalogue, self.catalogue.entries.get(image_id)
-        catalogue.problems[image_id] = problem
-        if entry and not self.project.locations.path(entry.location).exists():
-            catalogue.missing.add(image_id)
+    def note_problem(self, image_id: int, error: InputError) -> None:
+        self.catalogue.problems[image_id] = str(error)
+        if isinstance(error, MissingFile):
+            self.catalogue.missing.add(image_id)
         self.list_changed.emit()
 
     def note_missing(self, locations: Mapping[int, str]) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMenu
 
 from shapestudio.gui.controls import dialogs
-from shapestudio.gui.controls.rows import Line, Lines
+from shapestudio.gui.controls.rows import Lines, ListLine
 from shapestudio.gui.controls.widgets import column, counted, icon_button, label, literal_caption, menu_button, section
 from shapestudio.gui.look.icons import swatch
 from shapestudio.gui.state.session import FIRST_CLASS, Session
@@ -47,7 +47,7 @@ class ClassPanel(QFrame):
         counts = session.catalogue.box_counts
         self.lines.show_lines(
             [
-                Line(one.colour, one.name, f"{counts[one.id]:,}", str(number) if number in DIGITS else "")
+                ListLine(one.colour, one.name, f"{counts[one.id]:,}", str(number) if number in DIGITS else "")
                 for number, one in enumerate(session.classes.values(), 1)
             ]
         )

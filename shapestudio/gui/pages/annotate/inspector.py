@@ -5,7 +5,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame
 
 from shapestudio.gui.controls.actions import Actions
-from shapestudio.gui.controls.rows import Line, Lines
+from shapestudio.gui.controls.rows import Lines, ListLine
 from shapestudio.gui.controls.widgets import button, check_box, column, frame, label, row, section, tool
 from shapestudio.gui.look.icons import set_icon
 from shapestudio.gui.pages.annotate.classes import ClassPanel
@@ -83,13 +83,13 @@ class AnnotateInspector(QFrame):
     def _show_proposer(self) -> None:
         self.proposer_status.setText(self._proposer.status)
 
-    def _line(self, mark: Mark) -> Line:
+    def _line(self, mark: Mark) -> ListLine:
         shape = mark.annotation
         detail = standing_of(mark) or f"{shape.box.width:.0f} × {shape.box.height:.0f}"
         if mark.proposed:
             detail = f"proposed, {shape.score or 0:.2f}"
         colour = self._session.class_colour(mark.class_id)
-        return Line(colour, shape.label, detail, hollow=mark.proposed or bool(standing_of(mark)))
+        return ListLine(colour, shape.label, detail, hollow=mark.proposed or bool(standing_of(mark)))
 
     def _pick(self, index: int) -> None:
         mark, held = self._marks.all[index], QGuiApplication.keyboardModifiers()

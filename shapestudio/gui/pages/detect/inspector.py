@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame
 
 from shapestudio.annotations import AnnotatedImage
 from shapestudio.gui.controls.actions import Actions
-from shapestudio.gui.controls.rows import Line, Lines
+from shapestudio.gui.controls.rows import Lines, ListLine
 from shapestudio.gui.controls.settings_form import SettingsForm
 from shapestudio.gui.controls.widgets import button, column, counted, label, section, tool
 from shapestudio.gui.pages.detect.terms import TermBars
@@ -82,7 +82,7 @@ class DetectInspector(QFrame):
         counts = {key: len(own) for key, own in shown.items()}
         self._listed = [key for key, count in counts.items() if count]
         self.images.show_lines(
-            [Line(colours[shown[key][0].label], images[key].name, str(counts[key])) for key in self._listed]
+            [ListLine(colours[shown[key][0].label], images[key].name, str(counts[key])) for key in self._listed]
         )
         self.images.highlight(row for row, key in enumerate(self._listed) if key == self._session.image_id)
         objects = counted(sum(counts.values()), "object")

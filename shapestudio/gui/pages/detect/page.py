@@ -11,7 +11,7 @@ from shapestudio.gui.canvas.drawing import DrawnObject
 from shapestudio.gui.canvas.panel import CanvasPanel
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.guide import Guide, turn_to
-from shapestudio.gui.controls.rows import Line
+from shapestudio.gui.controls.rows import ListLine
 from shapestudio.gui.controls.widgets import EmptyState, button, column, counted, frame
 from shapestudio.gui.menus.exporting import export_file
 from shapestudio.gui.pages.detect.detection_layer import DetectionLayer
@@ -211,14 +211,14 @@ class DetectPage(Page):
         objects = [DrawnObject(one, colours[one.label], f"{one.label} {one.score:.2f}", True) for one in shown]
         if self.guide.current == "outlines":
             self.layer.show(objects, row)
-            lines = [Line(colours[one.label], one.label, f"{one.score:.2f}") for one in shown]
+            lines = [ListLine(colours[one.label], one.label, f"{one.score:.2f}") for one in shown]
         else:
             self.layer.show([])
             kept = {
                 id(one.peak) for one in (self.inspection.detections if self.inspection else ()) if one.score >= least
             }
             lines = [
-                Line(
+                ListLine(
                     colour, _fate(one, id(one.peak) in kept, least), f"{one.score:.2f}", hollow=id(one.peak) not in kept
                 )
                 for one in listed

@@ -12,7 +12,7 @@ from shapestudio.gui.canvas.drawing import draw_curves
 from shapestudio.gui.canvas.layer import Layer, Pointer
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.matching.shape import Shape
-from shapestudio.render.marks import YELLOW
+from shapestudio.render.graphics import YELLOW
 
 _LEAST_DRAG = 8
 """In the widget's pixels. A shorter one is a click, which keeps the size."""

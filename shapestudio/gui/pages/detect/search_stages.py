@@ -13,11 +13,11 @@ from shapestudio.geometry.placement import Placement
 from shapestudio.gui.canvas.canvas import Canvas
 from shapestudio.gui.controls.widgets import Chooser, Slider, bar, check_box, label, row, set_quietly
 from shapestudio.gui.pages.detect.placer import Placer
-from shapestudio.gui.scenes.painting import MarkLayer
+from shapestudio.gui.scenes.painting import GraphicsLayer
 from shapestudio.gui.scenes.player import Player
 from shapestudio.gui.state.session import Session
-from shapestudio.render import marks
-from shapestudio.render.marks import Curves, Dots, Mark, Raster
+from shapestudio.render import graphics
+from shapestudio.render.graphics import Curves, Dots, Graphic, Raster
 from shapestudio.workflows.exporting import search_of
 
 _MOST_DRAWN = 60
@@ -39,7 +39,7 @@ class SearchStages(QObject):
         self._chosen: Detection | None = None
         self._series: list[list[ScoreMap]] = []
         self.player = Player(session, "annealing")
-        self.layer, self.placer = MarkLayer(), Placer()
+        self.layer, self.placer = GraphicsLayer(), Placer()
         canvas.add_layer(self.layer)
         canvas.add_layer(self.placer)
         self.pose, self.size, self._size_text = Chooser(), Slider(0, 0, 0), label(role="muted")
@@ -96,14 +96,14 @@ class SearchStages(QObject):
         self._show_series(chosen.peak.placement.size if chosen else self._search.contours.frame.region.size / 3)
 
     def show_candidates(self, candidates: list[Detection], chosen: Detection | None) -> None:
-        drawn: list[Mark] = [Raster(_VEIL, self.layer.clip, 0.6)]
+        drawn: list[Graphic] = [Raster(_VEIL, self.layer.clip, 0.6)]
         for one in reversed(candidates[:_MOST_DRAWN]):
-            drawn.append(Curves(_final(one), marks.SKY, 1 if one.score < 0.5 else 1.6, 0.3 + 0.7 * one.score))
+            drawn.append(Curves(_final(one), graphics.SKY, 1 if one.score < 0.5 else 1.6, 0.3 + 0.7 * one.score))
         if chosen:
             if chosen.match:
                 start = chosen.match.placement.stretched(chosen.match.shape.points)
-                drawn.append(Dots(start, marks.WHITE, 3))
-            drawn += marks.haloed(_final(chosen), marks.YELLOW, 2.5)
+                drawn.append(Dots(start, graphics.WHITE, 3))
+            drawn += graphics.haloed(_final(chosen), graphics.YELLOW, 2.5)
         self.layer.show(drawn)
 
     def show_annealing(self, chosen: Detection) -> None:
@@ -135,9 +135,9 @@ class SearchStages(QObject):
         self.layer.show(
             [
                 _heat_map(shown, *self._range),
-                Curves(marks.rectangles([peak.box for peak in peaks]), marks.WHITE, 1, 0.4),
-                *marks.haloed(marks.circles(centres, 0.08 * shown.size), marks.WHITE, 1.5),
-                Curves(marks.rectangles(own), marks.SKY, 2),
+                Curves(graphics.rectangles([peak.box for peak in peaks]), graphics.WHITE, 1, 0.4),
+                *graphics.haloed(graphics.circles(centres, 0.08 * shown.size), graphics.WHITE, 1.5),
+                Curves(graphics.rectangles(own), graphics.SKY, 2),
             ]
         )
 
@@ -161,14 +161,14 @@ class SearchStages(QObject):
 def _heat_map(shown: ScoreMap, low: float, high: float) -> Raster:
     """One cell wider on each side, since a map's last cell may end short of the image's edge."""
     (left, top, right, bottom), (across, down) = shown.extent, shown.cell
-    pixels = marks.heat(np.pad(shown.values, 1, mode="edge"), low, high, translucent=True)
+    pixels = graphics.heat(np.pad(shown.values, 1, mode="edge"), low, high, translucent=True)
     return Raster(pixels, Box(left - across, top - down, right + across, bottom + down))
 
 
 def _final(candidate: Detection) -> list[np.ndarray]:
     """Its matched shape, or without one its box."""
     match = candidate.match
-    return match.shape.strokes(match.points) if match else list(marks.rectangles([candidate.box]))
+    return match.shape.strokes(match.points) if match else list(graphics.rectangles([candidate.box]))
 
 
 def _pose(view: int, of: ScoreMap | Placement) -> tuple[int, bool, int, float]:

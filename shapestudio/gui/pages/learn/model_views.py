@@ -14,7 +14,7 @@ from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, tit
 from shapestudio.gui.scenes.gallery import Card, Gallery
 from shapestudio.progress import Progress
 from shapestudio.project import Project, StoredModel
-from shapestudio.render.marks import Curves, Scene
+from shapestudio.render.graphics import Curves, Scene
 from shapestudio.settings import LearnSettings
 from shapestudio.workflows.in_project.models import load
 

@@ -26,7 +26,7 @@ from shapestudio.gui.pages.learn.stage_view import StageView
 from shapestudio.gui.scenes.plots import Chart
 from shapestudio.gui.scenes.sheet import Sheet
 from shapestudio.matching.shape import MOST_MODES, VALID_DEVIATIONS, Shape
-from shapestudio.render.marks import Curves, Dots, Mark, Scene
+from shapestudio.render.graphics import Curves, Dots, Graphic, Scene
 
 _TICKS = 100
 """Of a slider, for one standard deviation."""
@@ -125,7 +125,7 @@ class ModesView(StageView):
     def _show_instance(self, title: str = "") -> None:
         shape, weights = self.shape, self.weights
         points = shape.instance(weights)
-        drawn: list[Mark] = [
+        drawn: list[Graphic] = [
             Curves(np.stack([shape.points, points], axis=1), "faint"),
             Curves(shape.strokes(points), "text", 2.4),
             Dots(points, "accent", 5),

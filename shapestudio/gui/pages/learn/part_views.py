@@ -10,8 +10,8 @@ from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, tra
 from shapestudio.gui.pages.learn.type_views import model_scene
 from shapestudio.gui.scenes.sheet import Sheet
 from shapestudio.project.classes import CLASS_COLOURS
-from shapestudio.render import marks
-from shapestudio.render.marks import NIGHT, Curves, Mark, Scene
+from shapestudio.render import graphics
+from shapestudio.render.graphics import NIGHT, Curves, Graphic, Scene
 from shapestudio.render.parts import part_segments
 
 _CONNECTED = 0.25
@@ -29,7 +29,7 @@ class PartsView(StageView):
     def draw(self) -> None:
         parts = reached(self.record.voting).parts
         self.ends = part_segments(parts)
-        drawn = marks.shaded(self.ends.reshape(-1, 2, 2), parts.confidences.repeat(2) ** 1.5, "text", 1.6, levels=12)
+        drawn = graphics.shaded(self.ends.reshape(-1, 2, 2), parts.confidences.repeat(2) ** 1.5, "text", 1.6, levels=12)
         self.sheet.show_scene(model_scene(self.history.box, drawn))
         self._show_part(0)
 
@@ -45,9 +45,9 @@ class PartsView(StageView):
         connected = np.flatnonzero(links > _CONNECTED * links.max())
         shades = links[connected].repeat(2) / max(links.max(), 1e-12)
         live = [
-            *marks.shaded(self.ends[connected].reshape(-1, 2, 2), shades, "accent", 2.5),
+            *graphics.shaded(self.ends[connected].reshape(-1, 2, 2), shades, "accent", 2.5),
             Curves(self.ends[part], "panel", 7),
-            Curves(self.ends[part], marks.VERMILION, 4),
+            Curves(self.ends[part], graphics.VERMILION, 4),
         ]
         confidence = reached(record.voting).parts.confidences[part]
         title = f"Part {part + 1} of {len(self.ends)}: confidence {confidence:.2f}, {len(connected)} connected"
@@ -60,7 +60,7 @@ class PartsView(StageView):
             training = record.training_boxes[index]
             ends = training.contours.segments.ends[found.segments[best[index]]]
             return training_scene(
-                training, marks.haloed(ends, marks.VERMILION, 3)
+                training, graphics.haloed(ends, graphics.VERMILION, 3)
             ), f"{found.confidences[best[index]]:.2f}"
 
         order = sorted(best, key=lambda index: -found.confidences[best[index]])
@@ -77,8 +77,8 @@ class AssemblyView(StageView):
     def draw(self) -> None:
         sources, counts = np.unique(reached(self.record.assembly).stroke_boxes, return_counts=True)
         self._sources: list[int] = sources[np.argsort(-counts, kind="stable")].tolist()
-        drawn: list[Mark] = [Curves(self._strokes(one), self._colour(one), 2.5) for one in self._sources]
-        frame = Curves(marks.rectangles([self.history.box]), marks.WHITE, 1, 0.2)
+        drawn: list[Graphic] = [Curves(self._strokes(one), self._colour(one), 2.5) for one in self._sources]
+        frame = Curves(graphics.rectangles([self.history.box]), graphics.WHITE, 1, 0.2)
         title = f"{counted(int(counts.sum()), 'piece')} from {counted(len(sources), 'box')}"
         self.sheet.show_scene(Scene(self.history.box.grown(0.12), [frame, *drawn], NIGHT), title)
         self._show_sources(None)
@@ -97,7 +97,7 @@ class AssemblyView(StageView):
         def draw(index: int) -> tuple[Scene, str]:
             (strokes, colour), own = pieces[index], training_boxes[index].box
             placed = [stroke * (own.width / box.width, own.height / box.height) + own.centre for stroke in strokes]
-            return training_scene(training_boxes[index], marks.haloed(placed, colour, 2.5)), str(len(placed))
+            return training_scene(training_boxes[index], graphics.haloed(placed, colour, 2.5)), str(len(placed))
 
         self.boxes.show_boxes("Where the pieces come from", self._sources, draw, chosen)
 
@@ -110,7 +110,7 @@ class AssemblyView(StageView):
     def _highlight(self, index: int) -> None:
         strokes = self._strokes(index)
         self.sheet.show_live(
-            [Curves(strokes, marks.WHITE, 6), Curves(strokes, self._colour(index), 3.5)], self.sheet.title
+            [Curves(strokes, graphics.WHITE, 6), Curves(strokes, self._colour(index), 3.5)], self.sheet.title
         )
 
 
@@ -124,7 +124,7 @@ class TilesView(StageView):
         assert isinstance(model, WindowModel)
         tiling, heaviest = model.tiling, model.strongest(_TYPES_PER_TILE)
         tiles = [tiling.tile(*place) for place in np.ndindex(tiling.rows, tiling.columns)]
-        drawn: list[Mark] = [Curves(marks.rectangles(tiles), "line")]
+        drawn: list[Graphic] = [Curves(graphics.rectangles(tiles), "line")]
         for one in reversed(heaviest):
             share = max(one.weight, 0) / max(heaviest[0].weight, 1e-12)
             drawn.append(Curves(one.segments, "accent_text", 1.2 + 3.5 * share**2, share**1.3))

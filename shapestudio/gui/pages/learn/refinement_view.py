@@ -8,9 +8,9 @@ from shapestudio.gui.pages.learn.type_views import model_scene
 from shapestudio.gui.scenes.sheet import Sheet
 from shapestudio.learning.examples import spread
 from shapestudio.learning.refinement import Refinement
-from shapestudio.render import marks
+from shapestudio.render import graphics
 from shapestudio.render.annealing import MATCHED
-from shapestudio.render.marks import Curves, Dots, Mark, Scene
+from shapestudio.render.graphics import Curves, Dots, Graphic, Scene
 
 _MOST_OVERLAID = 30
 
@@ -41,11 +41,11 @@ class RefinementView(StageView):
         step, training_boxes = self.step, self.history.training_boxes
         qualities, dropped = step.qualities, step.mean.points[step.dropped]
         examples = [stroke for one in spread(list(step.aligned), _MOST_OVERLAID) for stroke in step.mean.strokes(one)]
-        drawn: list[Mark] = [
+        drawn: list[Graphic] = [
             Curves(examples, "muted", 1, 0.25),
             Curves(step.result.strokes(), "text", 2.2),
             Dots(step.result.points, "accent", 4.5),
-            Curves(marks.crosses(dropped, 0.009), marks.VERMILION, 1.6),
+            Curves(graphics.crosses(dropped, 0.009), graphics.VERMILION, 1.6),
         ]
         title = f"{counted(len(step.result.points), 'point')}, {len(dropped)} dropped; back-matches in grey"
         self.sheet.show_scene(model_scene(self.history.box, drawn), title)
@@ -53,8 +53,8 @@ class RefinementView(StageView):
 
         def draw(index: int) -> tuple[Scene, str]:
             match = step.matches[index]
-            lost = Dots(match.points[match.masses < MATCHED], marks.VERMILION, 4)
-            drawn: list[Mark] = [Curves(match.shape.strokes(match.points), marks.YELLOW, 1.6), lost]
+            lost = Dots(match.points[match.masses < MATCHED], graphics.VERMILION, 4)
+            drawn: list[Graphic] = [Curves(match.shape.strokes(match.points), graphics.YELLOW, 1.6), lost]
             return training_scene(training_boxes[index], drawn), f"{qualities[index]:.0%}"
 
         order = np.argsort(qualities, kind="stable").tolist()

@@ -13,8 +13,8 @@ from shapestudio.gui.scenes.gallery import Card, Gallery
 from shapestudio.gui.state.session import Session
 from shapestudio.learning.shapes import ShapeRecord
 from shapestudio.learning.training_boxes import TrainingBox
-from shapestudio.project import Mark as ProjectMark
-from shapestudio.render.marks import Mark, Raster, Scene
+from shapestudio.project import Mark
+from shapestudio.render.graphics import Graphic, Raster, Scene
 
 _SAME_BOX = 0.3
 """A box that has been corrected since still overlaps its old place this much."""
@@ -60,9 +60,9 @@ class StageView(QFrame):
         self.setLayout(layout)
 
 
-def training_scene(training: TrainingBox, marks: Sequence[Mark], *, light: float = 0.6) -> Scene:
+def training_scene(training: TrainingBox, graphics: Sequence[Graphic], *, light: float = 0.6) -> Scene:
     photograph = Raster(training.contours.rgb, training.contours.frame.region, light)
-    return Scene(training.box.grown(0.07 * training.box.size), [photograph, *marks])
+    return Scene(training.box.grown(0.07 * training.box.size), [photograph, *graphics])
 
 
 def titled(heading: QWidget, *items: Item) -> QFrame:
@@ -108,7 +108,7 @@ class TrainingBoxes(QFrame):
         self.gallery.show_cards(len(order), card, order.index(chosen) if chosen in order else -1)
         self._offer()
 
-    def _mark(self, index: int | None) -> ProjectMark | None:
+    def _mark(self, index: int | None) -> Mark | None:
         """The project's box that this training box was cut from."""
         if index is None or not self._session.is_open:
             return None

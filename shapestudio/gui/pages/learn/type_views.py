@@ -14,16 +14,16 @@ from shapestudio.gui.scenes.sheet import Sheet
 from shapestudio.learning.examples import spread
 from shapestudio.learning.parts import SCALES
 from shapestudio.learning.training_boxes import TrainingBox
-from shapestudio.render import marks
-from shapestudio.render.marks import Curves, Dots, Mark, Raster, Scene
+from shapestudio.render import graphics
+from shapestudio.render.graphics import Curves, Dots, Graphic, Raster, Scene
 from shapestudio.render.parts import part_segments
 
 _MOST_OVERLAID = 60
 _MOST_OCCURRENCES = 6
 
 
-def model_scene(box: Box, drawn: list[Mark]) -> Scene:
-    return Scene(box.grown(0.1), [Curves(marks.rectangles([box]), "line"), *drawn], "panel")
+def model_scene(box: Box, drawn: list[Graphic]) -> Scene:
+    return Scene(box.grown(0.1), [Curves(graphics.rectangles([box]), "line"), *drawn], "panel")
 
 
 class BoxesView(StageView):
@@ -36,12 +36,15 @@ class BoxesView(StageView):
         training_boxes = self.history.training_boxes
         shown = spread(training_boxes, _MOST_OVERLAID)
         opacity = min(1.3 / len(shown) ** 0.5, 0.8)
-        overlaid: list[Mark] = [Curves(self._aligned(one), "text", 1, opacity) for one in shown]
+        overlaid: list[Graphic] = [Curves(self._aligned(one), "text", 1, opacity) for one in shown]
         self.sheet.show_scene(model_scene(self.history.box, overlaid), f"The edges of {counted(len(shown), 'box')}")
 
         def draw(index: int) -> tuple[Scene, str]:
             training = training_boxes[index]
-            drawn = [Curves(marks.rectangles([training.box]), marks.SKY), Curves(_edges(training), marks.YELLOW)]
+            drawn = [
+                Curves(graphics.rectangles([training.box]), graphics.SKY),
+                Curves(_edges(training), graphics.YELLOW),
+            ]
             return training_scene(training, drawn), ""
 
         self.boxes.show_boxes(counted(len(training_boxes), "training box"), range(len(training_boxes)), draw)
@@ -77,7 +80,7 @@ class CodebookView(StageView):
             count = int((similarities > 0).sum())
             best = np.argsort(-similarities)[: min(count, _MOST_OCCURRENCES)]
             ends = training.contours.segments.ends[groups.members[best]].reshape(-1, 2, 2)
-            return training_scene(training, marks.haloed(ends, marks.YELLOW)), f"{count}×"
+            return training_scene(training, graphics.haloed(ends, graphics.YELLOW)), f"{count}×"
 
         self.boxes.show_boxes(f"The closest matches of type {index + 1}", range(len(training_boxes)), draw)
 
@@ -101,11 +104,11 @@ class VotesView(StageView):
 
         def card(level: int) -> Card:
             here = own & (voting.part_levels == level)
-            drawn: list[Mark] = [
-                Raster(marks.heat(space[level], 0, space.max()), voting.extent),
-                Curves(marks.rectangles([box]), marks.WHITE, 1, 0.35),
-                *marks.haloed(ends[here].reshape(-1, 2, 2), marks.SKY),
-                Curves(marks.circles(parts.locations[here], 0.04), marks.WHITE, 1.5),
+            drawn: list[Graphic] = [
+                Raster(graphics.heat(space[level], 0, space.max()), voting.extent),
+                Curves(graphics.rectangles([box]), graphics.WHITE, 1, 0.35),
+                *graphics.haloed(ends[here].reshape(-1, 2, 2), graphics.SKY),
+                Curves(graphics.circles(parts.locations[here], 0.04), graphics.WHITE, 1.5),
             ]
             found = counted(int(here.sum()), "part") if here.any() else ""
             return Card(Scene(voting.extent, drawn), f"Size {SCALES[level]:.0%}", found)
@@ -126,6 +129,6 @@ def _type_gallery() -> Gallery:
 def _type_card(codebook: Codebook, index: int) -> Card:
     ends = descriptor_segments(codebook.types[[index]])[0]
     extent = Box.around(ends)
-    drawn: list[Mark] = [Curves(ends, "text", 2), Dots(ends.mean(axis=1), "accent_text", 5)]
+    drawn: list[Graphic] = [Curves(ends, "text", 2), Dots(ends.mean(axis=1), "accent_text", 5)]
     scene = Scene(extent.grown(0.25 * max(extent.width, extent.height)), drawn, "panel")
     return Card(scene, str(index + 1), f"{codebook.frequencies[index]:.1%}")

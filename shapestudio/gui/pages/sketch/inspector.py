@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QFrame, QMenu
 
 from shapestudio.gui.controls.actions import Actions
-from shapestudio.gui.controls.rows import Line, Lines
+from shapestudio.gui.controls.rows import Lines, ListLine
 from shapestudio.gui.controls.widgets import button, column, label, menu_button, section, tool
 from shapestudio.gui.pages.search_options import NamedSlider, PoseOptions, Threshold, hidden_score
 from shapestudio.gui.pages.sketch.live_search import LiveSearch
@@ -41,7 +41,7 @@ class SketchInspector(QFrame):
     def show_sketches(self) -> None:
         classes, sketches = self._session.classes, list(self._sketches.all.values())
         self.sketches.show_lines(
-            [Line(classes[one.class_id].colour, one.name, classes[one.class_id].name) for one in sketches]
+            [ListLine(classes[one.class_id].colour, one.name, classes[one.class_id].name) for one in sketches]
         )
         self.sketches.highlight(row for row, one in enumerate(sketches) if one is self._sketches.current)
         self._none.setVisible(not sketches)
@@ -49,7 +49,7 @@ class SketchInspector(QFrame):
     def show_results(self, results: Results, search: LiveSearch, colour: str) -> None:
         self.detections.show_lines(
             [
-                Line(colour, "Has a box" if boxed else "New", f"{one.score:.2f}", hollow=not boxed)
+                ListLine(colour, "Has a box" if boxed else "New", f"{one.score:.2f}", hollow=not boxed)
                 for one, boxed in zip(results.found, results.boxed, strict=True)
             ]
         )

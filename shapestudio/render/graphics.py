@@ -39,18 +39,18 @@ class Raster:
     opacity: float = 1.0
 
 
-Mark = Curves | Dots | Raster
+Graphic = Curves | Dots | Raster
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
     extent: Box
     """What has to be in sight."""
-    marks: Sequence[Mark]
+    graphics: Sequence[Graphic]
     ground: str = NIGHT
 
 
-def haloed(strokes: Sequence[np.ndarray] | np.ndarray, colour: str, width: float = 2.0) -> list[Mark]:
+def haloed(strokes: Sequence[np.ndarray] | np.ndarray, colour: str, width: float = 2.0) -> list[Graphic]:
     """A bright line over a dark one is legible on any photograph."""
     return [Curves(strokes, NIGHT, width + 2, 0.6), Curves(strokes, colour, width)]
 
@@ -68,8 +68,8 @@ def crosses(centres: np.ndarray, reach: float) -> np.ndarray:
     return (centres[:, None, None] + reach * np.array([[[-1, -1], [1, 1]], [[-1, 1], [1, -1]]])).reshape(-1, 2, 2)
 
 
-def shaded(strokes: np.ndarray, shades: np.ndarray, colour: str, width: float = 1.0, levels: int = 5) -> list[Mark]:
-    """Strokes whose opacity follows shades in [0, 1]. A few levels draw much faster than one mark each."""
+def shaded(strokes: np.ndarray, shades: np.ndarray, colour: str, width: float = 1.0, levels: int = 5) -> list[Graphic]:
+    """Strokes whose opacity follows shades in [0, 1]. A few levels draw much faster than one graphic each."""
     level = np.ceil(np.clip(shades, 0, 1) * levels)
     return [Curves(strokes[level == one], colour, width, one / levels) for one in range(1, levels + 1)]
 
