@@ -106,7 +106,7 @@ def test_all_images_are_searched_and_exported_above_the_threshold(user, choose, 
     inspector.threshold.slider.setValue(int(100 * scores[-3]))
     assert user.session.jobs.running == {}
     choose(tmp_path / "found.json")
-    user.pick_from_menu("export_detections", "COCO")
+    user.pick_from_menu("export_detections", "COCO…")
     written = json.loads((tmp_path / "found.json").read_text())
     assert len(written["images"]) == 7
     assert len(written["annotations"]) == sum(score >= inspector.threshold.value for score in scores) < len(scores)

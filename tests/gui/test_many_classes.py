@@ -1,11 +1,12 @@
 """Two classes that look alike, so that each one's model finds the other's objects too."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from shapestudio.annotations import AnnotatedImage, Annotation, DataSet
+from shapestudio.annotations import AnnotatedImage, Annotation, Category, DataSet
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.io.model_file import load_models, save_models
 from shapestudio.project import create_project
@@ -21,7 +22,8 @@ def as_class(image, label):
 
 def open_project(start, tmp_path, *images):
     labels = dict.fromkeys(one.label for image in images for one in image.annotations)
-    with create_project(tmp_path / "pond.shapestudio", DataSet(images, tuple(labels))) as project:
+    data = DataSet(images, tuple(labels), categories=(Category(LABEL, 17),))
+    with create_project(tmp_path / "pond.shapestudio", data) as project:
         return start(project.path)
 
 
@@ -35,7 +37,7 @@ def pond(start, fish, tmp_path):
     labels = (LABEL, "carp")
     models = [sketch_model([fish_outline(np.random.default_rng(seed))], name) for seed, name in enumerate(labels)]
     save_models(models, tmp_path / "both.shapemodel")
-    user = open_project(start, tmp_path, *fish.new)
+    user = open_project(start, tmp_path, *(replace(one, source_id=40 + place) for place, one in enumerate(fish.new)))
     user.drop(tmp_path / "both.shapemodel")
     return user
 
@@ -73,6 +75,15 @@ def test_together_an_object_gets_the_label_that_scores_best(pond, fish):
     assert page.searcher.inspected is inspected
     pond.click_tab("annealing")
     assert page.stages.player.isVisible()
+
+
+def test_exported_detections_keep_the_imported_ids(pond, tmp_path, choose):
+    choose(tmp_path / "found.json")
+    pond.page.inspector.threshold.slider.setValue(5)
+    pond.pick_from_menu("export_detections", "COCO…")
+    written = json.loads((tmp_path / "found.json").read_text())
+    assert {one["image_id"] for one in written["annotations"]} == {40, 41}
+    assert {one["name"]: one["id"] == 17 for one in written["categories"]} == {LABEL: True, "carp": False}
 
 
 def test_together_only_the_winner_is_counted(pond):

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from shapestudio.annotations import AnnotatedImage, Annotation, DataSet
+from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.io.images import read_image
 from shapestudio.progress import Progress, Step
 from shapestudio.project import Project, SaveError, StoredModel
@@ -92,12 +93,16 @@ class Detector:
                 self._keep(image_id, list(result.annotations))
         return dict(sorted(found.items())), skipped
 
-    def data_set(self, found: Mapping[int, AnnotatedImage], least: float) -> DataSet:
-        images = (
-            replace(one, annotations=above(one.annotations, least), finished=True, source_id=None)
-            for one in found.values()
-        )
-        return DataSet(tuple(images), tuple(stored.label for stored in self.models))
+    def export(
+        self, found: Mapping[int, AnnotatedImage], least: float, to: str, target: Path, progress: Progress
+    ) -> tuple[str, ...]:
+        """Under the ids that images and classes were imported with. Returns what the format had no room for."""
+        from shapestudio.workflows.exporting import write_detections
+        from shapestudio.workflows.inputs import searched_for
+
+        images = (replace(one, annotations=above(one.annotations, least), finished=True) for one in found.values())
+        data = replace(self.project.data_set(), images=tuple(images), skipped=(), notes=())
+        return write_detections(searched_for(data, (one.label for one in self.models)), to, target, progress)
 
     @property
     def _is_kept(self) -> bool:

@@ -19,7 +19,7 @@ from shapestudio.gui.pages.detect.inspector import DetectInspector
 from shapestudio.gui.pages.detect.searcher import Searcher
 from shapestudio.gui.pages.page import Page
 from shapestudio.gui.pages.search_options import hidden_score
-from shapestudio.gui.state.session import Session
+from shapestudio.gui.state.session import Notice, Session
 from shapestudio.io.formats import EXPORT_FORMATS
 from shapestudio.progress import Progress
 from shapestudio.project import Change
@@ -132,10 +132,9 @@ class DetectPage(Page):
     def _export(self, detector: Detector, to: str, least: float) -> None:
         found = self.searcher.all or {}
 
-        def write(target: Path, progress: Progress) -> None:
-            from shapestudio.workflows.exporting import write_detections
-
-            write_detections(detector.data_set(found, least), to, target, progress)
+        def write(target: Path, progress: Progress) -> Notice | None:
+            notes = detector.export(found, least, to, target, progress)
+            return Notice("warning", "\n".join([f"Exported the detections to {target}.", *notes])) if notes else None
 
         suffix = EXPORT_FORMATS[to].suffix if to in EXPORT_FORMATS else None
         export_file(self.view, self.session, "detections", suffix, write)
