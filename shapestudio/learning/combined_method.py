@@ -22,7 +22,9 @@ from shapestudio.learning.views import mean_silhouette, upright_box
 from shapestudio.progress import Progress, StageRecord, Step
 
 LEAST_STRETCH = 0.08
+"""The deviation of the logarithm of the boxes' stretch that is assumed, since a few boxes show too little."""
 MOST_STRETCH = 0.3
+"""Of the same. Three stretches that lie further apart would leave gaps between them."""
 ANY_ANGLE_FROM = math.radians(50)
 """A class that was seen turned further than this is taken to lie at any angle."""
 

@@ -98,7 +98,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, eq=False)
-class _Lesson:
+class _TrialModel:
     """One model to make, and the runs that use it."""
 
     trial: Trial
@@ -140,22 +140,22 @@ def run_trials(
     for trial in trials:
         for run in filter(trial.allows, dict.fromkeys(runs)):
             plan.setdefault((trial, run.learning), []).append(run)
-    lessons = [_Lesson(trial, its_runs) for (trial, _), its_runs in plan.items()]
+    to_learn = [_TrialModel(trial, its_runs) for (trial, _), its_runs in plan.items()]
     # One model is learned on all of a machine's cores, so only a cluster takes several at a time.
     learned = (
-        pool.map(_Lesson.learn, lessons, _Lesson.files)
+        pool.map(_TrialModel.learn, to_learn, _TrialModel.files)
         if pool.is_remote
-        else (one.learn(holding(progress, Step("Learning", done, len(lessons)))) for done, one in enumerate(lessons))
+        else (one.learn(holding(progress, Step("Learning", done, len(to_learn)))) for done, one in enumerate(to_learn))
     )
     assessments: dict[Assessment, tuple[Outcome, Variant]] = {}
     skipped: list[str] = []
     with closing(learned):
-        made = list(reported(learned, "Learning", len(lessons), progress))
-    for lesson, (model, back_matches, unread) in zip(lessons, made, strict=True):
-        trial = lesson.trial
+        made = list(reported(learned, "Learning", len(to_learn), progress))
+    for planned, (model, back_matches, unread) in zip(to_learn, made, strict=True):
+        trial = planned.trial
         outcomes[trial].back_matches.update(back_matches)
         skipped += unread
-        for run in lesson.runs:
+        for run in planned.runs:
             if run.detecting is not None:
                 assessment = Assessment(
                     model, trial.label, trial.split(run)[1], run.detecting, run.learning is not None
