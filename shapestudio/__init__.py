@@ -15,10 +15,13 @@ _HOMES = {
     "convert": "workflows.converting",
     "cross_validate": "workflows.cross_validation",
     "detect": "workflows.api",
+    "download_networks": "workflows.networks",
     "evaluate": "workflows.evaluating",
     "export": "workflows.exporting",
+    "large_networks": "workflows.networks",
     "learn": "workflows.api",
     "load": "workflows.model",
+    "outline": "workflows.model",
     "sketch": "workflows.api",
     "trace": "workflows.tracing",
 }
@@ -31,10 +34,13 @@ __all__ = [
     "convert",
     "cross_validate",
     "detect",
+    "download_networks",
     "evaluate",
     "export",
+    "large_networks",
     "learn",
     "load",
+    "outline",
     "sketch",
     "trace",
 ]
@@ -48,7 +54,8 @@ if TYPE_CHECKING:
     from shapestudio.workflows.cross_validation import cross_validate
     from shapestudio.workflows.evaluating import evaluate
     from shapestudio.workflows.exporting import export
-    from shapestudio.workflows.model import Model, load
+    from shapestudio.workflows.model import Model, load, outline
+    from shapestudio.workflows.networks import download_networks, large_networks
     from shapestudio.workflows.tracing import trace
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from shapestudio.errors import InputError
 
+NETWORKS = ("auto", "large", "small")
 _WITH_SHAPES = ("combined", "shape")
 
 
@@ -44,6 +45,12 @@ class LearnSettings(_Checked):
         "combined",
         "The kind of model: shape and appearance (combined), contours alone (shape), or boxes from kAS (window).",
         choices=("combined", "shape", "window"),
+    )
+    networks: str = _setting(
+        "auto",
+        "The networks that outline: large, small, or the large ones if they have been downloaded (auto).",
+        choices=NETWORKS,
+        methods=("combined",),
     )
     types: int = _setting(100, "The most types in the codebook.", low=5, high=500)
     gamma: float = _setting(2.0, "The dissimilarity within which a PAS belongs to a type.", low=0.5, high=6)

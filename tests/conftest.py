@@ -1,4 +1,5 @@
 import os
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,7 +8,8 @@ from hypothesis import settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # Tests see the large networks only through the fixture `large_networks`, whatever the machine has.
-os.environ["SHAPESTUDIO_NETWORKS"] = str(Path(__file__).parent / "no networks here")
+_no_networks = tempfile.TemporaryDirectory()
+os.environ["SHAPESTUDIO_NETWORKS"] = _no_networks.name
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -84,11 +84,15 @@ def sam_encoder(g: Graph) -> None:
 
 
 def sam_decoder(g: Graph) -> None:
-    """Points are in [0, 1] over the close-up. Features are made only for the cells from `first` up to `last`."""
+    """Points are in [0, 1] over the close-up.
+
+    It attends to the cells that `seen` lists, row by row. The first of them are a rectangle of the size `window`, for
+    which alone it makes features.
+    """
     cells = SAM_SIDE // 16
     coarse = g.input("coarse", cells, cells, 256)
     middle, fine = g.input("middle", cells, cells, 256), g.input("fine", cells, cells, 512)
-    first, last = (g.input(name, 2, kind=TensorProto.INT64) for name in ("first", "last"))
+    seen_cells, window = g.input("seen", "cells", kind=TensorProto.INT64), g.input("window", 2, kind=TensorProto.INT64)
     points, kinds = g.input("points", "n", 2), g.input("kinds", "n", kind=TensorProto.INT64)
     mask, has_mask = g.input("mask", 4 * cells, 4 * cells), g.input("has_mask", 1)
     centres = [(index + 0.5) / cells for index in range(cells)]
@@ -105,8 +109,8 @@ def sam_decoder(g: Graph) -> None:
 
     def perceptron(x: str, name: str, *layers: str) -> str:
         for layer in ("proj_in", *layers):
-            x = g("Relu", g.linear(x, f"{name}.{layer}"))
-        return g.linear(x, f"{name}.proj_out")
+            x = g("Relu", g.linear(x, f"{name}.{layer}", rounded=not layers))
+        return g.linear(x, f"{name}.proj_out", rounded=not layers)
 
     def added(x: str, more: str, name: str) -> str:
         return g.norm(g("Add", x, more), name, 1e-5)
@@ -116,6 +120,9 @@ def sam_decoder(g: Graph) -> None:
         weight, bias = g.layer(f"mask_decoder.{name}")
         quarters = g("MatMul", x, g("Flatten", g("Transpose", weight, perm=(0, 2, 3, 1))))
         return g("Add", g("Add", g.reshape(quarters, -1, channels), bias), g.reshape(skip, -1, channels))
+
+    def taken(x: str, indices: str) -> str:
+        return g("Gather", g.reshape(x, 1, cells * cells, -1), indices, axis=1)
 
     def token(index: int) -> str:
         return g("Gather", tokens, index, axis=1)
@@ -129,10 +136,14 @@ def sam_decoder(g: Graph) -> None:
     for step in (1, 2):
         dense = g("Transpose", g("Conv", dense, *g.layer(f"{embed}.conv{step}"), strides=(2, 2)), perm=(0, 2, 3, 1))
         dense = g.gelu(g.norm(dense, f"{embed}.layer_norm{step}"))
-        dense = g("Transpose", dense, perm=(0, 3, 1, 2)) if step == 1 else g.linear(dense, f"{embed}.conv3")
+        dense = (
+            g("Transpose", dense, perm=(0, 3, 1, 2))
+            if step == 1
+            else g.linear(taken(dense, seen_cells), f"{embed}.conv3")
+        )
     blank = g("Mul", g.weight("prompt_encoder.no_mask_embed.weight"), g("Sub", 1.0, has_mask))
-    image = g.reshape(g("Add", coarse, g("Add", g("Mul", dense, has_mask), blank)), 1, -1, 256)
-    where, tokens, stem = g.reshape(waves(places), 1, -1, 256), prompts, "mask_decoder.transformer"
+    image = g("Add", taken(coarse, seen_cells), g("Add", g("Mul", dense, has_mask), blank))
+    where, tokens, stem = taken(waves(places), seen_cells), prompts, "mask_decoder.transformer"
     for index in range(2):
         name = f"{stem}.layers.{index}"
         placed = g("Add", tokens, prompts) if index else tokens
@@ -147,12 +158,14 @@ def sam_decoder(g: Graph) -> None:
     seen = attend(f"{stem}.final_attn_token_to_image", g("Add", tokens, prompts), g("Add", image, where), image)
     tokens = added(tokens, seen, f"{stem}.layer_norm_final_attn")
 
-    image, middle, fine = (g("Slice", one, first, last) for one in (g.reshape(image, cells, cells, -1), middle, fine))
+    count = g("ReduceProd", window)
+    image, own_cells = g("Slice", image, [0], count, [1]), g("Slice", seen_cells, [0], count)
+    middle, fine = taken(middle, own_cells), taken(fine, own_cells)
     features = g.gelu(g.norm(doubled(image, "upscale_conv1", middle, 64), "mask_decoder.upscale_layer_norm"))
     features = g.gelu(doubled(features, "upscale_conv2", fine, 32))
-    features = g("Reshape", features, g("Concat", g("Sub", last, first), (2, 2, 2, 64), axis=0))
+    features = g("Reshape", features, g("Concat", window, (2, 2, 2, 64), axis=0))
     features = g("Transpose", features, perm=(0, 2, 4, 1, 3, 5))
-    features = g("Reshape", features, g("Concat", g("Mul", g("Sub", last, first), 4), [32], axis=0))
+    features = g("Reshape", features, g("Concat", g("Mul", window, 4), [32], axis=0))
     readers = [perceptron(token(2 + i), f"mask_decoder.output_hypernetworks_mlps.{i}", "layers.0") for i in range(4)]
     g.output("features", features)
     g.output("readers", g("Concat", *readers, axis=0))

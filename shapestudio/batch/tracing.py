@@ -1,36 +1,34 @@
 """The task of giving outlines to an image's boxes."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from shapestudio.annotations import AnnotatedImage, Annotation
-from shapestudio.detection.model import ClassModel
-from shapestudio.detection.outlines import trace
+from shapestudio.annotations import AnnotatedImage
+from shapestudio.detection.tracing import Tracer, is_traceable
+from shapestudio.features.analysed import analysed
 from shapestudio.features.contours import Picture
 from shapestudio.io.model_file import model_to_bytes
-from shapestudio.settings import DetectSettings
 
 
 @dataclass(frozen=True)
 class Trace:
-    """Gives an outline to each box of these classes that has none, and keeps all else. Crowds stay as they are."""
+    """Gives an outline to each box that has none, obeys clicks, and keeps all else. Crowds stay as they are."""
 
-    models: Mapping[str, ClassModel]
-    """By the label of the boxes that each outlines."""
-    settings: DetectSettings
+    tracer: Tracer
+    label: str | None = None
+    """Only the boxes of this class."""
     overwrite: bool = False
     """Outlines that are there are replaced too."""
 
     def __call__(self, image: AnnotatedImage, picture: Picture) -> AnnotatedImage:
-        def is_wanted(one: Annotation) -> bool:
-            is_settled = one.crowd or (one.has_outline and not self.overwrite)
-            return one.label in self.models and not is_settled and one.box.clipped(*picture.size).area > 0
-
-        wanted = list(filter(is_wanted, image.annotations))
-        traced = trace([(self.models[one.label], one.box) for one in wanted], picture, settings=self.settings)
-        outlined = {one: one.outlined_as(found.annotation()) for one, found in zip(wanted, traced, strict=True)}
-        return replace(image, annotations=tuple(outlined.get(one, one) for one in image.annotations))
+        chosen = [
+            one for one in image.annotations if self.label in (None, one.label) and is_traceable(one, picture.size)
+        ]
+        bare = [replace(one, polygons=(), strokes=()) for one in chosen] if self.overwrite else chosen
+        others = [one.box for one in image.annotations if self.label not in (None, one.label) and not one.crowd]
+        traced = dict(zip(chosen, self.tracer.trace(analysed(picture), bare, others), strict=True))
+        return replace(image, annotations=tuple(traced.get(one, one) for one in image.annotations))
 
     def identity(self) -> bytes:
-        words = f"trace {list(self.models)!a} {self.settings} {self.overwrite}"
-        return b"".join([words.encode(), *map(model_to_bytes, self.models.values())])
+        tracer = self.tracer
+        words = f"trace {tracer.finder.name} {list(tracer.models)!a} {tracer.settings} {self.label!a} {self.overwrite}"
+        return b"".join([words.encode(), *map(model_to_bytes, tracer.models.values())])

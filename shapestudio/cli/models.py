@@ -23,6 +23,7 @@ def learn(annotations: Path, output: Path, **options: Any) -> None:
     """Learn classes from the boxes in a project or an annotation file."""
     from shapestudio.io.model_file import check_model_path
     from shapestudio.workflows import api
+    from shapestudio.workflows.networks import DOWNLOAD_MEGABYTES, large_networks_present
 
     check_model_path(output)
     with progress_bars() as progress:
@@ -30,6 +31,8 @@ def learn(annotations: Path, output: Path, **options: Any) -> None:
     model.save(output)
     classes = model.label if len(model.labels) == 1 else f"{len(model.labels):,} classes"
     warn(f"Wrote {output}: {classes}, learned from {counted(model.info()['boxes'], 'box')}.")
+    if options["method"] == "combined" and options["networks"] == "auto" and not large_networks_present():
+        warn(f"The large networks outline better: `shapestudio networks download` gets them ({DOWNLOAD_MEGABYTES} MB).")
     finish(model.skipped, model.notes)
 
 

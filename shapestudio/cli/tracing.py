@@ -17,29 +17,38 @@ from shapestudio.cli.options import (
     settings_options,
     workers_option,
 )
-from shapestudio.settings import DetectSettings
+from shapestudio.errors import InputError
+from shapestudio.settings import NETWORKS, DetectSettings
 
 
 @click.command()
-@click.argument("model", type=PATH)
-@click.argument("annotations", type=PATH)
+@click.argument("paths", metavar="[MODEL] ANNOTATIONS", nargs=-1, required=True, type=PATH)
 @images_option
 @class_option("Only the boxes of this class.")
 @output_option("The COCO file to write.")
 @click.option("--overwrite", is_flag=True, help="Also replace the outlines that are there.")
+@click.option(
+    "--networks",
+    type=click.Choice(NETWORKS),
+    default="auto",
+    help="With auto, those that the model was learned with; without one, the large ones if they have been downloaded.",
+)
 @settings_options(DetectSettings, only=["constraint"])
 @edge_maps_option
 @workers_option
 @scheduler_option
-def trace(model: Path, annotations: Path, output: Path, **options: Any) -> None:
-    """Give an outline to each box of the model's classes that has none.
+def trace(paths: tuple[Path, ...], output: Path, **options: Any) -> None:
+    """Give an outline to each box that has none, and obey clicks. A model does it better for its classes.
 
     If it is interrupted, the same command goes on where it stopped.
     """
+    from shapestudio.io.model_file import MODEL_SUFFIX
     from shapestudio.workflows import tracing
-    from shapestudio.workflows.model import load
 
+    if len(paths) > 2 or paths[-1].suffix == MODEL_SUFFIX:
+        raise InputError(f"{paths[-1]}: name one annotation file or project, after the model if there is one")
+    model = paths[0] if len(paths) == 2 else None
     with progress_bars() as progress:
-        traced = tracing.trace(load(model), annotations, output=output, keep=False, progress=progress, **options)
+        traced = tracing.trace(model, paths[-1], output=output, keep=False, progress=progress, **options)
     warn(f"Wrote {output}: outlines in {images_done(traced)}.")
     finish(traced.skipped, traced.notes)

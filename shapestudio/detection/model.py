@@ -19,6 +19,8 @@ from shapestudio.features.contours import Contours
 from shapestudio.geometry.boxes import Box
 from shapestudio.matching.rpm import Schedule
 from shapestudio.networks.catalogue import Networks
+from shapestudio.networks.figure_finder import FigureFinder
+from shapestudio.outlining.request import Request
 from shapestudio.progress import Progress, silent
 from shapestudio.settings import DetectSettings, LearnSettings
 
@@ -77,6 +79,23 @@ class ClassModel(ABC):
     def templates(self) -> tuple[Template, ...]:
         """The shape of each view."""
         return ()
+
+    @property
+    def finder(self) -> FigureFinder | None:
+        """The one that outlines its objects, if it does not do so itself."""
+        return None
+
+    def with_finder(self, finder: FigureFinder) -> "ClassModel":
+        """A model that outlines by its shape alone stays as it is."""
+        return self
+
+    def guide(self, contours: Contours, box: Box, settings: DetectSettings, *, hurried: bool) -> Detection:
+        """As much of `fit_box` as outlining needs."""
+        return self.fit_box(contours, box, settings)
+
+    def request(self, candidate: Detection, *, given: bool) -> Request | None:
+        """What to ask of its finder. With None, `outline` is the way."""
+        return None
 
     def outline(self, candidate: Detection, image: AnalysedImage, *, given: bool) -> Detection:
         """The candidate with its outline. A box that was `given` stays as it is."""

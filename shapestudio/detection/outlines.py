@@ -7,40 +7,72 @@ from typing import TYPE_CHECKING
 from shapestudio.detection.results import Detection
 from shapestudio.errors import InputError
 from shapestudio.features.analysed import AnalysedImage, AnyImage, analysed
-from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.boxes import Box, overlaps
+from shapestudio.outlining.figures import Found
+from shapestudio.outlining.objects import CROWD, find_all
+from shapestudio.outlining.request import Request
 from shapestudio.progress import Progress, reported, silent
 from shapestudio.settings import DetectSettings
 
 if TYPE_CHECKING:
     from shapestudio.detection.model import ClassModel
 
+BELIEVED = 0.5
+"""A detection that scores this much is a neighbour that the others make room for."""
+SAME_PLACE = 0.6
+"""An outline whose box overlaps the match's by less has lost the object, and does not move its box."""
+
 
 def outline_all(
     found: Sequence[tuple["ClassModel", Detection]],
     image: AnalysedImage,
     *,
+    given: bool = False,
     wanted: Callable[[Detection], bool] = lambda _: True,
     progress: Progress = silent,
 ) -> list[Detection]:
-    """In the same order. Those that are not wanted come back as they are."""
-    return [
-        _inside(model.outline(one, image, given=False), image) if wanted(one) else one
-        for model, one in reported(found, "Outlining", len(found), progress)
-    ]
+    """In the same order. Those that are not wanted come back as they are. Boxes that were `given` stay."""
+    done, requests = {}, {}
+    for model, one in reported(found, "Outlining", len(found), progress):
+        if not wanted(one):
+            done[one] = one
+        elif request := model.request(one, given=given):
+            requests[one] = request
+        else:
+            done[one] = model.outline(one, image, given=given)
+    boxes = [one.box for _, one in found if given or one.score >= BELIEVED]
+    figures = find_all(image.picture.rgb, list(requests.values()), boxes, progress)
+    for (one, request), figure in zip(requests.items(), figures, strict=True):
+        moved = replace(one, score=figure.confidence) if given else replace(one, box=_box(request, figure, image.size))
+        done[one] = replace(moved, outline=figure.outline())
+    return [replace(done[one], outline=done[one].outline.clipped(image.size)) for _, one in found]
 
 
 def trace(
     boxes: Sequence[tuple["ClassModel", Box]], image: AnyImage, *, settings: DetectSettings = DetectSettings()
 ) -> list[Detection]:
     """An outline for the object in each box, by its model. The boxes come back as they were given."""
-    image, traced = analysed(image), []
-    for model, box in boxes:
-        if not box.clipped(*image.size).area > 0:
-            raise InputError(f"the box {tuple(box)} covers nothing of the image")
-        fitted = model.fit_box(image.around(box, model.networks.feature_network), box, settings)
-        traced.append(_inside(model.outline(replace(fitted, box=box), image, given=True), image))
-    return traced
+    image = analysed(image)
+    fitted = [(model, fit(model, box, image, settings, len(boxes))) for model, box in boxes]
+    return outline_all(fitted, image, given=True)
 
 
-def _inside(found: Detection, image: AnalysedImage) -> Detection:
-    return replace(found, outline=found.outline.clipped(image.size))
+def fit(model: "ClassModel", box: Box, image: AnalysedImage, settings: DetectSettings, among: int = 1) -> Detection:
+    """The model matched into one of so many given boxes."""
+    require_on_image(box, image.size)
+    contours = image.around(box, model.networks.feature_network)
+    return replace(model.guide(contours, box, settings, hurried=among >= CROWD), box=box)
+
+
+def require_on_image(box: Box, size: tuple[int, int]) -> None:
+    if not box.clipped(*size).area > 0:
+        raise InputError(f"the box {tuple(box)} covers nothing of the image")
+
+
+def _box(request: Request, figure: Found, size: tuple[int, int]) -> Box:
+    """The one that the class's annotator would have drawn around the outline."""
+    extent, (across, down) = figure.extent.grown(figure.grid.cell / 2), request.style.margins
+    box = Box.centred(extent.centre[0], extent.centre[1], extent.width * (1 + across), extent.height * (1 + down))
+    if overlaps(box, request.box)[0, 0] < SAME_PLACE:
+        return request.box
+    return box.clipped(*size)

@@ -1,55 +1,89 @@
-"""Giving annotations their outlines, with or without a model of their class."""
+"""Giving annotations their outlines, with or without a model of their class, and obeying their clicks."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from shapestudio.annotations import Annotation
 from shapestudio.detection.model import ClassModel
+from shapestudio.detection.outlines import fit, require_on_image
 from shapestudio.features.analysed import AnalysedImage
 from shapestudio.geometry.boxes import Box
-from shapestudio.networks.catalogue import choose_finder
-from shapestudio.outlining.figures import NO_CLICKS, Found
+from shapestudio.networks.figure_finder import FigureFinder
+from shapestudio.outlining.figures import Found
 from shapestudio.outlining.objects import find_all
-from shapestudio.outlining.request import Request
-from shapestudio.progress import Progress, silent
+from shapestudio.outlining.request import NO_CLICKS, Request
+from shapestudio.progress import Progress, reported, silent
+from shapestudio.settings import DetectSettings
 
 
-def wants_outline(one: Annotation, size: tuple[int, int]) -> bool:
-    has_clicks = one.clicks is not None and len(one.clicks) > 0
-    return not one.crowd and one.box.clipped(*size).area > 0 and (has_clicks or not (one.polygons or one.strokes))
+@dataclass(frozen=True)
+class Tracer:
+    finder: FigureFinder
+    """For what no model outlines."""
+    models: Mapping[str, ClassModel] = field(default_factory=dict)
+    """By the label of the boxes that each outlines."""
+    settings: DetectSettings = DetectSettings()
+
+    def trace(
+        self,
+        image: AnalysedImage,
+        annotations: Sequence[Annotation],
+        others: Sequence[Box] = (),
+        progress: Progress = silent,
+    ) -> tuple[Annotation, ...]:
+        """Those without an outline get one, and clicks are obeyed. `others` are the boxes of other objects."""
+        wanted = [
+            one for one in annotations if is_traceable(one, image.size) and (has_clicks(one) or not one.has_outline)
+        ]
+        plans = {
+            one: self.plan(image, one, len(wanted)) for one in reported(wanted, "Outlining", len(wanted), progress)
+        }
+        asked = [request for _, request in plans.values() if len(request.clicks) or not request.polygons]
+        boxes = [*others, *(one.box for one in annotations if not one.crowd)]
+        figures = dict(zip(asked, find_all(image.picture.rgb, asked, boxes, progress), strict=True))
+        traced = {one: with_figure(begun, figures.get(request), image.size) for one, (begun, request) in plans.items()}
+        return tuple(traced.get(one, one) for one in annotations)
+
+    def plan(self, image: AnalysedImage, one: Annotation, among: int = 1) -> tuple[Annotation, Request]:
+        """The annotation with what its model says of it, and what is left to ask of a finder."""
+        require_on_image(one.box, image.size)
+        model, clicks = self.models.get(one.label), NO_CLICKS if one.clicks is None else one.clicks
+        if one.has_outline and one.polygons:
+            return one, Request((model and model.finder) or self.finder, one.box, clicks, one.polygons)
+        if model is None:
+            return _unscored(one), Request(self.finder, one.box, clicks)
+        fitted = fit(model, one.box, image, self.settings, among)
+        if request := model.request(fitted, given=True):
+            return _unscored(one.outlined_as(fitted.annotation())), replace(request, clicks=clicks)
+        outline = model.outline(fitted, image, given=True).outline.clipped(image.size)
+        one = one.outlined_as(replace(fitted, outline=outline).annotation())
+        return one, Request(self.finder, one.box, clicks, one.polygons)
 
 
-def request_for(one: Annotation) -> Request:
-    return Request(one.box, NO_CLICKS if one.clicks is None else one.clicks, one.polygons)
+def is_traceable(one: Annotation, size: tuple[int, int]) -> bool:
+    return not one.crowd and one.box.clipped(*size).area > 0
 
 
-def with_figure(one: Annotation, found: Found, size: tuple[int, int]) -> Annotation:
-    """Its box stays, unless a click has led the outline beyond it."""
-    if found.is_given:
+def has_clicks(one: Annotation) -> bool:
+    return one.clicks is not None and len(one.clicks) > 0
+
+
+def with_figure(one: Annotation, found: Found | None, size: tuple[int, int]) -> Annotation:
+    """Its box stays, unless a click has led the outline beyond it. An outline that a person drew stays theirs."""
+    if found is None or found.is_given:
         return one
     outline = found.outline().clipped(size)
-    leaves = one.clicks is not None and not one.box.contains(one.clicks[one.clicks[:, 2] > 0]).all()
-    box = Box.around(np.vstack([one.box.corners, *outline.polygons])) if leaves else one.box
-    one = replace(one, box=box, polygons=outline.polygons, strokes=outline.strokes)
-    return (
-        one
-        if one.score is not None
-        else replace(one, score=round(found.confidence, 4), details={**one.details, "traced": True})
-    )
+    outlined = replace(one, polygons=outline.polygons, strokes=outline.strokes)
+    if not one.has_outline:
+        score = round(found.confidence, 4) if one.score is None else one.score
+        outlined = one.outlined_as(replace(outlined, score=score, details={}))
+    if one.clicks is not None and not one.box.contains(one.clicks[one.clicks[:, 2] > 0]).all():
+        return replace(outlined, box=Box.around(np.vstack([one.box.corners, *outline.polygons])))
+    return outlined
 
 
-def trace_annotations(
-    image: AnalysedImage,
-    annotations: Sequence[Annotation],
-    models: Mapping[str, ClassModel],
-    networks: str,
-    progress: Progress = silent,
-) -> tuple[Annotation, ...]:
-    wanted = [i for i, one in enumerate(annotations) if wants_outline(one, image.size)]
-    found = find_all(
-        image.picture.rgb, [request_for(annotations[i]) for i in wanted], choose_finder(networks), progress=progress
-    )
-    done = {i: with_figure(annotations[i], one, image.size) for i, one in zip(wanted, found, strict=True)}
-    return tuple(done.get(i, one) for i, one in enumerate(annotations))
+def _unscored(one: Annotation) -> Annotation:
+    """So that it takes the finder's confidence."""
+    return one if one.is_detection else replace(one, score=None)

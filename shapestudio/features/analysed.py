@@ -1,11 +1,13 @@
 """An image that remembers what was measured on it, so that models, searches and outlines share the work."""
 
+from collections.abc import Callable, Hashable
+
 import numpy as np
 
 from shapestudio.features.contours import CROP_BUDGET, Contours, Picture, WorkingCopy, as_picture
 from shapestudio.features.edgels import BUDGET
 from shapestudio.features.frames import Frame, crop_frame, whole_frame
-from shapestudio.features.memo import Memo
+from shapestudio.features.memo import Memo, T
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.features import FIRST_FEATURES, FeatureNetwork
 
@@ -31,6 +33,10 @@ class AnalysedImage:
     def around(self, box: Box, network: FeatureNetwork = FIRST_FEATURES) -> Contours:
         """Of the crop around one object."""
         return self._analyse(crop_frame(box, *self.size), CROP_BUDGET, network)
+
+    def recall(self, key: Hashable, make: Callable[[], T]) -> T:
+        """For what higher layers measure on it."""
+        return self._memo.recall(key, make)
 
     def _analyse(self, frame: Frame, budget: float, network: FeatureNetwork) -> Contours:
         key = (frame.pixels, budget, network.name)

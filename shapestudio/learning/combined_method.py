@@ -14,6 +14,7 @@ from shapestudio.learning.examples import LearningTask, all_training_boxes, each
 from shapestudio.learning.filters import FilterTrainer
 from shapestudio.learning.grouping import find_views
 from shapestudio.learning.members import Member
+from shapestudio.learning.outlining import learn_outlining
 from shapestudio.learning.refinement import back_match
 from shapestudio.learning.scanner import train_scanner
 from shapestudio.learning.shapes import ShapeRecord, learn_shape
@@ -76,9 +77,11 @@ def learn_combined_model(task: LearningTask, progress: Progress) -> tuple[Combin
         stances = view_stances(stretch, mirror=either_way, rotation=rotation)
         trainer = FilterTrainer(template.box, task.networks.feature_network)
         scanner, used, unsure = train_scanner(examples, members, template, trainer, stances, progress)
-        views.append(View(template, mean_silhouette(template, upright, matches), scanner, scanner, stretch))
+        masks = [(one.contours.frame, one.figure.mask) for one in upright]
+        views.append(View(template, mean_silhouette(template, masks, matches), scanner, scanner, stretch))
         samples.append(used)
         for example, boxes in unsure.items():
             suspects[example] += boxes
     model = task.model(CombinedModel, VERIFIER, tuple(views), either_way, rotation)
-    return train_verifier(model, examples, groups, samples, suspects, progress), CombinedRecord(tuple(records))
+    model = train_verifier(model, examples, groups, samples, suspects, progress)
+    return learn_outlining(model, examples, task.networks.finder, progress), CombinedRecord(tuple(records))

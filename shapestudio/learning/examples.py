@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from shapestudio.annotations import Annotation
 from shapestudio.detection.model import ClassModel, Origin
 from shapestudio.detection.scoring import Scorer
-from shapestudio.features.contours import Contours, WorkingCopy
+from shapestudio.features.contours import Contours, Picture, WorkingCopy
 from shapestudio.features.frames import Frame, least_size
 from shapestudio.geometry.boxes import Box, areas, intersections, overlaps
 from shapestudio.lazy import lazy
@@ -45,6 +45,8 @@ class Example:
     """The boxes that are learned from."""
     finished: bool
     """Nothing outside the boxes is of the class."""
+    read_picture: Callable[[], Picture]
+    """Decodes the image again, since images are not kept."""
     ignored: Sequence[Box] = ()
     """The class's crowds and difficult objects."""
     annotations: Sequence[Annotation] = ()

@@ -7,7 +7,7 @@ import numpy as np
 
 from shapestudio.detection.combined.silhouette import CELL, Silhouette
 from shapestudio.detection.template import Template
-from shapestudio.features.frames import CROP_MARGIN, CROP_SIZE, object_size
+from shapestudio.features.frames import CROP_MARGIN, CROP_SIZE, Frame, object_size
 from shapestudio.features.upright import upright_contours
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Stance
@@ -34,16 +34,21 @@ def upright_box(member: Member) -> TrainingBox:
     return TrainingBox(member.source, Box.centred(width / 2, height / 2, *sides), contours)
 
 
-def mean_silhouette(template: Template, training_boxes: Sequence[TrainingBox], matches: Sequence[Match]) -> Silhouette:
-    """The training boxes' figures, each carried back to the mean shape by its match."""
+def mean_silhouette(
+    template: Template,
+    masks: Sequence[tuple[Frame, np.ndarray]],
+    matches: Sequence[Match],
+    worths: np.ndarray | float = 1.0,
+) -> Silhouette:
+    """The masks, each in its frame's working pixels, carried back to the mean shape by its match."""
     rows, columns = (int((side + 0.3) / CELL / COARSE_STEP) + 1 for side in (template.box.height, template.box.width))
     xs, ys = ((np.arange(count) - (count - 1) / 2) * CELL * COARSE_STEP for count in (columns, rows))
     grid = np.dstack(np.meshgrid(xs, ys)).reshape(-1, 2)
     basis = template.shape.basis.at(grid)
     total = np.zeros((rows * COARSE_STEP, columns * COARSE_STEP), np.float32)
-    weights = np.array([match.masses.mean() for match in matches]) ** 2 + 1e-6
-    for training_box, match, weight in zip(training_boxes, matches, (weights / weights.sum()).tolist(), strict=True):
-        places = training_box.contours.frame.to_working(match.placement.to_image(basis @ match.coefficients[-1])) - 0.5
+    weights = worths * (np.array([match.masses.mean() for match in matches]) ** 2 + 1e-6)
+    for (frame, mask), match, weight in zip(masks, matches, (weights / weights.sum()).tolist(), strict=True):
+        places = frame.to_working(match.placement.to_image(basis @ match.coefficients[-1])) - 0.5
         dense = cv2.resize(places.astype(np.float32).reshape(rows, columns, 2), None, fx=COARSE_STEP, fy=COARSE_STEP)
-        total += weight * cv2.remap(training_box.figure.mask.astype(np.float32), dense, None, cv2.INTER_LINEAR)
+        total += weight * cv2.remap(mask.astype(np.float32), dense, None, cv2.INTER_LINEAR)
     return Silhouette(cv2.GaussianBlur(np.clip(0.5 + SHARPENING * (total - 0.5), 0, 1), (0, 0), 1.0))

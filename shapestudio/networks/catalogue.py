@@ -8,10 +8,11 @@ from shapestudio.networks.figure_finder import FigureFinder
 from shapestudio.networks.first_figure import FIRST_FIGURE
 from shapestudio.networks.large.sam import Sam
 from shapestudio.networks.large.weights import large_networks_present
+from shapestudio.networks.small_figure import SmallFigureFinder
 
 FEATURE_NETWORKS: dict[str, FeatureNetwork] = {FIRST_FEATURES.name: FIRST_FEATURES}
-FIGURE_NETWORKS: dict[str, FigureFinder] = {one.name: one for one in (FIRST_FIGURE, Sam())}
-FINDERS: dict[str, FigureFinder] = {"small": FIRST_FIGURE, "large": Sam()}
+FIGURE_NETWORKS: dict[str, FigureFinder] = {one.name: one for one in (FIRST_FIGURE, SmallFigureFinder(), Sam())}
+FINDERS: dict[str, FigureFinder] = {"small": SmallFigureFinder(), "large": Sam()}
 """Those that new work uses."""
 
 
@@ -47,7 +48,11 @@ class Networks:
     def feature_network(self) -> FeatureNetwork:
         return FEATURE_NETWORKS[self.features]
 
+    @property
+    def finder(self) -> FigureFinder:
+        return FIGURE_NETWORKS[self.figure]
+
     def require(self) -> None:
         """Before long work, so that it does not fail image by image."""
         self.feature_network.require()
-        FIGURE_NETWORKS[self.figure].require()
+        self.finder.require()

@@ -9,12 +9,12 @@ from shapestudio.features.frames import object_size
 from shapestudio.geometry.boxes import Box
 from shapestudio.outlining import readings
 from shapestudio.outlining.close_ups import CloseUp
-from shapestudio.outlining.figures import OVERREACH, WALL, Found, grid_around
-from shapestudio.outlining.grid import Grid
+from shapestudio.outlining.evidence import SLACK
+from shapestudio.outlining.figures import WALL, Found
+from shapestudio.outlining.grid import Grid, grid_around
 from shapestudio.outlining.pieces import SMALLEST, SURE, holes_of, labelled
+from shapestudio.outlining.readings import NOTHING
 
-NOTHING = -12.0
-"""The logit of plain background."""
 DRAWN_CELLS = 512
 """Along the longer side of an outline that exists already, so that its detail survives."""
 PROMPTED = 16
@@ -38,12 +38,20 @@ def obeys(found: Found, click: np.ndarray) -> bool:
 
 
 def widened(bounds: Box, click: np.ndarray, size: tuple[int, int]) -> Box:
-    """A click that adds beyond the box says that the object goes on there, and somewhat further."""
-    if not click[2] or bounds.contains(click):
-        return bounds
-    reach = Box.around(click[:2]).grown(OVERREACH * object_size(bounds))
-    beyond = np.r_[click[:2] < bounds[:2], click[:2] > bounds[2:]]
-    return Box(*np.where(beyond, reach, bounds).tolist()).clipped(*size)
+    """A click that adds beyond the box says that the object goes on there, and a little further."""
+    reach = Box.around(click[:2]).grown(SLACK * object_size(bounds) + 1)
+    return Box.around([bounds, reach]).clipped(*size)
+
+
+def reached(found: Found, close_up: CloseUp, bounds: Box, clicks: np.ndarray) -> Box:
+    """The bounds, widened to the end of the part under the last click. The finder is asked without a box."""
+    region = close_up.frame.region
+    grid = grid_around(region, 0)
+    known = np.vstack([[*_innermost(found), 1], clicks[-PROMPTED:]])
+    piece = _piece_at(
+        clicks[-1], grid, (_asked(found, close_up, None, known, (), grid) > 0) & (grid.depth_in(region) > 0)
+    )
+    return Box.around([bounds, grid.box_around(piece)]) if piece.any() else bounds
 
 
 def clicked(found: Found, close_up: CloseUp, bounds: Box, clicks: np.ndarray, neighbours: Sequence[Box]) -> Found:
@@ -53,27 +61,41 @@ def clicked(found: Found, close_up: CloseUp, bounds: Box, clicks: np.ndarray, ne
     if not grid.extent.grown(-2 * grid.cell).contains(bounds.corners).all():
         grid = Grid.over(bounds, max(grid.cell, max(bounds.width, bounds.height) / DRAWN_CELLS))
         before, cut = grid.resampled(before, found.grid.extent, NOTHING), np.zeros(grid.shape, bool)
-    earlier = close_up.grid.resampled(found.logits, found.grid.extent, NOTHING)
-    answer, covered = close_up.answer(bounds, clicks[-PROMPTED:], 0.5 + np.tanh(earlier / 2) / 2, neighbours)
-    options = readings.on_grid(answer, covered, grid)
-    signs, cells = np.where(clicks[:, 2] > 0, 1, -1), grid.cells_at(clicks)
-    obeyed = np.array([np.mean(one[cells] * signs > 0) for one in options])
-    merit = answer.confidences + readings.steadiness(options) + 2 * obeyed
-    after, walls = readings.mixed(options, merit), WALL * grid.depth_in(bounds)
-    if (lack := 1 - signs[-1] * after[cells][-1]) > 0:
+    after, walls = _asked(found, close_up, bounds, clicks[-PROMPTED:], neighbours, grid), WALL * grid.depth_in(bounds)
+    sign = 1 if click[2] else -1
+    if (lack := 1 - sign * after[grid.cells_at(click[None])][0]) > 0:
         spread = INSISTENCE * object_size(bounds)
-        after += np.float32(signs[-1] * lack) * np.exp(-((_distances(grid, click) / spread) ** 2))
+        after += np.float32(sign * lack) * np.exp(-((_distances(grid, click) / spread) ** 2))
     after = np.minimum(after, walls)
     logits = _without_crumbs(_changed_at(click, grid, before, after))
     return Found(grid, _obeying(logits, grid, clicks), cut & (np.sign(logits) == np.sign(before)), found.confidence)
 
 
+def _asked(
+    found: Found, close_up: CloseUp, box: Box | None, clicks: np.ndarray, neighbours: Sequence[Box], grid: Grid
+) -> np.ndarray:
+    """The finder's logits, given the figure so far. Readings that obey the clicks come first."""
+    earlier = close_up.grid.resampled(found.logits, found.grid.extent, NOTHING)
+    answer, covered = close_up.answer(box, clicks, readings.chances(earlier), neighbours)
+    options = readings.on_grid(answer, covered, grid)
+    obeyed = np.mean((options[:, *grid.cells_at(clicks)] > 0) == (clicks[:, 2] > 0), axis=1)
+    return readings.mixed(options, answer.confidences + list(map(readings.steadiness, options)) + 2 * obeyed)
+
+
+def _innermost(found: Found) -> np.ndarray:
+    depth = cv2.distanceTransform((found.logits > 0).view(np.uint8), cv2.DIST_L2, 3)
+    return found.grid.frame.to_image(np.add(cv2.minMaxLoc(depth)[3], 0.5))
+
+
+def _piece_at(click: np.ndarray, grid: Grid, mask: np.ndarray) -> np.ndarray:
+    labels, _ = labelled(mask)
+    return mask & (labels == labels[grid.cells_at(click[None])][0])
+
+
 def _changed_at(click: np.ndarray, grid: Grid, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """Only the patch of difference at the click is taken over, without the slivers that run on along the outline."""
-    differs = ((after > 0) & (before <= 0) if click[2] else (after <= 0) & (before > 0)).view(np.uint8)
-    near = _distances(grid, click) < DOT * grid.cell
-    labels, _ = labelled(differs.view(bool) | near)
-    patch = labels == labels[grid.cells_at(click[None])][0]
+    """Only the patch of difference at the click is taken over."""
+    differs = (after > 0) & (before <= 0) if click[2] else (after <= 0) & (before > 0)
+    patch = _piece_at(click, grid, differs | (_distances(grid, click) < DOT * grid.cell))
     patch = cv2.dilate(patch.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
     return np.where(patch, (np.maximum if click[2] else np.minimum)(before, after), before)
 

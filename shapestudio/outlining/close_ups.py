@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapestudio.features.frames import MOST_ENLARGEMENT, Frame, object_size
+from shapestudio.features.frames import Frame, object_size
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import Answer, Encoding, FigureFinder, Prompts
 from shapestudio.outlining.grid import Grid
@@ -15,6 +15,8 @@ LEAST_MARGIN = 4.0
 """Pixels. The edge of a tiny object is blurred, and shows only against some background."""
 SMALLEST_SHARED = 36
 """The size, in a shared close-up's pixels, from which a compact object is outlined as well as in its own."""
+SHARP_ENOUGH = 2.0
+"""An enlargement beyond which a close-up shows little that is new."""
 LARGEST_SHARED = 0.7
 """Of a shared close-up's side."""
 
@@ -34,6 +36,11 @@ class CloseUp:
         height, width = cut.shape[:2]
         extent = Box.around(frame.to_image(np.array([[0, 0], [width, height]])))
         return cls(frame, Grid(extent, (height, width)), cut, finder.encode(cut))
+
+    @property
+    def nbytes(self) -> int:
+        """About the memory that it takes, at most."""
+        return 6 * self.rgb.nbytes
 
     def answer(
         self, box: Box | None, clicks: np.ndarray, silhouette: np.ndarray | None, neighbours: Sequence[Box]
@@ -56,14 +63,14 @@ def own_frame(box: Box, finder: FigureFinder, size: tuple[int, int]) -> Frame:
         side = max(box.width, box.height)
         return _square_frame(box.centre, side + 2 * max(finder.margin * side, LEAST_MARGIN), finder.fixed_side, size)
     region = whole_pixels(box.grown(max(finder.margin * object_size(box), LEAST_MARGIN)), size)
-    pixel = max(object_size(box) / finder.object_size, 1 / MOST_ENLARGEMENT)
+    pixel = max(object_size(box), 2 * LEAST_MARGIN) / finder.object_size
     return Frame(region, min(pixel, region.width, region.height))
 
 
 def shared_frames(boxes: Sequence[Box], side: int, size: tuple[int, int]) -> list[tuple[Frame, list[int]]]:
     """Few square close-ups of this side, each with the indices of the boxes that it shows well enough."""
     corners = np.array(boxes, float).reshape(-1, 2, 2)
-    sizes = np.array([max(object_size(box), SMALLEST_SHARED / MOST_ENLARGEMENT) for box in boxes])
+    sizes = np.array([max(object_size(box), SMALLEST_SHARED / SHARP_ENOUGH) for box in boxes])
     longer = np.ptp(corners, axis=1).max(axis=1, keepdims=True)
     margins = np.maximum(0.1 * sizes[:, None], 2)
     lows, highs = np.maximum(corners[:, 0] - margins, 0), np.minimum(corners[:, 1] + margins, size)

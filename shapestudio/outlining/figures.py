@@ -1,7 +1,6 @@
-"""From a box to a figure: a finder's answer, read in the light of the box, the neighbours and the class."""
+"""From evidence to a figure: a finder's answer, read in the light of the box, the neighbours and the class."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -11,23 +10,16 @@ from shapestudio.features.frames import object_size
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.outline import Outline
 from shapestudio.outlining import readings, snapping
-from shapestudio.outlining.close_ups import CloseUp
+from shapestudio.outlining.evidence import SLACK, Evidence
 from shapestudio.outlining.grid import Grid
 from shapestudio.outlining.pieces import own_pieces, with_real_holes, without_specks
-from shapestudio.outlining.request import Request
+from shapestudio.outlining.request import NO_CLICKS
+from shapestudio.outlining.sharpening import sharpened
 
-MOST_CELLS = 288
-"""Along an object's longer side: three for each logit of the coarsest finder."""
-FEWEST_CELLS = 32
-FINEST_CELL = 0.75
-"""Pixels. A finer grid shows no more, unless the object is tiny."""
-SLACK = 0.03
-"""Of an object's size. A figure that goes on this far beyond its box was cut by it."""
-OVERREACH = 0.15
-"""Of its size: how far a figure may lead beyond a guessed box in one step."""
 WALL = 4.0
 """Logits for each cell: how steeply they fall at the box and the image's border."""
-NO_CLICKS = np.empty((0, 3))
+HINTS_KEPT = 0.2
+"""The share of the class's hints that still counts once the finder has heard them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +32,7 @@ class Found:
     cut: np.ndarray
     """Where the box or the image ends, although the object goes on."""
     confidence: float
+    """The overlap with the truth that the finder expects."""
     is_given: bool = False
     """It is the outline that the object had, unchanged."""
 
@@ -48,37 +41,66 @@ class Found:
         return self.grid.box_around(self.logits > 0)
 
     def outline(self) -> Outline:
-        return Figure(self.grid.frame, self.logits, self.cut).outline(speck=0)
+        outline = Figure(self.grid.frame, self.logits, self.cut).outline(speck=0)
+        # A box that lies wholly inside an object cuts it all round.
+        return (
+            outline
+            if outline.strokes
+            else replace(outline, strokes=tuple(np.vstack([one, one[:1]]) for one in outline.polygons))
+        )
 
 
-def grid_around(box: Box, reach: float, most_cells: int = MOST_CELLS) -> Grid:
-    longer = max(box.width, box.height)
-    cell = max(longer / most_cells, min(FINEST_CELL, longer / FEWEST_CELLS))
-    return Grid.over(box.grown(reach), cell)
-
-
-def find(close_up: CloseUp, request: Request, neighbours: Sequence[Box], size: tuple[int, int]) -> Found:
-    box, style = request.box.clipped(*size), request.style
-    bounds = box.grown(OVERREACH * object_size(box)).clipped(*size) if request.guessed else box
-    grid = grid_around(bounds, max(SLACK * object_size(box), min(snapping.BLUR, object_size(box) / 4)))
-    answer, covered = close_up.answer(box, NO_CLICKS, None, neighbours)
-    options = readings.on_grid(answer, covered, grid)
-    merit = readings.merits(options, answer.confidences, grid, box, neighbours)
-    logits = readings.mixed(options, merit)
+def decide(evidence: Evidence) -> Found:
+    grid, box, style = evidence.grid, evidence.box, evidence.request.style
+    last, logits = reconsidered(evidence)
     extent = grid.box_around(without_specks(logits > 0))
-    if extent.area > 0 and not request.guessed:
-        trust = snapping.tightness(snapping.gaps(extent, box)) if style is None else style.tightness
-        logits = snapping.snapped(logits, grid, extent, box, trust)
-    logits, cut = bounded(logits, grid, bounds)
-    logits = own_pieces(logits, grid, neighbours)
-    logits = with_real_holes(logits, grid.resampled(close_up.rgb, close_up.grid.extent), None)
-    return Found(grid, logits, cut, float(answer.confidences[merit.argmax()]))
+    trust = snapping.tightness(snapping.gaps(extent, box)) if style.tightness is None else style.tightness
+    logits = snapping.inset(logits, grid, snapping.USUAL_INSET * (1 - trust) if style.inset is None else style.inset)
+    if style.correction is not None:
+        logits += grid.resampled(last.weighed_cues(style.correction), last.covered)
+    extent = grid.box_around(without_specks(logits > 0))
+    if extent.area > 0 and trust > 0:
+        # A guessed box is about as exact as the finder, so they meet halfway.
+        logits = snapping.snapped(logits, grid, extent, box, trust / 2 if evidence.request.guessed else trust)
+    if not (logits[evidence.depth > 1] > 0).any():
+        logits = _last_resort(evidence)
+    logits, cut = _bounded(logits, evidence)
+    logits = with_real_holes(own_pieces(logits, grid, evidence.neighbours), evidence.rgb, solid=style.solid)
+    return Found(grid, logits, cut, float(last.answer.confidences[last.merits.argmax()]))
 
 
-def bounded(logits: np.ndarray, grid: Grid, bounds: Box) -> tuple[np.ndarray, np.ndarray]:
-    """The logits of what lies inside, and where the figure was cut."""
-    depth = grid.depth_in(bounds)
-    slack = min(SLACK * object_size(bounds) / grid.cell, -depth[0, grid.shape[1] // 2] - 1)
+def reconsidered(evidence: Evidence) -> tuple[Evidence, np.ndarray]:
+    """The finder's last word, and the logits that follow from it and the class's hints.
+
+    The hints are coarse. Given back as a prompt with the first answer, they come out fitted to the image's edges.
+    """
+    grid, close_up, box = evidence.grid, evidence.close_up, evidence.box
+    hints, expected = evidence.hints()
+    logits = evidence.mixed(expected)
+    if evidence.request.guessed:
+        extent = grid.box_around(without_specks(logits > 0) & (evidence.depth > 0))
+        if snapping.gaps(extent, box).min() < -SLACK * object_size(box) / 2 and extent.area > 0:
+            box = Box.around([box, extent.grown(SLACK * object_size(box))])
+    if not evidence.is_thorough and box == evidence.box:
+        return evidence, logits + hints
+    prompt = close_up.grid.resampled(np.minimum(logits + hints, WALL * evidence.depth), grid.extent, readings.NOTHING)
+    answer, covered = close_up.answer(box, NO_CLICKS, readings.chances(prompt), evidence.neighbours)
+    last = replace(evidence, answer=answer, covered=covered)
+    logits = last.mixed(expected) + HINTS_KEPT * hints
+    return last, sharpened(logits, evidence.rgb, last.coarseness) if evidence.is_thorough else logits
+
+
+def _last_resort(evidence: Evidence) -> np.ndarray:
+    """The finder saw nothing, so the class's silhouette stands in, or else the box."""
+    if evidence.silhouette is not None and (evidence.silhouette[evidence.depth > 1] > 0.5).any():
+        return WALL * (2 * evidence.silhouette - 1)
+    return WALL * evidence.grid.depth_in(evidence.box)
+
+
+def _bounded(logits: np.ndarray, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
+    """The logits of what lies within the bounds, and where the figure was cut."""
+    depth, grid = evidence.depth, evidence.grid
+    slack = SLACK * object_size(evidence.box) / grid.cell
     goes_on = (logits > 0) & (depth < -slack)
     cut = cv2.dilate(goes_on.view(np.uint8), np.ones((2 * int(slack) + 3,) * 2, np.uint8)) > 0
     return np.minimum(logits, WALL * depth), cut & (depth < 1)

@@ -13,6 +13,13 @@ from shapestudio.geometry.silhouettes import SUBPIXEL_BITS, fixed_point
 
 BORDER = 3
 """Cells around what a grid must hold, so that every outline closes inside it."""
+MOST_CELLS = 288
+"""Along an object's longer side: three for each logit of the coarsest finder."""
+FEWEST_CELLS = 32
+LONGEST = 1500
+"""Cells along a box that is so thin that it would otherwise have none across."""
+FINEST_CELL = 0.75
+"""Pixels. A finer grid shows no more, unless the object is tiny."""
 
 
 @dataclass(frozen=True)
@@ -76,3 +83,10 @@ class Grid:
             points = np.clip(4 * self.frame.to_working(ring), -1e6, 1e6)
             cv2.fillPoly(fine, [fixed_point(points)], 255, shift=SUBPIXEL_BITS)
         return cv2.resize(fine, self.shape[::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
+
+
+def grid_around(box: Box, reach: float, most_cells: int = MOST_CELLS) -> Grid:
+    """As fine as the object's outline needs."""
+    longer = max(box.width, box.height)
+    cell = max(longer / most_cells, min(FINEST_CELL, longer / FEWEST_CELLS))
+    return Grid.over(box.grown(reach), min(cell, max(min(box.width, box.height) / 4, longer / LONGEST)))

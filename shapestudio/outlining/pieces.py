@@ -52,11 +52,11 @@ def own_pieces(logits: np.ndarray, grid: Grid, neighbours: Sequence[Box]) -> np.
     return np.where(kept[labels], logits, -np.abs(logits))
 
 
-def with_real_holes(logits: np.ndarray, rgb: np.ndarray, solid: np.ndarray | None) -> np.ndarray:
+def with_real_holes(logits: np.ndarray, rgb: np.ndarray, *, solid: bool) -> np.ndarray:
     """A hole stays only where the background shows through, and the class is not known to be `solid`."""
     mask = logits > 0
     labels, areas = holes_of(mask)
-    kept = areas > SMALLEST * np.count_nonzero(mask)
+    kept = (areas > SMALLEST * np.count_nonzero(mask)) & (not solid)
     if not areas.any():
         return logits
     if kept.any():
@@ -66,15 +66,14 @@ def with_real_holes(logits: np.ndarray, rgb: np.ndarray, solid: np.ndarray | Non
         hole = labels == index
         # Clutter has many colours, of which a hole shows a few, so a tenth of their share in the hole will do.
         shows_through = np.minimum(_colour_shares(colours[hole]), 10 * outside).sum() > LEAST_BACKGROUND
-        is_solid = solid is not None and solid[hole].mean() > 0.5
-        kept[index] = shows_through and not is_solid and logits[hole].min() < -SURE / 2
+        kept[index] = shows_through and logits[hole].min() < -SURE / 2
     return np.where(((areas > 0) & ~kept)[labels], np.float32(SURE), logits)
 
 
 def _colour_shares(colours: np.ndarray) -> np.ndarray:
     """A histogram, blurred so that a shadow on the same surface still counts."""
     blur = np.eye(COLOUR_STEPS) * 0.6 + (np.eye(COLOUR_STEPS, k=1) + np.eye(COLOUR_STEPS, k=-1)) * 0.2
-    counts = np.bincount(colours, minlength=COLOUR_STEPS**3).reshape((COLOUR_STEPS,) * 3)
+    counts = np.bincount(colours, minlength=COLOUR_STEPS**3).astype(float)
     for _ in range(3):
-        counts = np.tensordot(counts, blur, (0, 0))
+        counts = np.tensordot(counts.reshape((COLOUR_STEPS,) * 3), blur, (0, 0))
     return counts / counts.sum()

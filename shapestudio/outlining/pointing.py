@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from shapestudio.features.analysed import AnalysedImage
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import FigureFinder
 from shapestudio.outlining import readings
@@ -9,7 +10,7 @@ from shapestudio.outlining.close_ups import CloseUp, own_frame
 from shapestudio.outlining.grid import Grid
 from shapestudio.outlining.pieces import labelled
 
-ZOOMS = (1, 3, 9)
+ZOOMS = (9, 3)
 """The whole image is looked at, and these fractions of it around the click."""
 LEAST_VIEW = 100
 """Pixels."""
@@ -18,18 +19,25 @@ CUT_PENALTY = 0.25
 """Merit that a reading loses for each side of the view that it runs into, as the background does."""
 
 
-def box_at(rgb: np.ndarray, point: np.ndarray, finder: FigureFinder) -> Box:
-    size = rgb.shape[1], rgb.shape[0]
-    best, chosen = -np.inf, Box.centred(*point, LEAST_VIEW / 4, LEAST_VIEW / 4).clipped(*size)
-    for zoom in (one for one in ZOOMS if one == 1 or max(size) / one >= LEAST_VIEW):
-        side = max(size) / zoom / (1 + 2 * finder.margin)
-        guess = Box(0, 0, *size) if zoom == 1 else Box.centred(*point, side, side)
-        close_up = CloseUp.of(rgb, own_frame(guess, finder, size), finder)
+def overview(image: AnalysedImage, finder: FigureFinder) -> CloseUp:
+    """Of the whole image."""
+    frame = own_frame(Box(0, 0, *image.size), finder, image.size)
+    return image.recall((finder.name, frame), lambda: CloseUp.of(image.picture.rgb, frame, finder))
+
+
+def box_at(image: AnalysedImage, point: np.ndarray, finder: FigureFinder) -> tuple[Box, list[CloseUp]]:
+    """Also returns the close-ups that it made, the closest first."""
+    size, (x, y) = image.size, point
+    sides = (max(size) / zoom / (1 + 2 * finder.margin) for zoom in ZOOMS if max(size) / zoom >= LEAST_VIEW)
+    frames = (own_frame(Box.centred(x, y, side, side), finder, size) for side in sides)
+    close_ups = [*(CloseUp.of(image.picture.rgb, frame, finder) for frame in frames), overview(image, finder)]
+    best, chosen = -np.inf, Box.centred(x, y, LEAST_VIEW / 4, LEAST_VIEW / 4).clipped(*size)
+    for close_up in close_ups:
         region = close_up.frame.region
         answer, covered = close_up.answer(None, np.array([[*point, 1]]), None, ())
         grid = Grid.over(region, max(region.width, region.height) / CELLS)
         options = readings.on_grid(answer, covered, grid)
-        for option, merit in zip(options, answer.confidences + readings.steadiness(options), strict=True):
+        for option, merit in zip(options, answer.confidences + list(map(readings.steadiness, options)), strict=True):
             labels, _ = labelled(option > 0)
             if label := labels[grid.cells_at(point[None])][0]:
                 box = grid.box_around(labels == label)
@@ -38,4 +46,4 @@ def box_at(rgb: np.ndarray, point: np.ndarray, finder: FigureFinder) -> Box:
                 merit -= CUT_PENALTY * (cut * np.where(np.equal(region, (0, 0, *size)), 0.2, 1)).sum()
                 if merit > best:
                     best, chosen = merit, box.clipped(*size)
-    return chosen
+    return chosen, close_ups

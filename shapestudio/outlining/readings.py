@@ -11,9 +11,12 @@ from shapestudio.outlining.pieces import without_specks
 
 CLOSE_CALL = 0.07
 """Readings whose merits differ by less than about this are mixed, which evens out their noise."""
-LENIENCE = 0.4
-"""A logit. A finder that is in doubt leaves parts out, thin ones above all, more often than it takes too much."""
-SILHOUETTE_WEIGHT = 1.0
+NOTHING = -12.0
+"""The logit of plain background."""
+
+
+def chances(logits: np.ndarray) -> np.ndarray:
+    return 0.5 + np.tanh(logits / 2) / 2
 
 
 def on_grid(answer: Answer, extent: Box, grid: Grid) -> np.ndarray:
@@ -29,12 +32,12 @@ def merits(
         return confidences
     fits = overlaps([grid.box_around(without_specks(one > 0)) for one in readings], [box, *neighbours])
     # One that fits a neighbour's box better than its own is the neighbour.
-    return confidences + 2 * fits[:, 0] - fits.max(axis=1) + steadiness(readings)
+    return confidences + 2 * fits[:, 0] - fits.max(axis=1) + list(map(steadiness, readings))
 
 
-def steadiness(readings: np.ndarray) -> np.ndarray:
-    """The overlap of each reading's masks at a strict and a lenient threshold."""
-    return np.array([np.count_nonzero(one > 1) / max(np.count_nonzero(one > -1), 1) for one in readings])
+def steadiness(logits: np.ndarray) -> float:
+    """The overlap of the masks at a strict and a lenient threshold."""
+    return int(np.count_nonzero(logits > 1)) / max(int(np.count_nonzero(logits > -1)), 1)
 
 
 def agreement(readings: np.ndarray, expected: np.ndarray) -> np.ndarray:
@@ -46,4 +49,4 @@ def agreement(readings: np.ndarray, expected: np.ndarray) -> np.ndarray:
 
 def mixed(readings: np.ndarray, merit: np.ndarray) -> np.ndarray:
     weights = np.exp((merit - merit.max()) / CLOSE_CALL)
-    return np.tensordot((weights / weights.sum()).astype(np.float32), readings, 1) + np.float32(LENIENCE)
+    return np.tensordot((weights / weights.sum()).astype(np.float32), readings, 1)

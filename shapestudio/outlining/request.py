@@ -6,15 +6,19 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from shapestudio.geometry.boxes import Box
+from shapestudio.networks.figure_finder import FigureFinder
 from shapestudio.outlining.grid import Grid
 from shapestudio.outlining.style import OutlineStyle
+
+NO_CLICKS = np.empty((0, 3))
 
 
 @dataclass(frozen=True, eq=False)
 class Request:
+    finder: FigureFinder
     box: Box
     """It covers some of the image."""
-    clicks: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
+    clicks: np.ndarray = field(default_factory=NO_CLICKS.copy)
     """(n, 3): x, y, and 1 to add or 0 to remove, in the order in which they were made."""
     polygons: tuple[np.ndarray, ...] = ()
     """The outline that it has. Only clicks change that."""
@@ -22,4 +26,9 @@ class Request:
     """A program guessed the box, so the object may reach beyond it."""
     silhouette: Callable[[Grid], np.ndarray] | None = None
     """Where its class's shape puts it, in [0, 1]."""
-    style: OutlineStyle | None = None
+    style: OutlineStyle = OutlineStyle()
+
+    @property
+    def is_plain(self) -> bool:
+        """It is a box and no more."""
+        return not (len(self.clicks) or self.polygons)

@@ -10,6 +10,14 @@ BLUR = 3.0
 """Pixels: about how far people disagree on where an edge lies. Wider gaps mean a loose box, and stay."""
 REACH = 4 * BLUR
 """Pixels from a side of the box within which the outline moves with it."""
+USUAL_INSET = 0.6
+"""Pixels. Finders count an edge's blur as the object's, and people do not. Tight boxes say better how much."""
+
+
+def inset(logits: np.ndarray, grid: Grid, pixels: float) -> np.ndarray:
+    """With the edge moved inwards by up to a pixel or so. A thin part keeps its ridge, where the slope is 0."""
+    slope = cv2.magnitude(*(cv2.Sobel(logits, -1, *axis, ksize=1, scale=0.5) for axis in ((1, 0), (0, 1))))
+    return logits - np.float32(pixels / grid.cell) * slope
 
 
 def gaps(extent: Box, box: Box) -> np.ndarray:

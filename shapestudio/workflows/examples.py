@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from statistics import median
 
 from shapestudio.annotations import AnnotatedImage
@@ -53,6 +53,7 @@ def load_examples(
             image.boxes(label),
             [analyse(box) for box in dict.fromkeys(usable)],
             image.finished,
+            partial(read_picture, image),
             [one.box for one in image.annotations if one.label == label and one.is_ignored],
             image.annotations,
         )

@@ -16,7 +16,7 @@ from shapestudio.learning.examples import Example, LearningTask, all_training_bo
 from shapestudio.learning.shape_method import learn_shape_model
 from shapestudio.learning.shapes import ShapeRecord
 from shapestudio.learning.window_method import WindowRecord, learn_window_model
-from shapestudio.networks.catalogue import Networks
+from shapestudio.networks.catalogue import Networks, choose_finder
 from shapestudio.parallel import ahead, serial_algebra
 from shapestudio.progress import Progress, Step, silent
 from shapestudio.settings import LearnSettings
@@ -64,7 +64,7 @@ def learn_classes(
     A class comes out as it would alone. Finished images without it serve as its negatives. Stages of the `earlier`
     records are taken over where they still hold. A record is large, so keep only those that will be drawn.
     """
-    networks = Networks()
+    networks = Networks(figure=choose_finder(settings.networks).name) if settings.method == "combined" else Networks()
     networks.require()
     shapes = [shape for one in earlier for shape in (one.shapes if isinstance(one, CombinedRecord) else [one])]
     done = 0

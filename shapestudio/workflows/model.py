@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from shapestudio.annotations import Annotation
 from shapestudio.detection.model import ClassModel
-from shapestudio.detection.outlines import trace
+from shapestudio.detection.outlines import require_on_image
 from shapestudio.detection.search import detect
 from shapestudio.errors import InputError
 from shapestudio.features.analysed import AnalysedImage
@@ -21,6 +22,7 @@ from shapestudio.io.pictures import with_edges
 from shapestudio.parallel import serial_algebra
 from shapestudio.settings import DetectSettings
 from shapestudio.workflows.inputs import AnyPath
+from shapestudio.workflows.outlining import ObjectOutliner, outline_annotations, tracer_for
 
 Image = np.ndarray | AnyPath
 
@@ -68,22 +70,28 @@ class Model:
         return [one.annotation() for one in found]
 
     def trace(
-        self, image: Image, boxes: Sequence[Sequence[float]], *, edges: Image | None = None, **settings: Any
+        self,
+        image: Image,
+        boxes: Sequence[Sequence[float]],
+        *,
+        clicks: Sequence[ArrayLike | None] | None = None,
+        networks: str = "auto",
+        edges: Image | None = None,
+        **settings: Any,
     ) -> list[Annotation]:
-        """An outline for each box (left, top, right, bottom), by the class that fits it best."""
-        classes, chosen, analysed = ready(self), DetectSettings(**settings), AnalysedImage(_picture(image, edges))
+        """An outline for each box (left, top, right, bottom), by the class that fits it best. See `outline`."""
+        tracer = tracer_for(dict(zip(self.labels, self.classes, strict=True)), networks, DetectSettings(**settings))
+        analysed = AnalysedImage(_picture(image, edges))
 
-        def best_class(box: Box) -> ClassModel:
-            if len(classes) == 1 or not box.clipped(*analysed.size).area > 0:
-                return classes[0]
-            return max(
-                classes,
-                key=lambda one: one.fit_box(analysed.around(box, one.networks.feature_network), box, chosen).score,
-            )
+        def best_class(box: Box) -> str:
+            def score(one: ClassModel) -> float:
+                return one.fit_box(analysed.around(box, one.networks.feature_network), box, tracer.settings).score
+
+            return (self.classes[0] if len(self.classes) == 1 else max(self.classes, key=score)).label
 
         with serial_algebra():
-            traced = trace([(best_class(box), box) for box in map(Box.around, boxes)], analysed, settings=chosen)
-        return [one.annotation() for one in traced]
+            given = zip(_boxes(boxes, analysed.size), _clicks(clicks, len(boxes)), strict=True)
+            return list(tracer.trace(analysed, [Annotation(best_class(box), box, clicks=own) for box, own in given]))
 
     def save(self, path: AnyPath) -> None:
         save_models(self.classes, Path(path))
@@ -96,6 +104,33 @@ class Model:
 
 def load(path: AnyPath) -> Model:
     return Model(*load_models(Path(path)))
+
+
+def outline(
+    image: Image,
+    boxes: Sequence[Sequence[float] | None],
+    *,
+    clicks: Sequence[ArrayLike | None] | None = None,
+    label: str = "object",
+    networks: str = "auto",
+) -> list[Annotation]:
+    """An outline for each box (left, top, right, bottom), without a model.
+
+    `clicks` has for each box None, or rows of x, y, and 1 to add or 0 to remove. A box may be None if its first click
+    adds: it is then the object under that click.
+    """
+    analysed, rows = AnalysedImage(_rgb(image)), _clicks(clicks, len(boxes))
+    given = _boxes([box for box in boxes if box is not None], analysed.size)
+    boxed = (own for box, own in zip(boxes, rows, strict=True) if box is not None)
+    objects = [Annotation(label, box, clicks=own) for box, own in zip(given, boxed, strict=True)]
+    traced = iter(outline_annotations(analysed, objects, networks=networks))
+
+    def pointed(own: np.ndarray | None) -> Annotation:
+        if own is None or not own[0, 2]:
+            raise InputError("an object without a box needs a first click that adds")
+        return ObjectOutliner.at_click(analysed, own[0, 0], own[0, 1], label, given, networks=networks).outlined(own)
+
+    return [pointed(own) if box is None else next(traced) for box, own in zip(boxes, rows, strict=True)]
 
 
 def ready(*models: Model) -> list[ClassModel]:
@@ -117,6 +152,29 @@ def _facts(model: ClassModel) -> dict[str, Any]:
         "sources": list(origin.sources),
         "settings": origin.settings.in_use() if origin.settings else {},
     }
+
+
+def _boxes(boxes: Sequence[Sequence[float]], size: tuple[int, int]) -> list[Box]:
+    made = list(map(Box.around, boxes))
+    for box in made:
+        require_on_image(box, size)
+    return made
+
+
+def _clicks(clicks: Sequence[ArrayLike | None] | None, count: int) -> list[np.ndarray | None]:
+    problem = InputError("clicks must hold, for each box, None or rows of x, y, and 1 to add or 0 to remove")
+    try:
+        rows = [np.array([] if one is None else one, float) for one in ([None] * count if clicks is None else clicks)]
+    except (TypeError, ValueError):
+        raise problem from None
+    valid = (
+        one.shape[1:] == (3,) and np.isfinite(one).all() and np.isin(one[:, 2], (0, 1)).all()
+        for one in rows
+        if one.size
+    )
+    if len(rows) != count or not all(valid):
+        raise problem
+    return [one if one.size else None for one in rows]
 
 
 def _picture(image: Image, edges: Image | None) -> Picture:

@@ -29,7 +29,7 @@ def download_networks(source: str | PathLike[str] | None = None, progress: Progr
     """
     if source is not None and not Path(source).is_dir():
         raise InputError(f"{source}: is not a folder")
-    stage, before = "Downloading megabytes" if source is None else "Copying megabytes", 0
+    stage, before = "Downloading" if source is None else "Copying", 0
 
     def advance(come: int) -> None:
         progress(Step(stage, round((before + come) / MEGABYTE), DOWNLOAD_MEGABYTES))

@@ -1,23 +1,36 @@
 """Outlining while someone watches: a box as it is drawn, an object under a click, and corrections."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from shapestudio.annotations import Annotation
 from shapestudio.detection.model import ClassModel
-from shapestudio.detection.tracing import request_for, trace_annotations, with_figure
-from shapestudio.errors import InputError
+from shapestudio.detection.tracing import Tracer, with_figure
 from shapestudio.features.analysed import AnyImage, analysed
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.catalogue import choose_finder
-from shapestudio.outlining.figures import NO_CLICKS
-from shapestudio.outlining.objects import Corrector
-from shapestudio.outlining.pointing import box_at
+from shapestudio.outlining.close_ups import CloseUp
+from shapestudio.outlining.corrector import Corrector
+from shapestudio.outlining.pointing import box_at, overview
+from shapestudio.outlining.request import NO_CLICKS
 from shapestudio.parallel import serial_algebra
 from shapestudio.progress import Progress, silent
+from shapestudio.settings import DetectSettings
+
+
+def tracer_for(
+    models: Mapping[str, ClassModel], networks: str = "auto", settings: DetectSettings = DetectSettings()
+) -> Tracer:
+    """With `auto` each model keeps the networks that it was learned with. A missing one is an error at once."""
+    finder = choose_finder(networks)
+    if networks != "auto":
+        models = {label: one.with_finder(finder) for label, one in models.items()}
+    for needed in {one.networks for one in models.values()}:
+        needed.require()
+    return Tracer(finder, models, settings)
 
 
 class ObjectOutliner:
@@ -33,13 +46,16 @@ class ObjectOutliner:
         neighbours: Sequence[Box] = (),
         model: ClassModel | None = None,
         networks: str = "auto",
+        *,
+        pointed: Sequence[CloseUp] = (),
     ) -> None:
-        image = analysed(image)
-        if not annotation.box.clipped(*image.size).area > 0:
-            raise InputError(f"the box {tuple(annotation.box)} covers nothing of the image")
-        self._annotation, self._size, self._lock = annotation, image.size, threading.Lock()
+        """`pointed` are the close-ups in which a click found the box."""
+        image, tracer = analysed(image), tracer_for({annotation.label: model} if model else {}, networks)
+        self._size, self._is_pointed, self._lock = image.size, bool(pointed), threading.Lock()
         with serial_algebra():
-            self._corrector = Corrector(image.picture.rgb, request_for(annotation), neighbours, choose_finder(networks))
+            self._annotation, request = tracer.plan(image, annotation)
+            spare = pointed if request.finder == tracer.finder else ()
+            self._corrector = Corrector(image.picture.rgb, replace(request, guessed=bool(pointed)), neighbours, spare)
             self._corrector.prepare()
 
     @classmethod
@@ -53,11 +69,12 @@ class ObjectOutliner:
         model: ClassModel | None = None,
         networks: str = "auto",
     ) -> "ObjectOutliner":
-        """For the object under a point. Its annotation has a box around the outline, and that one click."""
+        """For the object under a point. Its annotation has that one click, and a box that follows the outline."""
         image = analysed(image)
         with serial_algebra():
-            box = box_at(image.picture.rgb, np.clip([x, y], 0, image.size), choose_finder(networks))
-        return cls(image, Annotation(label, box, clicks=np.array([[x, y, 1.0]])), neighbours, model, networks)
+            box, close_ups = box_at(image, np.clip([x, y], 0, image.size), choose_finder(networks))
+        one = Annotation(label, box, clicks=np.array([[x, y, 1.0]]))
+        return cls(image, one, neighbours, model, networks, pointed=close_ups)
 
     def outlined(self, clicks: np.ndarray | None = None) -> Annotation:
         """After these clicks (n, 3), by default the annotation's own. The same clicks always give the same outline."""
@@ -65,7 +82,13 @@ class ObjectOutliner:
         if clicks is not None:
             one = replace(one, clicks=np.reshape(clicks, (-1, 3)).astype(float) if len(clicks) else None)
         with self._lock, serial_algebra():
-            return with_figure(one, self._corrector.after(NO_CLICKS if one.clicks is None else one.clicks), self._size)
+            one = with_figure(one, self._corrector.after(NO_CLICKS if one.clicks is None else one.clicks), self._size)
+        return replace(one, box=Box.around(np.vstack(one.polygons))) if self._is_pointed and one.polygons else one
+
+
+def prepare_image(image: AnyImage, networks: str = "auto") -> None:
+    """Do now what would otherwise delay a click on a new object. An `AnalysedImage` remembers it."""
+    overview(analysed(image), choose_finder(networks))
 
 
 def outline_annotations(
@@ -74,7 +97,10 @@ def outline_annotations(
     models: Sequence[ClassModel] = (),
     networks: str = "auto",
     progress: Progress = silent,
+    *,
+    others: Sequence[Box] = (),
 ) -> tuple[Annotation, ...]:
-    """All of one image's annotations, in order. Those without an outline get one, and clicks are obeyed."""
+    """In order. Those without an outline get one, and clicks are obeyed. `others` are the image's other boxes."""
     with serial_algebra():
-        return trace_annotations(analysed(image), annotations, {one.label: one for one in models}, networks, progress)
+        tracer = tracer_for({one.label: one for one in models}, networks)
+        return tracer.trace(analysed(image), annotations, others, progress)

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from shapestudio.detection.outlines import outline_all
 from shapestudio.errors import InputError
 from shapestudio.features.analysed import AnalysedImage
 from shapestudio.geometry.boxes import Box, overlaps
@@ -117,7 +118,7 @@ def test_an_outline_may_lead_beyond_a_box_that_ends_short(models):
     scene, model = draw_scene(41), models["combined"]
     (found,), true = model.detect(scene.rgb), scene.objects[0].box
     short = replace(found, box=true._replace(right=true.right - 0.045 * true.size))
-    outlined = model.outline(short, AnalysedImage(scene.rgb), given=False)
+    (outlined,) = outline_all([(model, short)], AnalysedImage(scene.rgb))
     assert outlined.box.right == pytest.approx(true.right, abs=2)
     assert outlined.box.contains(np.concatenate(outlined.polygons)).all()
 

@@ -57,11 +57,11 @@ def test_the_pose_of_a_mirror_image_is_a_reflection(learned_fish):
 
 
 def test_a_loser_is_never_outlined(learned_fish, monkeypatch):
-    fish, outlined, outline = learned_fish["combined"].model, [], CombinedModel.outline
+    fish, outlined, request = learned_fish["combined"].model, [], CombinedModel.request
     monkeypatch.setattr(
         CombinedModel,
-        "outline",
-        lambda self, *given, **more: outlined.append(self.label) or outline(self, *given, **more),
+        "request",
+        lambda self, *given, **more: outlined.append(self.label) or request(self, *given, **more),
     )
     carp = replace(fish, label="carp", scorer=fish.scorer.centred(0.5, 1))
     assert [one.label for one in search.detect([carp, fish], draw_scene(41).rgb)] == outlined == ["fish"]
@@ -140,7 +140,7 @@ def test_crowds_and_difficult_objects_are_neither_learned_from_nor_background(tm
 
 
 def test_a_window_inside_a_crowd_is_no_background():
-    example = Example("a", (900, 900), None, None, [Box(600, 600, 800, 800)], [], True, [Box(0, 0, 500, 500)])
+    example = Example("a", (900, 900), None, None, [Box(600, 600, 800, 800)], [], True, None, [Box(0, 0, 500, 500)])
     windows = [Box(100, 100, 150, 150), Box(620, 620, 670, 670), Box(600, 100, 650, 150), Box(590, 590, 790, 790)]
     assert example.is_background(windows).tolist() == [False, True, True, False]
     assert example.is_clutter(windows).tolist() == [False, False, True, False]

@@ -1,6 +1,7 @@
 """The default model: windows propose, the shape is matched to the promising few, and a verifier scores the match."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -23,6 +24,11 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Stance
 from shapestudio.matching.rpm import Match
 from shapestudio.networks.features import FIRST_FEATURES
+from shapestudio.networks.figure_finder import FigureFinder
+from shapestudio.networks.first_figure import FIRST_FIGURE
+from shapestudio.outlining.grid import Grid
+from shapestudio.outlining.request import Request
+from shapestudio.outlining.style import OutlineStyle
 from shapestudio.progress import Progress, reported, silent
 from shapestudio.settings import DetectSettings
 
@@ -63,6 +69,7 @@ class CombinedModel(ClassModel):
     rotation: float
     """They were turned by up to this many radians."""
     shortlist: Shortlist = Shortlist()
+    style: OutlineStyle = OutlineStyle()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -124,9 +131,42 @@ class CombinedModel(ClassModel):
         match = self.templates[peak.view].match(
             contours, peak.placement, constraint=settings.constraint, schedule=self.schedule
         )
-        return self._judged(match, peak, contours, always=always)
+        return self._judged(match, peak, contours, looks=True if always else None)
 
     def fit_box(self, contours: Contours, box: Box, settings: DetectSettings) -> Detection:
+        return self._fitted(contours, box, settings, self.shortlist.starts_in_a_box, close_up=True)
+
+    @property
+    def finder(self) -> FigureFinder | None:
+        return None if self.networks.finder is FIRST_FIGURE else self.networks.finder
+
+    def with_finder(self, finder: FigureFinder) -> "CombinedModel":
+        if finder == self.finder:
+            return self
+        return replace(self, networks=replace(self.networks, figure=finder.name), style=self.style.for_any_finder())
+
+    def guide(self, contours: Contours, box: Box, settings: DetectSettings, *, hurried: bool) -> Detection:
+        if self.finder is None:
+            return self.fit_box(contours, box, settings)
+        return self._fitted(contours, box, settings, 1 if hurried else self.shortlist.starts_in_a_box, close_up=False)
+
+    def request(self, candidate: Detection, *, given: bool) -> Request | None:
+        if (
+            self.finder is None
+            or candidate.match is None
+            or not (given or candidate.score >= self.shortlist.worthwhile)
+        ):
+            return None
+        silhouette = self.silhouette_of(candidate)
+        return Request(self.finder, candidate.box, guessed=not given, silhouette=silhouette, style=self.style)
+
+    def silhouette_of(self, candidate: Detection) -> Callable[[Grid], np.ndarray] | None:
+        match, silhouette = candidate.match, self.views[candidate.peak.view].silhouette
+        return None if match is None else lambda grid: silhouette.laid_on(match, grid.frame, grid.shape)
+
+    def _fitted(
+        self, contours: Contours, box: Box, settings: DetectSettings, count: int, *, close_up: bool
+    ) -> Detection:
         """The window scores of all views and stances say which few starts are worth matching."""
         cells, starts = contours.cells, []
         for index, view in enumerate(self.views):
@@ -134,15 +174,18 @@ class CombinedModel(ClassModel):
                 placement = view.template.placed_in(box, stance)
                 value = view.window.score(describe(cells, view.window.grid, placement))
                 starts.append(Peak(placement, value, box, index))
-        best = sorted(starts, key=lambda peak: -peak.value)[: self.shortlist.starts_in_a_box]
+        best = sorted(starts, key=lambda peak: -peak.value)[:count]
         matches = [
             self.templates[one.view].match(contours, one.placement, constraint=settings.constraint, schedule=IN_A_BOX)
             for one in best
         ]
-        judged = [self._judged(match, peak, contours)[0] for match, peak in zip(matches, best, strict=True)]
+        judged = [
+            self._judged(match, peak, contours, looks=close_up)[0] for match, peak in zip(matches, best, strict=True)
+        ]
         return max(judged, key=lambda one: self.scorer.logit(one.terms))
 
     def outline(self, candidate: Detection, image: AnalysedImage, *, given: bool) -> Detection:
+        """By the first figure network, as models of format 1 do."""
         match, box, silhouette = candidate.match, candidate.box, self.views[candidate.peak.view].silhouette
         if match is None or not (given or candidate.score >= self.shortlist.worthwhile):
             return super().outline(candidate, image, given=given)
@@ -154,15 +197,18 @@ class CombinedModel(ClassModel):
         return replace(candidate, box=around, outline=outline)
 
     def _judged(
-        self, match: Match, peak: Peak, contours: Contours, *, always: bool = True
+        self, match: Match, peak: Peak, contours: Contours, *, looks: bool | None
     ) -> tuple[Detection, np.ndarray | None]:
+        """`looks` says whether it gets a close-up. With None, it does if that could save it."""
         view, rules, close_up = self.views[peak.view], self.shortlist, None
         terms = shape_terms(match) | {
             "whole chains": whole_chains(match, contours),
             "window": peak.value,
             "close-up": rules.hopeless,
         }
-        if always or self.scorer(terms | {"close-up": peak.value + rules.surprise}) > rules.worthwhile:
+        if looks is None:
+            looks = self.scorer(terms | {"close-up": peak.value + rules.surprise}) > rules.worthwhile
+        if looks:
             close_up = describe_close_up(contours, view.close_up.grid, view.template.placement_of(match))
             terms["close-up"] = view.close_up.score(close_up)
         return Detection(self.label, view.template.box_around(match), self.scorer(terms), peak, terms, match), close_up

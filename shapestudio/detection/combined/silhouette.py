@@ -9,6 +9,7 @@ from shapestudio.detection.results import outline_through
 from shapestudio.errors import require
 from shapestudio.features.contours import Contours
 from shapestudio.features.figure import find_figure
+from shapestudio.features.frames import Frame
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.outline import Outline
 from shapestudio.matching.rpm import Match
@@ -36,12 +37,12 @@ class Silhouette:
             "a silhouette",
         )
 
-    def laid_on(self, match: Match, contours: Contours) -> np.ndarray:
-        """Over the working pixels of the contours, deformed as the match is."""
-        height, width = contours.boundaries.shape
+    def laid_on(self, match: Match, frame: Frame, shape: tuple[int, ...]) -> np.ndarray:
+        """Over the working pixels of a frame, deformed as the match is."""
+        height, width = shape
         rows, columns = height // COARSE_STEP + 1, width // COARSE_STEP + 1
         pixels = (np.dstack(np.meshgrid(np.arange(columns), np.arange(rows))).reshape(-1, 2) + 0.5) * COARSE_STEP
-        local = match.placement.to_model(contours.frame.to_image(pixels))
+        local = match.placement.to_model(frame.to_image(pixels))
         places = warp(local, match.deformed[::2], match.shape.points[::2], stiffness=STIFFNESS)
         cells = (
             (places / CELL + np.divide(self.values.shape[::-1], 2) - 0.5).astype(np.float32).reshape(rows, columns, 2)
@@ -54,7 +55,7 @@ class Silhouette:
         )
 
     def outline(self, match: Match, contours: Contours, box: Box) -> Outline:
-        guide = self.laid_on(match, contours)
+        guide = self.laid_on(match, contours.frame, contours.boundaries.shape)
         figure = find_figure(contours, box, guide)
         outline = figure.outline()
         holds = outline.polygons and (guide * figure.mask).sum() >= LEAST_SHARE * guide.sum()

@@ -41,6 +41,17 @@ class Shortlist(Record, frozen=True):
     starts_in_a_box: int
 
 
+class OutlineStyle(Record, frozen=True):
+    tightness: float | None
+    regularity: float
+    margins: tuple[float, float]
+    drawn: int
+    solid: bool
+    inset: float | None
+    appearance: Array | None
+    correction: Array | None
+
+
 class CellFilter(Record, frozen=True):
     box: Box
     weights: Array
@@ -71,6 +82,7 @@ class CombinedModel(Model, frozen=True, tag="combined"):
     either_way: bool
     rotation: float
     shortlist: Shortlist
+    style: OutlineStyle
 
 
 class ShapeModel(Model, frozen=True, tag="shape"):
@@ -118,6 +130,7 @@ def upgraded(kind: str, old: version_1.Model) -> Model:
             "worthwhile": 0.05,
             "starts_in_a_box": 3,
         }
+        fields["style"] = OutlineStyle(None, 0.0, (0.0, 0.0), 0, False, None, None, None)
         for view in fields["views"]:
             view["window"]["cell"] = view["close_up"]["cell"] = 1 / 6
     return record_of(fields)

@@ -8,7 +8,7 @@ import numpy as np
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import Answer, Prompts
 from shapestudio.networks.large import sessions
-from shapestudio.networks.large.weights import SAM
+from shapestudio.networks.large.weights import DINO, SAM
 
 SIDE = 448
 CELLS = SIDE // 16
@@ -17,6 +17,10 @@ TOP_LEFT, BOTTOM_RIGHT = 2, 3
 """SAM's kinds of point, after 0 for a click that removes and 1 for one that adds."""
 REACH = 0.15
 """How far beyond the box and the clicks logits are made, as a share of their extent."""
+FAR_STEP = 2
+"""Of the cells far from the object, the decoder sees one in so many along each axis, in a third of the time."""
+LENIENCE = 0.3
+"""A logit. When in doubt SAM leaves parts out, thin ones above all, more often than it takes too much."""
 SUREST = 1e-5
 """A silhouette's 0 and 1 stand for logits of about ±11, as in SAM's own masks."""
 
@@ -29,7 +33,9 @@ class Sam:
     fixed_side: int = SIDE
 
     def require(self) -> None:
+        """A class that is outlined with it keeps its appearance in DINOv2's terms."""
         SAM.require()
+        DINO.require()
 
     def encode(self, rgb: np.ndarray) -> "SamEncoding":
         height, width = rgb.shape[:2]
@@ -63,12 +69,22 @@ class SamEncoding:
             "sam_decoder.onnx",
             SAM,
             **self.maps,
-            first=first[::-1].astype(np.int64),
-            last=last[::-1].astype(np.int64),
+            seen=_seen_cells(first.astype(int), last.astype(int)),
+            window=(last - first)[::-1].astype(np.int64),
             points=points.astype(np.float32),
             kinds=kinds.astype(np.int64),
             mask=mask,
             has_mask=np.array([prompts.silhouette is not None], np.float32),
         )
         extent = Box.around(np.array([first, last]) / CELLS * self.size)
-        return Answer((features @ readers.T).transpose(2, 0, 1), confidences[0], features.transpose(2, 0, 1), extent)
+        logits = (features @ readers.T).transpose(2, 0, 1) + np.float32(LENIENCE)
+        return Answer(logits, confidences[0], features.transpose(2, 0, 1), extent)
+
+
+def _seen_cells(first: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """Those of the window from `first` up to `last`, then those around it."""
+    (left, top), (right, bottom) = first, last
+    cells, around = np.arange(CELLS**2, dtype=np.int64).reshape(CELLS, CELLS), np.zeros((CELLS, CELLS), bool)
+    around[::FAR_STEP, ::FAR_STEP] = around[max(top - 1, 0) : bottom + 1, max(left - 1, 0) : right + 1] = True
+    around[top:bottom, left:right] = False
+    return np.concatenate([cells[top:bottom, left:right], cells[around]], axis=None)

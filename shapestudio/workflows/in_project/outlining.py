@@ -42,6 +42,9 @@ def outline_marks(
         replace(project.source(image_id), annotations=tuple(_bare(mark) for mark in own), source_id=image_id)
         for image_id, own in by_image.items()
     ]
+    others: dict[object, list[Box]] = {
+        key: _other_boxes(project, key, {mark.id for mark in own}) for key, own in by_image.items()
+    }
     found: dict[int, Annotation] = {}
     skipped: list[str] = []
 
@@ -49,7 +52,9 @@ def outline_marks(
         progress(Step("Outlining", len(found), len(marks)))
 
     def task(image: AnnotatedImage, picture: "Picture") -> AnnotatedImage:
-        outlined = outline_annotations(picture, image.annotations, models, _networks(), report)
+        outlined = outline_annotations(
+            picture, image.annotations, models, _networks(), report, others=others[image.source_id]
+        )
         return replace(image, annotations=outlined)
 
     for result, own in zip(run_batch(task, images), by_image.values(), strict=True):
@@ -83,7 +88,9 @@ class ImageOutliner:
         if mark:
             self._ready_for(mark)
         else:
-            _ = self._image.analysed
+            from shapestudio.workflows.outlining import prepare_image
+
+            prepare_image(self._image.analysed, _networks())
 
     def in_box(self, mark: Mark, progress: Progress) -> Annotation:
         """An outline in place of any that it has."""
