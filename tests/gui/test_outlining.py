@@ -8,7 +8,7 @@ from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.io.model_file import model_to_bytes
 from shapestudio.project import create_project
 from shapestudio.workflows.synthetic import LABEL
-from tests.gui.driver import job_threads, wait_until, write_pictures
+from tests.gui.driver import RIGHT, job_threads, wait_until, write_pictures
 from tests.project.support import contents
 
 
@@ -100,3 +100,26 @@ def test_a_drawn_outline_is_replaced_only_when_confirmed_and_the_rest_of_the_obj
         {"track": 7},
         said["keypoints"].tolist(),
     )
+
+
+def test_only_a_persons_outlines_teach_the_next_model(start, fish, tmp_path):
+    bare = (replace(one, annotations=(Annotation(LABEL, one.boxes(LABEL)[0]),)) for one in fish.training[:3])
+    create_project(tmp_path / "bare.shapestudio", replace(fish.data, images=tuple(bare))).close()
+    user = start(tmp_path / "bare.shapestudio")
+    project = user.session.project
+
+    def learned():
+        user.press("Ctrl+L", "Alt+1")
+        return project.models.data(project.models.all()[0].id)
+
+    first = learned()
+    user.commands["outline_all"].trigger()
+    user.settle()
+    assert not project.is_stale(project.models.all()[0])
+    assert learned() == first
+    for image in fish.training[:3]:
+        user.press("Q", "Ctrl+A")
+        user.click(image.boxes(LABEL)[0].centre, button=RIGHT)
+        user.press("Esc", "D")
+    assert project.is_stale(project.models.all()[0])
+    assert learned() != first
