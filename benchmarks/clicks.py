@@ -37,7 +37,7 @@ LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 class Hand:
     def __init__(self, window: MainWindow) -> None:
         self.window, self.page = window, window.page
-        self.times: dict[str, list[float]] = defaultdict(list)
+        self.times: dict[str, list[tuple[float, float]]] = defaultdict(list)
 
     def settle(self) -> None:
         while QApplication.processEvents() or self.window.session.jobs.running:
@@ -48,12 +48,12 @@ class Hand:
         first, last = (QPointF(*canvas.view.to_widget(point)).toPoint() for point in (start, end))
         QTest.mousePress(canvas, button, pos=first)
         QTest.mouseMove(canvas, last)
-        began = time.perf_counter()
+        began = time.perf_counter(), time.process_time()
         QTest.mouseRelease(canvas, button, pos=last)
         while QApplication.processEvents() or self.page.live_outliner.is_working:
             time.sleep(0.0005)
         QApplication.processEvents()  # The frame that shows it.
-        self.times[name].append(1000 * (time.perf_counter() - began))
+        self.times[name].append((time.perf_counter() - began[0], time.process_time() - began[1]))
         self.settle()
 
     def outline(self, box: Box, rng: np.random.Generator) -> None:
@@ -105,11 +105,12 @@ def main() -> None:
             window.session.step(1)
         window.close()
     application.quit()
-    print(
-        f"| {'Large' if large_networks_present() else 'Small'} networks, ms | Median | 95% | Worst |\n|---|---|---|---|"
-    )
+    size = "Large" if large_networks_present() else "Small"
+    print(f"| {size} networks, ms | Median | 95% | Worst | Median processor time |\n|---|---|---|---|---|")
     for what, times in hand.times.items():
-        print(f"| {what} | {' | '.join(f'{one:.0f}' for one in np.percentile(times, (50, 95, 100)))} |")
+        waited, computed = 1000 * np.transpose(times)
+        cells = (*np.percentile(waited, (50, 95, 100)), np.median(computed))
+        print(f"| {what} | {' | '.join(f'{one:.0f}' for one in cells)} |")
 
 
 if __name__ == "__main__":
