@@ -113,7 +113,8 @@ def sam_decoder(g: Graph) -> None:
         return g.linear(x, f"{name}.proj_out", rounded=not layers)
 
     def added(x: str, more: str, name: str) -> str:
-        return g.norm(g("Add", x, more), name, 1e-5)
+        # After an Add, onnxruntime would fuse the two into a slower kernel.
+        return g.norm(g("Sum", x, more), name, 1e-5)
 
     def doubled(x: str, name: str, skip: str, channels: int) -> str:
         """A transposed convolution, which leaves each token's four quarters one after the other."""

@@ -17,6 +17,7 @@ from shapestudio.errors import require
 from shapestudio.features.analysed import AnalysedImage, AnyImage
 from shapestudio.features.contours import Contours
 from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.outline import Outline
 from shapestudio.matching.rpm import Schedule
 from shapestudio.networks.catalogue import Networks
 from shapestudio.networks.figure_finder import FigureFinder
@@ -89,12 +90,20 @@ class ClassModel(ABC):
         """A model that outlines by its shape alone stays as it is."""
         return self
 
-    def guide(self, contours: Contours, box: Box, settings: DetectSettings, *, hurried: bool) -> Detection:
+    def guide(self, contours: Contours, box: Box, settings: DetectSettings) -> Detection:
         """As much of `fit_box` as outlining needs."""
         return self.fit_box(contours, box, settings)
 
     def request(self, candidate: Detection, *, given: bool) -> Request | None:
         """What to ask of its finder. With None, `outline` is the way."""
+        return None
+
+    def request_for(self, box: Box) -> Request | None:
+        """As `request`, without matching first. `match_outline` then makes up for that."""
+        return None
+
+    def match_outline(self, outline: Outline, box: Box, settings: DetectSettings) -> Detection | None:
+        """The shape matched to an outline that is known."""
         return None
 
     def outline(self, candidate: Detection, image: AnalysedImage, *, given: bool) -> Detection:

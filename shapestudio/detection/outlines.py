@@ -9,7 +9,7 @@ from shapestudio.errors import InputError
 from shapestudio.features.analysed import AnalysedImage, AnyImage, analysed
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.outlining.figures import Found
-from shapestudio.outlining.objects import CROWD, find_all
+from shapestudio.outlining.objects import find_all
 from shapestudio.outlining.request import Request
 from shapestudio.progress import Progress, reported, silent
 from shapestudio.settings import DetectSettings
@@ -53,15 +53,15 @@ def trace(
 ) -> list[Detection]:
     """An outline for the object in each box, by its model. The boxes come back as they were given."""
     image = analysed(image)
-    fitted = [(model, fit(model, box, image, settings, len(boxes))) for model, box in boxes]
+    fitted = [(model, fit(model, box, image, settings)) for model, box in boxes]
     return outline_all(fitted, image, given=True)
 
 
-def fit(model: "ClassModel", box: Box, image: AnalysedImage, settings: DetectSettings, among: int = 1) -> Detection:
-    """The model matched into one of so many given boxes."""
+def fit(model: "ClassModel", box: Box, image: AnalysedImage, settings: DetectSettings) -> Detection:
+    """The model matched into a given box."""
     require_on_image(box, image.size)
     contours = image.around(box, model.networks.feature_network)
-    return replace(model.guide(contours, box, settings, hurried=among >= CROWD), box=box)
+    return replace(model.guide(contours, box, settings), box=box)
 
 
 def require_on_image(box: Box, size: tuple[int, int]) -> None:

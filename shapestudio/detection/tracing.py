@@ -10,9 +10,10 @@ from shapestudio.detection.model import ClassModel
 from shapestudio.detection.outlines import fit, require_on_image
 from shapestudio.features.analysed import AnalysedImage
 from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.outline import Outline
 from shapestudio.networks.figure_finder import FigureFinder
 from shapestudio.outlining.figures import Found
-from shapestudio.outlining.objects import find_all
+from shapestudio.outlining.objects import CROWD, find_all
 from shapestudio.outlining.request import NO_CLICKS, Request
 from shapestudio.progress import Progress, reported, silent
 from shapestudio.settings import DetectSettings
@@ -37,16 +38,20 @@ class Tracer:
         wanted = [
             one for one in annotations if is_traceable(one, image.size) and (has_clicks(one) or not one.has_outline)
         ]
+        # Matching to an outline takes a quarter of the time of matching to the image, and a crowd gains little by that.
+        hurried = {one: self._hurried(one) for one in wanted if len(wanted) >= CROWD}
         plans = {
-            one: self.plan(image, one, len(wanted)) for one in reported(wanted, "Outlining", len(wanted), progress)
+            one: (_unscored(one), request) if (request := hurried.get(one)) else self.plan(image, one)
+            for one in reported(wanted, "Outlining", len(wanted), progress)
         }
         asked = [request for _, request in plans.values() if len(request.clicks) or not request.polygons]
         boxes = [*others, *(one.box for one in annotations if not one.crowd)]
         figures = dict(zip(asked, find_all(image.picture.rgb, asked, boxes, progress), strict=True))
         traced = {one: with_figure(begun, figures.get(request), image.size) for one, (begun, request) in plans.items()}
+        traced |= {one: self._matched(traced[one]) for one, request in hurried.items() if request}
         return tuple(traced.get(one, one) for one in annotations)
 
-    def plan(self, image: AnalysedImage, one: Annotation, among: int = 1) -> tuple[Annotation, Request]:
+    def plan(self, image: AnalysedImage, one: Annotation) -> tuple[Annotation, Request]:
         """The annotation with what its model says of it, and what is left to ask of a finder."""
         require_on_image(one.box, image.size)
         model, clicks = self.models.get(one.label), NO_CLICKS if one.clicks is None else one.clicks
@@ -54,12 +59,21 @@ class Tracer:
             return one, Request((model and model.finder) or self.finder, one.box, clicks, one.polygons)
         if model is None:
             return _unscored(one), Request(self.finder, one.box, clicks)
-        fitted = fit(model, one.box, image, self.settings, among)
+        fitted = fit(model, one.box, image, self.settings)
         if request := model.request(fitted, given=True):
             return _unscored(one.outlined_as(fitted.annotation())), replace(request, clicks=clicks)
         outline = model.outline(fitted, image, given=True).outline.clipped(image.size)
         one = one.outlined_as(replace(fitted, outline=outline).annotation())
         return one, Request(self.finder, one.box, clicks, one.polygons)
+
+    def _hurried(self, one: Annotation) -> Request | None:
+        model = self.models.get(one.label)
+        return model.request_for(one.box) if model and not has_clicks(one) else None
+
+    def _matched(self, one: Annotation) -> Annotation:
+        outline = Outline(one.strokes, one.polygons)
+        found = self.models[one.label].match_outline(outline, one.box, self.settings)
+        return one.outlined_as(replace(found, score=one.score or 0, outline=outline).annotation()) if found else one
 
 
 def is_traceable(one: Annotation, size: tuple[int, int]) -> bool:

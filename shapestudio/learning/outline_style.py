@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from shapestudio.learning.examples import each, spread
 from shapestudio.outlining import readings, snapping
-from shapestudio.outlining.evidence import Evidence
+from shapestudio.outlining.evidence import Effort, Evidence
 from shapestudio.outlining.figures import Found, reconsidered
 from shapestudio.outlining.pieces import holes_of, without_specks
 from shapestudio.outlining.style import MOST_INSET, OutlineStyle
@@ -68,8 +68,10 @@ def learn_style(studied: Sequence[Studied], progress: Progress) -> OutlineStyle:
     style = OutlineStyle(
         snapping.tightness(gaps), _regularity(teachers), (across, down), len(drawn), _fills_holes(drawn)
     )
-    style = replace(style, inset=_inset(style, gaps, drawn))
-    if described := spread([one for one in teachers if one.evidence.is_thorough], DESCRIBED):
+    style = replace(
+        style, inset=_inset(style, gaps, drawn), slender=2 * sum(one.found.is_slender for one in studied) > len(studied)
+    )
+    if described := spread([one for one in teachers if one.evidence.effort == Effort.FULL], DESCRIBED):
         list(each(lambda one: one.evidence.tokens, described, "Learning the appearance", progress))
         style = replace(style, appearance=_appearance(described))
     samples = each(_sample, [one.asked(style=style) for one in drawn], "Learning from the outlines", progress)

@@ -66,7 +66,7 @@ def _study(model: CombinedModel, finder: FigureFinder, most: int, example: Examp
     for evidence, found in survey(example.read_picture().rgb, list(wanted), finder, boxes):
         one = wanted[evidence.request]
         covered = evidence.grid.covered_by(drawn[one]) if one in drawn else None
-        fitted = model.guide(one.contours, one.box, DetectSettings(), hurried=len(order) >= CROWD)
+        fitted = model.guide(one.contours, one.box, DetectSettings())
         results.append((fitted, Studied(evidence, found, covered)))
     return results
 

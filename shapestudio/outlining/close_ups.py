@@ -6,17 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapestudio.features.frames import Frame, object_size
+from shapestudio.features.frames import MOST_ENLARGEMENT, Frame, object_size
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import Answer, Encoding, FigureFinder, Prompts
 from shapestudio.outlining.grid import Grid
 
 LEAST_MARGIN = 4.0
 """Pixels. The edge of a tiny object is blurred, and shows only against some background."""
-SMALLEST_SHARED = 36
-"""The size, in a shared close-up's pixels, from which a compact object is outlined as well as in its own."""
-SHARP_ENOUGH = 2.0
-"""An enlargement beyond which a close-up shows little that is new."""
 LARGEST_SHARED = 0.7
 """Of a shared close-up's side."""
 
@@ -63,18 +59,22 @@ def own_frame(box: Box, finder: FigureFinder, size: tuple[int, int]) -> Frame:
         side = max(box.width, box.height)
         return _square_frame(box.centre, side + 2 * max(finder.margin * side, LEAST_MARGIN), finder.fixed_side, size)
     region = whole_pixels(box.grown(max(finder.margin * object_size(box), LEAST_MARGIN)), size)
-    pixel = max(object_size(box), 2 * LEAST_MARGIN) / finder.object_size
+    pixel = max(object_size(box) / finder.object_size, 1 / MOST_ENLARGEMENT)
     return Frame(region, min(pixel, region.width, region.height))
 
 
-def shared_frames(boxes: Sequence[Box], side: int, size: tuple[int, int]) -> list[tuple[Frame, list[int]]]:
-    """Few square close-ups of this side, each with the indices of the boxes that it shows well enough."""
+def shared_frames(
+    boxes: Sequence[Box], pixels: Sequence[float], side: int, size: tuple[int, int]
+) -> list[tuple[Frame, list[int]]]:
+    """Few square close-ups of this side, each with the indices of its boxes.
+
+    `pixels` has for each box the coarsest working pixel that will do.
+    """
     corners = np.array(boxes, float).reshape(-1, 2, 2)
-    sizes = np.array([max(object_size(box), SMALLEST_SHARED / SHARP_ENOUGH) for box in boxes])
     longer = np.ptp(corners, axis=1).max(axis=1, keepdims=True)
-    margins = np.maximum(0.1 * sizes[:, None], 2)
+    margins = np.maximum(0.1 * np.array(list(map(object_size, boxes))).reshape(-1, 1), 2)
     lows, highs = np.maximum(corners[:, 0] - margins, 0), np.minimum(corners[:, 1] + margins, size)
-    widest = np.maximum(sizes * side / SMALLEST_SHARED, longer[:, 0] + 2 * margins[:, 0])
+    widest = np.maximum(np.multiply(pixels, side), longer[:, 0] + 2 * margins[:, 0])
     waiting, frames = np.ones(len(boxes), bool), []
     for seed in np.argsort(widest, kind="stable"):
         if not waiting[seed]:

@@ -9,7 +9,7 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.lazy import lazy
 from shapestudio.outlining.clicking import clicked, drawn_figure, obeys, reached, widened
 from shapestudio.outlining.close_ups import CloseUp, own_frame
-from shapestudio.outlining.evidence import Evidence, neighbours_of
+from shapestudio.outlining.evidence import Effort, Evidence, neighbours_of
 from shapestudio.outlining.figures import Found, decide
 from shapestudio.outlining.request import NO_CLICKS, Request
 
@@ -46,7 +46,7 @@ class Corrector:
         """Before any click."""
         if self._request.polygons:
             return drawn_figure(self._request.polygons, self._size)
-        return decide(Evidence.gather(self.close_up, self._request, self._neighbours, self._size, shared=False))
+        return decide(Evidence.gather(self.close_up, self._request, self._neighbours, self._size, Effort.FULL))
 
     def prepare(self) -> None:
         """Do now what would otherwise delay the first click."""

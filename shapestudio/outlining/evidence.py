@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
@@ -35,6 +36,15 @@ SAME_BOX = 0.9
 """An overlap. Such a box is the object's own, or a second label for it."""
 
 
+class Effort(IntEnum):
+    GLANCE = 0
+    """One answer."""
+    SECOND_LOOK = 1
+    """Also a second answer, and an edge that is fitted to the colours."""
+    FULL = 2
+    """Also the class's appearance."""
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     request: Request
@@ -47,18 +57,18 @@ class Evidence:
     answer: Answer
     covered: Box
     """By the answer's maps."""
-    is_thorough: bool
-    """The encoding was made for this object alone, so that more work on it costs little beside that."""
+    effort: Effort
 
     @classmethod
     def gather(
-        cls, close_up: CloseUp, request: Request, neighbours: Sequence[Box], size: tuple[int, int], *, shared: bool
+        cls, close_up: CloseUp, request: Request, neighbours: Sequence[Box], size: tuple[int, int], effort: Effort
     ) -> "Evidence":
         box = request.box.clipped(*size)
         bounds = box.grown(OVERREACH * object_size(box)).clipped(*size) if request.guessed else box
         answer, covered = close_up.answer(box, NO_CLICKS, None, neighbours)
-        is_thorough = bool(request.finder.fixed_side) and not shared
-        return cls(request, box, bounds, neighbours, close_up, answer, covered, is_thorough)
+        # For a finder that encodes nothing ahead, a second answer would double the time.
+        effort = effort if request.finder.fixed_side else Effort.GLANCE
+        return cls(request, box, bounds, neighbours, close_up, answer, covered, effort)
 
     @property
     def coarseness(self) -> float:
@@ -102,7 +112,11 @@ class Evidence:
         if (style.regularity > 0 or len(self.readings) > 1) and self.silhouette is not None:
             logits += SILHOUETTE_HINT * style.regularity * (2 * self.silhouette - 1)
             expected.append(self.silhouette)
-        if style.appearance is not None and self.is_thorough and readings.steadiness(self.mixed(expected)) < DOUBT:
+        if (
+            style.appearance is not None
+            and self.effort == Effort.FULL
+            and readings.steadiness(self.mixed(expected)) < DOUBT
+        ):
             scores = self.tokens @ style.appearance[:-1] + style.appearance[-1]
             looks = np.clip(self.grid.resampled(scores, self.grid.extent), -1, 1)
             logits += APPEARANCE_HINT * looks * np.abs(looks)

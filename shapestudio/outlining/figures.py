@@ -10,7 +10,7 @@ from shapestudio.features.frames import object_size
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.outline import Outline
 from shapestudio.outlining import readings, snapping
-from shapestudio.outlining.evidence import SLACK, Evidence
+from shapestudio.outlining.evidence import SLACK, Effort, Evidence
 from shapestudio.outlining.grid import Grid
 from shapestudio.outlining.pieces import own_pieces, with_real_holes, without_specks
 from shapestudio.outlining.request import NO_CLICKS
@@ -18,6 +18,8 @@ from shapestudio.outlining.sharpening import sharpened
 
 WALL = 4.0
 """Logits for each cell: how steeply they fall at the box and the image's border."""
+SLENDER = 0.3
+"""A figure's thickness over its size, below which it is slender. That of a disc or a square is 0.5."""
 HINTS_KEPT = 0.2
 """The share of the class's hints that still counts once the finder has heard them."""
 
@@ -39,6 +41,14 @@ class Found:
     @property
     def extent(self) -> Box:
         return self.grid.box_around(self.logits > 0)
+
+    @property
+    def is_slender(self) -> bool:
+        """Twice the area over the perimeter is a bar's width, and a disc's radius."""
+        mask = (self.logits > 0).view(np.uint8)
+        rings = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+        thickness = 2 * int(np.count_nonzero(mask)) / max(sum(cv2.arcLength(one, True) for one in rings), 1)
+        return thickness * self.grid.cell < SLENDER * object_size(self.extent)
 
     def outline(self) -> Outline:
         outline = Figure(self.grid.frame, self.logits, self.cut).outline(speck=0)
@@ -81,13 +91,13 @@ def reconsidered(evidence: Evidence) -> tuple[Evidence, np.ndarray]:
         extent = grid.box_around(without_specks(logits > 0) & (evidence.depth > 0))
         if snapping.gaps(extent, box).min() < -SLACK * object_size(box) / 2 and extent.area > 0:
             box = Box.around([box, extent.grown(SLACK * object_size(box))])
-    if not evidence.is_thorough and box == evidence.box:
+    if evidence.effort == Effort.GLANCE and box == evidence.box:
         return evidence, logits + hints
     prompt = close_up.grid.resampled(np.minimum(logits + hints, WALL * evidence.depth), grid.extent, readings.NOTHING)
     answer, covered = close_up.answer(box, NO_CLICKS, readings.chances(prompt), evidence.neighbours)
     last = replace(evidence, answer=answer, covered=covered)
     logits = last.mixed(expected) + HINTS_KEPT * hints
-    return last, sharpened(logits, evidence.rgb, last.coarseness) if evidence.is_thorough else logits
+    return last, sharpened(logits, evidence.rgb, last.coarseness) if evidence.effort > Effort.GLANCE else logits
 
 
 def _last_resort(evidence: Evidence) -> np.ndarray:

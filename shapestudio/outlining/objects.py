@@ -2,24 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 
-import cv2
 import numpy as np
 
+from shapestudio.features.frames import object_size
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import FigureFinder
-from shapestudio.outlining.close_ups import SHARP_ENOUGH, CloseUp, own_frame, shared_frames
+from shapestudio.outlining.close_ups import CloseUp, own_frame, shared_frames
 from shapestudio.outlining.corrector import Corrector
-from shapestudio.outlining.evidence import Evidence, neighbours_of
+from shapestudio.outlining.evidence import Effort, Evidence, neighbours_of
 from shapestudio.outlining.figures import Found, decide
 from shapestudio.outlining.request import Request
 from shapestudio.progress import Progress, reported, silent
 
 CROWD = 12
 """From this many objects on, time matters more, and neighbours share close-ups."""
-SLENDER = 0.3
-"""A figure's thickness over its box's size. That of a disc or a square is 0.5."""
-THIN = 24
-"""A slender figure less thick than this, in the pixels of a shared close-up, gets its own if that is closer."""
+SMALLEST_SHARED = 36
+"""The size, in a close-up's pixels, from which a compact object is outlined as well as in a close-up of its own."""
+SLIVERS = 0.3
+"""The share of a crowd, its smallest objects, that may be shown smaller than that."""
+TINY = 26
+"""Pixels. Smaller objects are enlarged no more than one of this size: their boxes tell most of what there is to know."""
+SHARP_ENOUGH = 1.8
+"""An enlargement beyond which a close-up shows little that is new, even of a slender object."""
 
 
 def find_all(
@@ -44,26 +48,27 @@ def survey(
     size, everyone = (rgb.shape[1], rgb.shape[0]), np.reshape(boxes, (-1, 4))
     waiting = {one: one.box.clipped(*size) for one in requests}
 
-    def look(request: Request, close_up: CloseUp, *, shared: bool) -> tuple[Evidence, Found]:
-        evidence = Evidence.gather(close_up, request, neighbours_of(request.box, everyone), size, shared=shared)
+    def look(request: Request, close_up: CloseUp, effort: Effort) -> tuple[Evidence, Found]:
+        evidence = Evidence.gather(close_up, request, neighbours_of(request.box, everyone), size, effort)
         return evidence, decide(evidence)
 
-    if finder.fixed_side and len(waiting) >= CROWD:
-        for frame, members in shared_frames(list(waiting.values()), finder.fixed_side, size):
+    def shared(pixels: dict[Request, float], side: int, effort: Effort) -> Iterator[tuple[Evidence, Found]]:
+        own = list(pixels)
+        for frame, members in shared_frames([waiting[one] for one in own], list(pixels.values()), side, size):
             close_up = CloseUp.of(rgb, frame, finder)
-            for request in (requests[member] for member in members):
-                evidence, found = look(request, close_up, shared=True)
-                closer = max(own_frame(waiting[request], finder, size).pixel, 1 / SHARP_ENOUGH)
-                thin = min(THIN * frame.pixel, SLENDER * waiting[request].size)
-                if frame.pixel < 1.3 * closer or _thickness(found) > thin:
-                    del waiting[request]
-                    yield evidence, found
-    for request, box in waiting.items():
-        yield look(request, CloseUp.of(rgb, own_frame(box, finder, size), finder), shared=False)
+            yield from (look(own[member], close_up, effort) for member in members)
 
-
-def _thickness(found: Found) -> float:
-    """Twice the area over the perimeter, in pixels: a bar's width, or a disc's radius."""
-    mask = (found.logits > 0).view(np.uint8)
-    rings = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-    return 2 * int(np.count_nonzero(mask)) / max(sum(cv2.arcLength(one, True) for one in rings), 1) * found.grid.cell
+    if not finder.fixed_side or len(waiting) < CROWD:
+        for request, box in waiting.items():
+            yield look(request, CloseUp.of(rgb, own_frame(box, finder, size), finder), Effort.FULL)
+        return
+    finest = 1 / SHARP_ENOUGH
+    sizes = {one: object_size(box) for one, box in waiting.items() if not one.style.slender}
+    least = max(float(np.quantile([*sizes.values()] or [0], SLIVERS)), TINY)
+    compact = {one: max(own, least) / SMALLEST_SHARED for one, own in sizes.items()}
+    for evidence, found in shared(compact, finder.fixed_side, Effort.GLANCE):
+        closest = max(own_frame(evidence.box, finder, size).pixel, finest)
+        if evidence.close_up.frame.pixel < 1.1 * closest or not found.is_slender:
+            del waiting[evidence.request]
+            yield evidence, found
+    yield from shared(dict.fromkeys(waiting, finest), finder.fixed_side, Effort.SECOND_LOOK)

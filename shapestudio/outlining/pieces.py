@@ -22,8 +22,8 @@ LEAST_BACKGROUND = 0.4
 
 def labelled(mask: np.ndarray, connectivity: int = 8) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's piece, from 1 on, and the pieces' areas. What is no piece has 0 for both."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=connectivity)
-    return labels, np.r_[0, stats[1:, cv2.CC_STAT_AREA]]
+    count, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=connectivity)
+    return labels, np.array([0, np.count_nonzero(mask)]) if count == 2 else np.bincount(labels[mask], minlength=1)
 
 
 def without_specks(mask: np.ndarray) -> np.ndarray:

@@ -25,6 +25,8 @@ class OutlineStyle:
     """How many outlines by a person taught it."""
     solid: bool = False
     """That person counted what shows through an object as part of it."""
+    slender: bool = False
+    """Its objects need a close look, even in a crowd."""
     inset: float | None = None
     """How many pixels inside the finder's edge its outlines lie."""
     appearance: np.ndarray | None = None

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from shapestudio.detection.combined.outline_matching import match_to_outline
 from shapestudio.detection.combined.scanning import describe
 from shapestudio.detection.combined.view import View, describe_close_up, view_stances
 from shapestudio.detection.evidence import whole_chains
@@ -21,7 +22,8 @@ from shapestudio.features.cells import ORIENTATIONS, Cells
 from shapestudio.features.contours import Contours
 from shapestudio.features.frames import object_size
 from shapestudio.geometry.boxes import Box
-from shapestudio.geometry.placement import Stance
+from shapestudio.geometry.outline import Outline
+from shapestudio.geometry.placement import Placement, Stance
 from shapestudio.matching.rpm import Match
 from shapestudio.networks.features import FIRST_FEATURES
 from shapestudio.networks.figure_finder import FigureFinder
@@ -134,7 +136,7 @@ class CombinedModel(ClassModel):
         return self._judged(match, peak, contours, looks=True if always else None)
 
     def fit_box(self, contours: Contours, box: Box, settings: DetectSettings) -> Detection:
-        return self._fitted(contours, box, settings, self.shortlist.starts_in_a_box, close_up=True)
+        return self._fitted(contours, box, settings, close_up=True)
 
     @property
     def finder(self) -> FigureFinder | None:
@@ -145,10 +147,8 @@ class CombinedModel(ClassModel):
             return self
         return replace(self, networks=replace(self.networks, figure=finder.name), style=self.style.for_any_finder())
 
-    def guide(self, contours: Contours, box: Box, settings: DetectSettings, *, hurried: bool) -> Detection:
-        if self.finder is None:
-            return self.fit_box(contours, box, settings)
-        return self._fitted(contours, box, settings, 1 if hurried else self.shortlist.starts_in_a_box, close_up=False)
+    def guide(self, contours: Contours, box: Box, settings: DetectSettings) -> Detection:
+        return self._fitted(contours, box, settings, close_up=self.finder is None)
 
     def request(self, candidate: Detection, *, given: bool) -> Request | None:
         if (
@@ -160,21 +160,34 @@ class CombinedModel(ClassModel):
         silhouette = self.silhouette_of(candidate)
         return Request(self.finder, candidate.box, guessed=not given, silhouette=silhouette, style=self.style)
 
+    def request_for(self, box: Box) -> Request | None:
+        return self.finder and Request(self.finder, box, style=self.style)
+
+    def match_outline(self, outline: Outline, box: Box, settings: DetectSettings) -> Detection | None:
+        starts = [Peak(placement, 0.0, box, index) for index, placement in self._starts(box, settings)]
+        found = match_to_outline(self.templates, starts, outline, settings.constraint)
+        return found and Detection(self.label, box, 0.0, found[0], match=found[1])
+
+    def _starts(self, box: Box, settings: DetectSettings) -> list[tuple[int, Placement]]:
+        """Each view in each stance."""
+        return [
+            (index, view.template.placed_in(box, stance))
+            for index, view in enumerate(self.views)
+            for stance in self.stances(view, settings)
+            if stance.stretch == 1
+        ]
+
     def silhouette_of(self, candidate: Detection) -> Callable[[Grid], np.ndarray] | None:
         match, silhouette = candidate.match, self.views[candidate.peak.view].silhouette
         return None if match is None else lambda grid: silhouette.laid_on(match, grid.frame, grid.shape)
 
-    def _fitted(
-        self, contours: Contours, box: Box, settings: DetectSettings, count: int, *, close_up: bool
-    ) -> Detection:
+    def _fitted(self, contours: Contours, box: Box, settings: DetectSettings, *, close_up: bool) -> Detection:
         """The window scores of all views and stances say which few starts are worth matching."""
-        cells, starts = contours.cells, []
-        for index, view in enumerate(self.views):
-            for stance in (stance for stance in self.stances(view, settings) if stance.stretch == 1):
-                placement = view.template.placed_in(box, stance)
-                value = view.window.score(describe(cells, view.window.grid, placement))
-                starts.append(Peak(placement, value, box, index))
-        best = sorted(starts, key=lambda peak: -peak.value)[:count]
+        starts = []
+        for index, placement in self._starts(box, settings):
+            window = self.views[index].window
+            starts.append(Peak(placement, window.score(describe(contours.cells, window.grid, placement)), box, index))
+        best = sorted(starts, key=lambda peak: -peak.value)[: self.shortlist.starts_in_a_box]
         matches = [
             self.templates[one.view].match(contours, one.placement, constraint=settings.constraint, schedule=IN_A_BOX)
             for one in best

@@ -5,6 +5,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from platformdirs import user_data_dir
+
 from shapestudio.errors import InputError
 
 FOLDER_VARIABLE = "SHAPESTUDIO_NETWORKS"
@@ -12,9 +14,7 @@ HOW_TO_GET = "run `shapestudio networks download`"
 
 
 def networks_folder() -> Path:
-    from platformdirs import user_data_path
-
-    return Path(os.environ.get(FOLDER_VARIABLE) or user_data_path("shapestudio", appauthor=False) / "networks")
+    return Path(os.environ.get(FOLDER_VARIABLE) or user_data_dir("shapestudio", appauthor=False) + "/networks")
 
 
 @dataclass(frozen=True)
