@@ -20,6 +20,8 @@ APPEARANCE_RIDGE = 1.0
 """In the tokens' own units, whose channels have a variance of about 5."""
 DESCRIBED = 10
 """So many objects teach the appearance."""
+USUAL_INSET = 0.6
+"""Pixels. Finders count an edge's blur as the object's, and people who trace closely do not."""
 REGULAR = 0.75, 0.9
 """A silhouette that overlaps its class's objects by no more than the first is not trusted; from the second, fully."""
 CELLS_AN_OBJECT = 1500
@@ -69,7 +71,9 @@ def learn_style(studied: Sequence[Studied], progress: Progress) -> OutlineStyle:
         snapping.tightness(gaps), _regularity(teachers), (across, down), len(drawn), _fills_holes(drawn)
     )
     style = replace(
-        style, inset=_inset(style, gaps, drawn), slender=2 * sum(one.found.is_slender for one in studied) > len(studied)
+        style,
+        inset=_inset(style, gaps, studied, drawn),
+        slender=2 * sum(one.found.is_slender for one in studied) > len(studied),
     )
     if described := spread([one for one in teachers if one.evidence.effort == Effort.FULL], DESCRIBED):
         list(each(lambda one: one.evidence.tokens, described, "Learning the appearance", progress))
@@ -78,13 +82,13 @@ def learn_style(studied: Sequence[Studied], progress: Progress) -> OutlineStyle:
     return replace(style, correction=_correction(list(samples)))
 
 
-def _inset(style: OutlineStyle, gaps: np.ndarray, drawn: Sequence[Studied]) -> float:
+def _inset(style: OutlineStyle, gaps: np.ndarray, studied: Sequence[Studied], drawn: Sequence[Studied]) -> float:
     """Measured against a person's outlines; or else as much as the finder's exceed their boxes, if those are tight."""
     if drawn:
         inset = float(np.median([_excess(one) for one in drawn]))
     else:
-        trust = style.tightness or 0
-        inset = trust * -float(np.median(gaps)) + (1 - trust) * snapping.USUAL_INSET
+        trust = (style.tightness or 0) * float(np.median([snapping.say_of(one.evidence.box) for one in studied]))
+        inset = trust * -float(np.median(gaps)) + (1 - trust) * USUAL_INSET
     return min(max(inset, -MOST_INSET), MOST_INSET)
 
 
@@ -168,7 +172,7 @@ class _Sample:
 def _sample(one: Studied) -> _Sample:
     """Cells in doubt or in error are drawn more often, and count for less."""
     (evidence, logits), grid, wanted = reconsidered(one.evidence), one.evidence.grid, np.asarray(one.drawn)
-    logits = snapping.inset(logits, grid, evidence.request.style.inset or 0)
+    logits = snapping.inset(logits, grid, evidence.request.style.inset)
     chances = ((0.05 + np.abs(expit(logits / 2) - wanted)) * (evidence.depth > -1)).ravel().astype(float)
     chances /= chances.sum()
     cells = np.random.default_rng(0).choice(len(chances), CELLS_AN_OBJECT, p=chances)

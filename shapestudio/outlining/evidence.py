@@ -1,7 +1,7 @@
 """All that a finder, the pixels and a class's shape say of one object, laid on one grid."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -12,6 +12,7 @@ from shapestudio.geometry.boxes import Box, intersections, overlaps
 from shapestudio.lazy import lazy
 from shapestudio.networks.figure_finder import Answer
 from shapestudio.networks.large import dino
+from shapestudio.networks.small_figure import SmallFigureFinder
 from shapestudio.outlining import readings, snapping
 from shapestudio.outlining.close_ups import CloseUp
 from shapestudio.outlining.grid import Grid, grid_around
@@ -27,7 +28,7 @@ SATURATION = 6.0
 """Beyond this logit a finder is simply sure, and more says nothing."""
 DOUBT = 0.85
 """Where a finder's answer is less steady than this, the class's appearance is worth its time."""
-APPEARANCE_HINT = 3.0
+APPEARANCE_HINT = 4.0
 """Logits, for a patch that looks just like the class."""
 SILHOUETTE_HINT = 2.0
 """Logits, for a place that always belongs to a class whose shape hardly varies."""
@@ -40,7 +41,7 @@ class Effort(IntEnum):
     GLANCE = 0
     """One answer."""
     SECOND_LOOK = 1
-    """Also a second answer, and an edge that is fitted to the colours."""
+    """Also a second answer, a second opinion, and an edge that is fitted to the colours."""
     FULL = 2
     """Also the class's appearance."""
 
@@ -105,6 +106,13 @@ class Evidence:
     def tokens(self) -> np.ndarray:
         """(rows, columns, channels) over the grid's extent."""
         return dino.describe(self.rgb, PATCHES).patches
+
+    @lazy
+    def second_opinion(self) -> np.ndarray:
+        """The small finder's logits. They are finer, since it stretches a thin box to a square."""
+        close_up = replace(self.close_up, encoding=SmallFigureFinder().encode(self.close_up.rgb))
+        answer, covered = close_up.answer(self.box, NO_CLICKS, None, self.neighbours)
+        return np.clip(self.grid.resampled(answer.logits[0], covered), -SATURATION, SATURATION)
 
     def hints(self) -> tuple[np.ndarray, list[np.ndarray]]:
         """What the class says: logits to add, and maps in [0, 1] that a good reading agrees with."""

@@ -20,6 +20,8 @@ WALL = 4.0
 """Logits for each cell: how steeply they fall at the box and the image's border."""
 SLENDER = 0.3
 """A figure's thickness over its size, below which it is slender. That of a disc or a square is 0.5."""
+SECOND_OPINION = 0.5
+"""The weight of the small finder's logits beside the large one's, for a slender class."""
 HINTS_KEPT = 0.2
 """The share of the class's hints that still counts once the finder has heard them."""
 
@@ -61,17 +63,12 @@ class Found:
 
 
 def decide(evidence: Evidence) -> Found:
-    grid, box, style = evidence.grid, evidence.box, evidence.request.style
+    grid, style = evidence.grid, evidence.request.style
     last, logits = reconsidered(evidence)
-    extent = grid.box_around(without_specks(logits > 0))
-    trust = snapping.tightness(snapping.gaps(extent, box)) if style.tightness is None else style.tightness
-    logits = snapping.inset(logits, grid, snapping.USUAL_INSET * (1 - trust) if style.inset is None else style.inset)
+    logits = snapping.inset(logits, grid, style.inset)
     if style.correction is not None:
         logits += grid.resampled(last.weighed_cues(style.correction), last.covered)
-    extent = grid.box_around(without_specks(logits > 0))
-    if extent.area > 0 and trust > 0:
-        # A guessed box is about as exact as the finder, so they meet halfway.
-        logits = snapping.snapped(logits, grid, extent, box, trust / 2 if evidence.request.guessed else trust)
+    logits = _snapped(logits, evidence)
     if not (logits[evidence.depth > 1] > 0).any():
         logits = _last_resort(evidence)
     logits, cut = _bounded(logits, evidence)
@@ -97,7 +94,20 @@ def reconsidered(evidence: Evidence) -> tuple[Evidence, np.ndarray]:
     answer, covered = close_up.answer(box, NO_CLICKS, readings.chances(prompt), evidence.neighbours)
     last = replace(evidence, answer=answer, covered=covered)
     logits = last.mixed(expected) + HINTS_KEPT * hints
-    return last, sharpened(logits, evidence.rgb, last.coarseness) if evidence.effort > Effort.GLANCE else logits
+    if evidence.effort == Effort.GLANCE:
+        return last, logits
+    if evidence.request.style.slender:
+        logits += SECOND_OPINION * evidence.second_opinion
+    return last, sharpened(logits, evidence.rgb, last.coarseness)
+
+
+def _snapped(logits: np.ndarray, evidence: Evidence) -> np.ndarray:
+    grid, box, tightness = evidence.grid, evidence.box, evidence.request.style.tightness
+    extent = grid.box_around(without_specks(logits > 0))
+    trust = snapping.say_of(box) * (snapping.tightness(snapping.gaps(extent, box)) if tightness is None else tightness)
+    # A guessed box is about as exact as the finder, so they meet halfway.
+    trust /= 2 if evidence.request.guessed else 1
+    return snapping.snapped(logits, grid, extent, box, trust) if extent.area > 0 and trust > 0 else logits
 
 
 def _last_resort(evidence: Evidence) -> np.ndarray:

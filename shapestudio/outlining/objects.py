@@ -21,7 +21,7 @@ SMALLEST_SHARED = 36
 SLIVERS = 0.3
 """The share of a crowd, its smallest objects, that may be shown smaller than that."""
 TINY = 26
-"""Pixels. Smaller objects are enlarged no more than one of this size: their boxes tell most of what there is to know."""
+"""Pixels. Smaller objects are enlarged no more than one of this size: their boxes tell most of their shape."""
 SHARP_ENOUGH = 1.8
 """An enlargement beyond which a close-up shows little that is new, even of a slender object."""
 

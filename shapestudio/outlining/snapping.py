@@ -10,8 +10,8 @@ BLUR = 3.0
 """Pixels: about how far people disagree on where an edge lies. Wider gaps mean a loose box, and stay."""
 REACH = 4 * BLUR
 """Pixels from a side of the box within which the outline moves with it."""
-USUAL_INSET = 0.6
-"""Pixels. Finders count an edge's blur as the object's, and people do not. Tight boxes say better how much."""
+SAY_ENDS = 60, 130
+"""Pixels. From the first size to the second, an object's own edge takes over from its box as the better witness."""
 
 
 def inset(logits: np.ndarray, grid: Grid, pixels: float) -> np.ndarray:
@@ -33,6 +33,10 @@ def touching(gap: np.ndarray) -> np.ndarray:
 def tightness(gap: np.ndarray) -> float:
     """How far boxes with these gaps can be trusted: not at all if half their sides touch, fully from four in five."""
     return float(np.clip((touching(gap).mean() - 0.5) / 0.3, 0, 1))
+
+
+def say_of(box: Box) -> float:
+    return float(np.interp(box.size, SAY_ENDS, (1, 0)))
 
 
 def snapped(logits: np.ndarray, grid: Grid, extent: Box, box: Box, trust: float) -> np.ndarray:

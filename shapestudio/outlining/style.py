@@ -27,7 +27,7 @@ class OutlineStyle:
     """That person counted what shows through an object as part of it."""
     slender: bool = False
     """Its objects need a close look, even in a crowd."""
-    inset: float | None = None
+    inset: float = 0.0
     """How many pixels inside the finder's edge its outlines lie."""
     appearance: np.ndarray | None = None
     """Weights on DINOv2's patch tokens, then a bias: near 1 on the class, and near −1 on its surroundings."""
@@ -36,11 +36,11 @@ class OutlineStyle:
 
     def __post_init__(self) -> None:
         require(all(0 <= one <= 1 for one in (self.tightness or 0, self.regularity, *self.margins)), "an outline style")
-        require(abs(self.inset or 0) <= MOST_INSET, "an outline style")
+        require(abs(self.inset) <= MOST_INSET, "an outline style")
         require(self.appearance is None or self.appearance.size == dino.CHANNELS + 1, "an outline style")
         for weights in (self.appearance, self.correction):
             require(weights is None or (weights.ndim == 1 and np.isfinite(weights).all()), "an outline style")
 
     def for_any_finder(self) -> "OutlineStyle":
         """Without what holds only for the networks that it was learned with."""
-        return replace(self, inset=None, appearance=None, correction=None)
+        return replace(self, appearance=None, correction=None)

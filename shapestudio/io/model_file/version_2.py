@@ -48,7 +48,7 @@ class OutlineStyle(Record, frozen=True):
     drawn: int
     solid: bool
     slender: bool
-    inset: float | None
+    inset: float
     appearance: Array | None
     correction: Array | None
 
@@ -131,7 +131,7 @@ def upgraded(kind: str, old: version_1.Model) -> Model:
             "worthwhile": 0.05,
             "starts_in_a_box": 3,
         }
-        fields["style"] = OutlineStyle(None, 0.0, (0.0, 0.0), 0, False, False, None, None, None)
+        fields["style"] = OutlineStyle(None, 0.0, (0.0, 0.0), 0, False, False, 0.0, None, None)
         for view in fields["views"]:
             view["window"]["cell"] = view["close_up"]["cell"] = 1 / 6
     return record_of(fields)
