@@ -19,11 +19,12 @@ analysis = Analysis(
         # The metadata carries the libraries' licence texts.
         *copy_metadata("shapestudio", recursive=True),
     ],
-    hiddenimports=collect_submodules("shapestudio"),
+    # These load their modules by name.
+    hiddenimports=[*(name for one in ("shapestudio", "imagecodecs", "huggingface_hub") for name in collect_submodules(one)), "_pi_heif"],
     # numba caches a kernel only if it finds its source file.
     module_collection_mode={"shapestudio": "py"},
     # Libraries import these when they are installed, as they are for development.
-    excludes=["av", "dask", "distributed", "matplotlib", "mypy", "pytest", "sklearn", "tkinter", "torch"],
+    excludes=["av", "dask", "distributed", "hf_xet", "matplotlib", "mypy", "pytest", "sklearn", "tkinter", "torch"],
 )
 program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="shapestudio", icon=ICON)
 folder = COLLECT(program, analysis.binaries, analysis.datas, name="shapestudio")

@@ -1,6 +1,6 @@
 """Which networks are here, and getting the large ones."""
 
-from os import PathLike
+import os
 from pathlib import Path
 
 from shapestudio.errors import InputError
@@ -17,12 +17,12 @@ DOWNLOAD_MEGABYTES = round(sum(one.size for one in LARGE_WEIGHTS) / MEGABYTE)
 def large_networks() -> dict[str, str]:
     """For each, by its name on the hub: ready, missing or damaged. This reads the files through."""
     return {
-        one.repository: "ready" if one.is_in(one.path) else "damaged" if one.is_present else "missing"
+        one.repository: "ready" if one.is_in(one.path) else "damaged" if os.path.lexists(one.path) else "missing"
         for one in LARGE_WEIGHTS
     }
 
 
-def download_networks(source: str | PathLike[str] | None = None, progress: Progress = silent) -> Path:
+def download_networks(source: str | os.PathLike[str] | None = None, progress: Progress = silent) -> Path:
     """Get those that are missing or damaged, from the Hugging Face hub or from a folder. Returns where they are kept.
 
     Progress counts megabytes.

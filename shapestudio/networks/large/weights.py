@@ -32,7 +32,11 @@ class Weights:
 
     @property
     def is_present(self) -> bool:
-        return os.path.isfile(self.path)  # noqa: PTH113  Unlike pathlib, it does not raise for a closed folder.
+        """A copy that was cut short does not count."""
+        try:
+            return self.path.stat().st_size == self.size
+        except OSError:
+            return False
 
     def is_in(self, path: Path) -> bool:
         """Whether the file holds exactly these weights."""
@@ -46,7 +50,7 @@ class Weights:
 
     def require(self) -> None:
         if not self.is_present:
-            raise InputError(f"the large network {self.repository} is not in {networks_folder()}; {HOW_TO_GET}")
+            raise InputError(f"the large network {self.repository} is missing from {networks_folder()}; {HOW_TO_GET}")
 
     def verify(self) -> None:
         self.require()
