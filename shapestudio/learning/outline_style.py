@@ -115,7 +115,7 @@ def _fills_holes(drawn: Sequence[Studied]) -> bool:
     for one in drawn:
         labels, areas = holes_of(one.found.logits > 0)
         filled += int(np.count_nonzero((areas > 0)[labels] & one.mask))
-        cut += holes_of(np.pad(one.mask, 1))[1].sum()
+        cut += holes_of(one.mask)[1].sum()
     return bool(filled > cut)
 
 

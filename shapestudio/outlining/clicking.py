@@ -12,7 +12,7 @@ from shapestudio.outlining.close_ups import CloseUp
 from shapestudio.outlining.evidence import SLACK
 from shapestudio.outlining.figures import WALL, Found
 from shapestudio.outlining.grid import Grid, grid_around
-from shapestudio.outlining.pieces import SMALLEST, SURE, holes_of, labelled
+from shapestudio.outlining.pieces import SMALLEST, SURE, holes_of, labelled, piece_at
 from shapestudio.outlining.readings import NOTHING
 
 DRAWN_CELLS = 512
@@ -32,9 +32,14 @@ def drawn_figure(polygons: Sequence[np.ndarray], size: tuple[int, int]) -> Found
 
 
 def obeys(found: Found, click: np.ndarray) -> bool:
-    """With a cell to spare, since its outline is smoothed."""
-    around = click[:2] + found.grid.cell * np.array([[0, 0], [-1, -1], [-1, 1], [1, -1], [1, 1]])
-    return bool(((found.logits[found.grid.cells_at(around)] > 0) == bool(click[2])).all())
+    return bool(_holding(found.logits, found.grid, click[None])[0])
+
+
+def _holding(logits: np.ndarray, grid: Grid, clicks: np.ndarray) -> np.ndarray:
+    """Which clicks hold with a cell to spare, since the outline is smoothed."""
+    around = clicks[:, None, :2] + grid.cell * np.array([[0, 0], [-1, -1], [-1, 1], [1, -1], [1, 1]])
+    inside = logits[grid.cells_at(around.reshape(-1, 2))].reshape(around.shape[:2]) > 0
+    return (inside == (clicks[:, 2:] > 0)).all(axis=1)
 
 
 def widened(bounds: Box, click: np.ndarray, size: tuple[int, int]) -> Box:
@@ -48,7 +53,7 @@ def reached(found: Found, close_up: CloseUp, bounds: Box, clicks: np.ndarray) ->
     region = close_up.frame.region
     grid = grid_around(region, 0)
     known = np.vstack([[*_innermost(found), 1], clicks[-PROMPTED:]])
-    piece = _piece_at(
+    piece = piece_at(
         clicks[-1], grid, (_asked(found, close_up, None, known, (), grid) > 0) & (grid.depth_in(region) > 0)
     )
     return Box.around([bounds, grid.box_around(piece)]) if piece.any() else bounds
@@ -87,15 +92,10 @@ def _innermost(found: Found) -> np.ndarray:
     return found.grid.frame.to_image(np.add(cv2.minMaxLoc(depth)[3], 0.5))
 
 
-def _piece_at(click: np.ndarray, grid: Grid, mask: np.ndarray) -> np.ndarray:
-    labels, _ = labelled(mask)
-    return mask & (labels == labels[grid.cells_at(click[None])][0])
-
-
 def _changed_at(click: np.ndarray, grid: Grid, before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """Only the patch of difference at the click is taken over."""
     differs = (after > 0) & (before <= 0) if click[2] else (after <= 0) & (before > 0)
-    patch = _piece_at(click, grid, differs | (_distances(grid, click) < DOT * grid.cell))
+    patch = piece_at(click, grid, differs | (_distances(grid, click) < DOT * grid.cell))
     patch = cv2.dilate(patch.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
     return np.where(patch, (np.maximum if click[2] else np.minimum)(before, after), before)
 
@@ -110,12 +110,13 @@ def _without_crumbs(logits: np.ndarray) -> np.ndarray:
 
 def _obeying(logits: np.ndarray, grid: Grid, clicks: np.ndarray) -> np.ndarray:
     """A dot for each click that would not hold otherwise. Of two clicks on one spot the later wins."""
-    found = Found(grid, logits, logits, 0)
-    for index, click in enumerate(clicks):
-        if not obeys(found, click):
-            apart = np.linalg.norm(clicks[:index, :2] - click[:2], axis=1)[clicks[:index, 2] != click[2]] / grid.cell
-            dot = SURE * (np.clip(apart.min(initial=np.inf) / 2, 1.5, DOT) - _distances(grid, click) / grid.cell)
-            logits[:] = np.maximum(logits, dot) if click[2] else np.minimum(logits, -dot)
+    index = -1
+    while len(failing := np.flatnonzero(~_holding(logits, grid, clicks[index + 1 :]))):
+        index += int(failing[0]) + 1
+        click, earlier = clicks[index], clicks[:index]
+        apart = np.linalg.norm(earlier[:, :2] - click[:2], axis=1)[earlier[:, 2] != click[2]] / grid.cell
+        dot = SURE * (np.clip(apart.min(initial=np.inf) / 2, 1.5, DOT) - _distances(grid, click) / grid.cell)
+        logits = np.maximum(logits, dot, dtype=np.float32) if click[2] else np.minimum(logits, -dot, dtype=np.float32)
     return logits
 
 

@@ -4,15 +4,21 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from shapestudio.features.frames import MOST_ENLARGEMENT, Frame, object_size
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import Answer, Encoding, FigureFinder, Prompts
 from shapestudio.outlining.grid import Grid
+from shapestudio.outlining.snapping import gaps
 
 LEAST_MARGIN = 4.0
 """Pixels. The edge of a tiny object is blurred, and shows only against some background."""
+PADDING = 0.12
+"""Of an object's longer side. SAM misreads a box that fills its view, so a blank follows where the image ends."""
+BLANK = 124, 116, 104
+"""The mean colour of the photographs that it knows."""
 LARGEST_SHARED = 0.7
 """Of a shared close-up's side."""
 
@@ -23,15 +29,25 @@ class CloseUp:
 
     frame: Frame
     grid: Grid
+    """Of `rgb`, with any padding."""
     rgb: np.ndarray
     encoding: Encoding
+    is_padded: bool
 
     @classmethod
-    def of(cls, rgb: np.ndarray, frame: Frame, finder: FigureFinder) -> "CloseUp":
-        cut = frame.cut(rgb)
+    def of(cls, rgb: np.ndarray, frame: Frame, finder: FigureFinder, padded_to: Box | None = None) -> "CloseUp":
+        lacking = np.ceil(np.maximum(gaps(frame.region, padded_to or frame.region), 0) / frame.pixel).astype(int)
+        left, top, right, bottom = lacking
+        cut = cv2.copyMakeBorder(frame.cut(rgb), top, bottom, left, right, cv2.BORDER_CONSTANT, value=BLANK)
         height, width = cut.shape[:2]
-        extent = Box.around(frame.to_image(np.array([[0, 0], [width, height]])))
-        return cls(frame, Grid(extent, (height, width)), cut, finder.encode(cut))
+        extent = Box.around(frame.to_image(np.array([[0, 0], [width, height]]) - (left, top)))
+        return cls(frame, Grid(extent, (height, width)), cut, finder.encode(cut), bool(lacking.any()))
+
+    @classmethod
+    def around(cls, rgb: np.ndarray, box: Box, finder: FigureFinder) -> "CloseUp":
+        """Of one object."""
+        padded_to = box.grown(PADDING * max(box.width, box.height)) if finder.fixed_side else None
+        return cls.of(rgb, own_frame(box, finder, (rgb.shape[1], rgb.shape[0])), finder, padded_to)
 
     @property
     def nbytes(self) -> int:
@@ -42,15 +58,26 @@ class CloseUp:
         self, box: Box | None, clicks: np.ndarray, silhouette: np.ndarray | None, neighbours: Sequence[Box]
     ) -> tuple[Answer, Box]:
         """Also returns what its maps cover. The silhouette lies on `grid`."""
-        local = np.column_stack([self.frame.to_working(clicks[:, :2]), clicks[:, 2]])[
+        local = np.column_stack([self.grid.frame.to_working(clicks[:, :2]), clicks[:, 2]])[
             self.frame.region.contains(clicks)
         ]
         prompts = Prompts(box and self._local(box), local, silhouette, tuple(map(self._local, neighbours)))
         answer = self.encoding.answer(prompts)
-        return answer, Box.around(self.frame.to_image(answer.extent.corners)) if answer.extent else self.grid.extent
+        covered = Box.around(self.grid.frame.to_image(answer.extent.corners)) if answer.extent else self.grid.extent
+        return _within(self.frame.region, answer, covered) if self.is_padded else (answer, covered)
 
     def _local(self, box: Box) -> Box:
-        return Box.around(self.frame.to_working(box.corners))
+        return Box.around(self.grid.frame.to_working(box.corners))
+
+
+def _within(region: Box, answer: Answer, covered: Box) -> tuple[Answer, Box]:
+    """Without the cells that see padding, so that an object which the image cuts seems to go on."""
+    counts, origin = np.array(answer.logits.shape[:0:-1]), np.array(covered[:2])
+    cell = np.divide((covered.width, covered.height), counts)
+    left, top = first = np.clip(np.ceil((region[:2] - origin) / cell + 0.5), 0, counts - 1).astype(int)
+    right, bottom = last = np.clip(np.floor((region[2:] - origin) / cell - 0.5), first + 1, counts).astype(int)
+    logits, features = (one[:, top:bottom, left:right] for one in (answer.logits, answer.features))
+    return Answer(logits, answer.confidences, features), Box.around(np.array([first, last]) * cell + origin)
 
 
 def own_frame(box: Box, finder: FigureFinder, size: tuple[int, int]) -> Frame:

@@ -8,7 +8,7 @@ import numpy as np
 from shapestudio.geometry.boxes import Box
 from shapestudio.lazy import lazy
 from shapestudio.outlining.clicking import clicked, drawn_figure, obeys, reached, widened
-from shapestudio.outlining.close_ups import CloseUp, own_frame
+from shapestudio.outlining.close_ups import CloseUp
 from shapestudio.outlining.evidence import Effort, Evidence, neighbours_of
 from shapestudio.outlining.figures import Found, decide
 from shapestudio.outlining.request import NO_CLICKS, Request
@@ -86,4 +86,4 @@ class Corrector:
         return self._look_at(box.grown(box.size / 8))
 
     def _look_at(self, box: Box) -> CloseUp:
-        return CloseUp.of(self._rgb, own_frame(box, self._request.finder, self._size), self._request.finder)
+        return CloseUp.around(self._rgb, box, self._request.finder)

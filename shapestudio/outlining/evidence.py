@@ -30,7 +30,7 @@ DOUBT = 0.85
 """Where a finder's answer is less steady than this, the class's appearance is worth its time."""
 APPEARANCE_HINT = 4.0
 """Logits, for a patch that looks just like the class."""
-SILHOUETTE_HINT = 2.0
+SILHOUETTE_HINT = 3.5
 """Logits, for a place that always belongs to a class whose shape hardly varies."""
 MOST_NEIGHBOURS = 32
 SAME_BOX = 0.9

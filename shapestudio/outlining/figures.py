@@ -12,7 +12,7 @@ from shapestudio.geometry.outline import Outline
 from shapestudio.outlining import readings, snapping
 from shapestudio.outlining.evidence import SLACK, Effort, Evidence
 from shapestudio.outlining.grid import Grid
-from shapestudio.outlining.pieces import own_pieces, with_real_holes, without_specks
+from shapestudio.outlining.pieces import SPECK, holes_of, own_pieces, with_real_holes, without_specks
 from shapestudio.outlining.request import NO_CLICKS
 from shapestudio.outlining.sharpening import sharpened
 
@@ -22,6 +22,8 @@ SLENDER = 0.3
 """A figure's thickness over its size, below which it is slender. That of a disc or a square is 0.5."""
 SECOND_OPINION = 0.5
 """The weight of the small finder's logits beside the large one's, for a slender class."""
+PLAUSIBLE = 0.4
+"""A reading whose merit is within this of the best may still know of a hole."""
 HINTS_KEPT = 0.2
 """The share of the class's hints that still counts once the finder has heard them."""
 
@@ -98,7 +100,22 @@ def reconsidered(evidence: Evidence) -> tuple[Evidence, np.ndarray]:
         return last, logits
     if evidence.request.style.slender:
         logits += SECOND_OPINION * evidence.second_opinion
+    logits = _with_agreed_holes(logits, evidence)
     return last, sharpened(logits, evidence.rgb, last.coarseness)
+
+
+def _with_agreed_holes(logits: np.ndarray, evidence: Evidence) -> np.ndarray:
+    """SAM's readings often differ on a hole, and their mixture fills it. The small finder then has the casting vote."""
+    figure, plausible = logits > 0, evidence.readings[evidence.merits > evidence.merits.max() - PLAUSIBLE]
+    least = SPECK * np.count_nonzero(figure)
+    disputed = figure & np.any([(areas > least)[labels] for labels, areas in map(holes_of, plausible > 0)], axis=0)
+    if not disputed.any():
+        return logits
+    labels, areas = holes_of(evidence.second_opinion > 0)
+    known, filled = (np.bincount(labels[where], minlength=len(areas)) for where in (disputed, figure))
+    agreed = (areas > 0) & (known > areas / 4) & (filled > areas / 2)
+    near = cv2.dilate(agreed[labels].view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    return np.where(near, np.minimum(logits, evidence.second_opinion), logits)
 
 
 def _snapped(logits: np.ndarray, evidence: Evidence) -> np.ndarray:

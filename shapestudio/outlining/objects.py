@@ -60,7 +60,7 @@ def survey(
 
     if not finder.fixed_side or len(waiting) < CROWD:
         for request, box in waiting.items():
-            yield look(request, CloseUp.of(rgb, own_frame(box, finder, size), finder), Effort.FULL)
+            yield look(request, CloseUp.around(rgb, box, finder), Effort.FULL)
         return
     finest = 1 / SHARP_ENOUGH
     sizes = {one: object_size(box) for one, box in waiting.items() if not one.style.slender}

@@ -26,16 +26,21 @@ def labelled(mask: np.ndarray, connectivity: int = 8) -> tuple[np.ndarray, np.nd
     return labels, np.array([0, np.count_nonzero(mask)]) if count == 2 else np.bincount(labels[mask], minlength=1)
 
 
+def piece_at(point: np.ndarray, grid: Grid, mask: np.ndarray) -> np.ndarray:
+    labels, _ = labelled(mask)
+    return mask & (labels == labels[grid.cells_at(point[None])][0])
+
+
 def without_specks(mask: np.ndarray) -> np.ndarray:
     labels, areas = labelled(mask)
     return mask if len(areas) <= 2 else (areas > SPECK * areas.max())[labels]
 
 
 def holes_of(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As `labelled`. The mask must not touch the border."""
-    labels, areas = labelled(~mask, 4)
+    """As `labelled`. All that lies outside the mask has the label of the first cell, if that is not the mask's."""
+    labels, areas = labelled(np.pad(~mask, 1, constant_values=True), 4)
     areas[labels[0, 0]] = 0
-    return labels, areas
+    return labels[1:-1, 1:-1], areas
 
 
 def own_pieces(logits: np.ndarray, grid: Grid, neighbours: Sequence[Box]) -> np.ndarray:

@@ -161,7 +161,7 @@ class CombinedModel(ClassModel):
         return Request(self.finder, candidate.box, guessed=not given, silhouette=silhouette, style=self.style)
 
     def request_for(self, box: Box) -> Request | None:
-        return self.finder and Request(self.finder, box, style=self.style)
+        return None if self.finder is None else Request(self.finder, box, style=self.style)
 
     def match_outline(self, outline: Outline, box: Box, settings: DetectSettings) -> Detection | None:
         starts = [Peak(placement, 0.0, box, index) for index, placement in self._starts(box, settings)]
