@@ -10,9 +10,11 @@ from numpy.random import Generator
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import Prompts
-from shapestudio.networks.figure_view import BEYOND, View
+from shapestudio.networks.figure_view import BEYOND, SMALL_SIDE, View
 
 SHARES = {"photograph": 0.52, "things": 0.3, "signs": 0.07, "crowd": 0.11}
+SMALL_SHARES = SHARES | {"photograph": 0.38, "things": 0.2, "crowd": 0.35}
+"""Of the scenes for small views: tiny objects mostly come in crowds."""
 USES_OF_A_SCENE = 5
 """Composing a scene costs as much as learning from it, so each gives this many examples."""
 
@@ -90,10 +92,12 @@ class Examples:
         self.recent: dict[str, deque[Scene]] = {kind: deque(maxlen=100) for kind in SHARES}
 
     def draw(self, side: int) -> Example:
+        shares = SMALL_SHARES if side == SMALL_SIDE else SHARES
         while True:
-            kind = self.rng.choice(list(SHARES), p=list(SHARES.values()))
+            kind = self.rng.choice(list(shares), p=list(shares.values()))
+            tiny = 0.9 if side == SMALL_SIDE else 0.65 if kind == "crowd" else 0.12
             scene = self._scene(kind)
-            if scene.masks and (example := self._example(scene, side, tiny=0.65 if kind == "crowd" else 0.12)):
+            if scene.masks and (example := self._example(scene, side, tiny)):
                 return example
 
     def _scene(self, kind: str) -> Scene:

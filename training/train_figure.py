@@ -14,9 +14,12 @@ from figure_scenes import read_photographs
 from torch import Tensor
 from torch.nn import functional as F
 
+from shapestudio.networks.figure_view import SIDE, SMALL_SIDE
+
 BATCH = 12
-SIDES = ((0.45, 128), (0.78, 160), (0.94, 192), (1.0, 224))
-"""Up to each share of the steps, the side of the views. Small ones teach most things as well, and are cheaper."""
+MAIN_STEPS, FINISHING_STEPS = 10000, 4500
+SIDES = ((0.45, 128), (0.78, 160), (0.94, 192), (1.0, SIDE))
+"""Up to each share of the main steps, the side of the views. Small ones teach most things as well, and are cheaper."""
 FROZEN_STEPS = 560
 """Until then the decoder learns alone, so that its first errors do not spoil the trunk."""
 DECODER_RATE, OTHER_RATE = 0.008, 0.003
@@ -65,6 +68,20 @@ def mask_loss(logits: Tensor, rough: Tensor, masks: Tensor, planes: Tensor) -> T
     return entropy + (1 - shared / (total - shared)).mean() + 0.4 * coarse
 
 
+def reach_loss(logits: Tensor, masks: Tensor) -> Tensor:
+    """Each row and column with some of the object needs some of the figure: a tail has few pixels, but many rows."""
+    return sum(F.binary_cross_entropy_with_logits(logits.amax(axis), masks.amax(axis)) for axis in (2, 3))
+
+
+def schedule(step: int) -> tuple[int, float]:
+    """The side of the views, and a factor on the learning rates. The finishing steps mix the two sides that ship."""
+    if step > MAIN_STEPS:
+        step -= MAIN_STEPS
+        return SIDE if step % 3 else SMALL_SIDE, 0.3 * min(step / 100, 1.01 - step / FINISHING_STEPS)
+    share = step / MAIN_STEPS
+    return next(side for until, side in SIDES if share <= until), min(step / 100, 1, (1.01 - share) / 0.7)
+
+
 def tensors(batch: list[Example]) -> tuple[Tensor, Tensor, Tensor]:
     rgb = torch.from_numpy(np.stack([one.rgb for one in batch])).permute(0, 3, 1, 2).float()
     planes = torch.from_numpy(np.stack([one.planes for one in batch])).contiguous(memory_format=torch.channels_last)
@@ -87,7 +104,6 @@ def main() -> None:
     parser.add_argument("objects", type=Path, help="the folder that figure_teacher.py filled")
     parser.add_argument("-o", "--output", type=Path, default=Path("resources/figure-2.onnx"))
     parser.add_argument("--checkpoint", type=Path, help="a file in which to keep the state, and from which to go on")
-    parser.add_argument("--steps", type=int, default=10000)
     parser.add_argument("--threads", type=int, default=1)
     args = parser.parse_args()
     torch.manual_seed(0)
@@ -103,32 +119,34 @@ def main() -> None:
         for one, state in zip((network, *optimisers), states, strict=True):
             one.load_state_dict(state)
     rng = np.random.default_rng(done)
-    examples, batch, losses = Examples(read_photographs(args.objects), rng), [], []
-    for step in range(done + 1, args.steps + 1):
-        share = step / args.steps
-        side = next(side for until, side in SIDES if share <= until)
+    examples, returning, losses = Examples(read_photographs(args.objects), rng), {}, []
+    for step in range(done + 1, MAIN_STEPS + FINISHING_STEPS + 1):
+        (side, factor), finishing = schedule(step), step > MAIN_STEPS
+        # Both sides must make do with one normalisation, so it stands still.
+        network.train(not finishing)
         for group, rate in zip((group for one in optimisers for group in one.param_groups), rates, strict=True):
-            group["lr"] = rate * min(step / 100, 1, (1.01 - share) / 0.7)
+            group["lr"] = rate * factor
         for one in network.trunk.parameters():
             is_depthwise = one.ndim == 4 and one.shape[1] == 1
             one.requires_grad_(step > FROZEN_STEPS and (not is_depthwise or step % DEPTHWISE_EVERY == 0))
-        batch = [one for one in batch if len(one.mask) == side]
+        batch = returning.get(side, [])
         batch += [examples.draw(side) for _ in range(BATCH - len(batch))]
         rgb, planes, masks = tensors(batch)
         with torch.autocast("cpu"):
             logits, _, rough = (one.float() for one in network(rgb, planes))
-        loss = mask_loss(logits, rough, masks, planes)
+        loss = mask_loss(logits, rough, masks, planes) + (0.3 * reach_loss(logits, masks) if finishing else 0)
         network.zero_grad()
         loss.backward()
         for one in optimisers:
             one.step()
-        batch = to_correct(batch, logits, masks, rng)
+        returning[side] = to_correct(batch, logits, masks, rng)
         losses.append(loss.item())
-        if step % 500 == 0 or step == args.steps:
+        if step % 500 == 0:
             print(f"step {step}  loss {np.mean(losses[-500:]):.4f}  {time.process_time():.0f} s", flush=True)
             if args.checkpoint:
                 torch.save([step, *(one.state_dict() for one in (network, *optimisers))], args.checkpoint)
-    export(network.eval(), {"rgb": rgb[:1], "prompts": planes[:1]}, ["logits", "features", "rough"], args.output)
+    rgb, planes, _ = tensors([examples.draw(SIDE)])
+    export(network.eval(), {"rgb": rgb, "prompts": planes}, ["logits", "features", "rough"], args.output)
 
 
 if __name__ == "__main__":

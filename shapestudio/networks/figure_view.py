@@ -11,6 +11,8 @@ import numpy as np
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import Prompts
 
+SIDE, SMALL_SIDE = 224, 96
+"""Pixels along each side of a view. The small one is for objects with few pixels, and takes a third of the time."""
 MARGIN = 0.12
 """Surroundings on each side of the box, as a share of its length in that direction."""
 MOST_STRETCH = 2.5

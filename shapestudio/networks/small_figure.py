@@ -7,12 +7,15 @@ from scipy.special import expit
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import Answer, Prompts
-from shapestudio.networks.figure_view import BEYOND, View
+from shapestudio.networks.figure_view import BEYOND, SIDE, SMALL_SIDE, View
 from shapestudio.networks.runtime import run_shipped
 from shapestudio.networks.shipped import ShippedNetwork
 
-SIDE = 224
-"""Pixels along each side of the network's view, as at the end of its training."""
+TINY = 170
+"""The length of a view, in the close-up's pixels, up to which the small side shows all that there is to see.
+
+Close-ups are enlarged up to three times, and an object that needs less has a longer view than this.
+"""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class SmallEncoding:
             # A click that adds beyond the box says that the box was too small.
             box = Box.around(np.vstack([prompts.box.corners, prompts.clicks[prompts.clicks[:, 2] > 0, :2]]))
             view, prompts = View.around(box, SIDE), replace(prompts, box=box)
+            if max(view.region.width, view.region.height) <= TINY:
+                view = replace(view, side=SMALL_SIDE)
         rgb = view.cut(self.rgb, BEYOND).transpose(2, 0, 1).astype(np.float32, order="C")
         logits, features, _ = run_shipped(self.file, rgb=rgb[None], prompts=view.planes(prompts)[None])
         return Answer(logits[0], np.array([_expected_overlap(logits)]), features[0], view.region)

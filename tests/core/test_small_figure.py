@@ -7,7 +7,7 @@ from skimage import data
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import Prompts
-from shapestudio.networks.figure_view import View
+from shapestudio.networks.figure_view import SMALL_SIDE, View
 from shapestudio.networks.small_figure import SmallFigureFinder
 from shapestudio.outlining.grid import Grid
 
@@ -79,9 +79,22 @@ def test_it_is_surer_of_a_plain_object_than_of_an_empty_box():
     assert 0.9 < plain <= 1
 
 
+def test_lettering_in_the_colour_of_the_sky_is_no_hole():
+    sign = disc(150, 120, 85)
+    rgb = np.where(sign[..., None], RED, PALE).astype(np.uint8)
+    cv2.putText(rgb, "STOP", (88, 138), cv2.FONT_HERSHEY_SIMPLEX, 1.7, PALE, 5, cv2.LINE_AA)
+    assert figure(rgb, box_of(sign))[disc(150, 120, 80)].all()
+
+
 def test_a_hole_that_shows_the_background_is_one():
     ring = disc(150, 120, 85) & ~disc(150, 120, 55)
     assert overlap(figure(on_gravel((ring, RED)), box_of(ring)), ring) > 0.9
+
+
+@pytest.mark.parametrize("x", [100, 200])
+def test_one_click_gives_the_object_under_it(x):
+    rgb = on_gravel((disc(100, 120, 45), RED), (disc(200, 120, 45), BLUE))
+    assert overlap(figure(rgb, clicks=[x, 110, 1]), disc(x, 120, 45)) > 0.9
 
 
 def test_clicks_take_a_part_away_and_bring_it_back():
@@ -106,3 +119,10 @@ def test_any_close_up_gets_finite_maps(shape):
     assert found.extent.area > 0
     assert np.isfinite(found.logits).all()
     assert np.isfinite(found.features).all()
+
+
+def test_a_tiny_object_is_found_in_a_small_view():
+    cell = disc(150, 120, 30)
+    rgb = cv2.GaussianBlur(np.where(cell[..., None], (90, 90, 90), 10).astype(np.uint8), (0, 0), 3)
+    assert answer(rgb, box_of(cell)).logits.shape == (1, SMALL_SIDE, SMALL_SIDE)
+    assert overlap(figure(rgb, box_of(cell)), cell) > 0.9
