@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from shapestudio.detection.results import Detection
 from shapestudio.errors import InputError
 from shapestudio.features.analysed import AnalysedImage, AnyImage, analysed
 from shapestudio.geometry.boxes import Box, overlaps
-from shapestudio.outlining.figures import Found
+from shapestudio.outlining.figures import Outlined
 from shapestudio.outlining.objects import find_all
 from shapestudio.outlining.request import Request
 from shapestudio.progress import Progress, reported, silent
@@ -43,8 +45,7 @@ def outline_all(
     boxes = [one.box for _, one in found if given or one.score >= BELIEVED]
     figures = find_all(image.picture.rgb, list(requests.values()), boxes, progress)
     for (one, request), figure in zip(requests.items(), figures, strict=True):
-        moved = replace(one, score=figure.confidence) if given else replace(one, box=_box(request, figure, image.size))
-        done[one] = replace(moved, outline=figure.outline())
+        done[one] = _with(one, figure, request, image.size) if figure else one
     return [replace(done[one], outline=done[one].outline.clipped(image.size)) for _, one in found]
 
 
@@ -69,10 +70,14 @@ def require_on_image(box: Box, size: tuple[int, int]) -> None:
         raise InputError(f"the box {tuple(box)} covers nothing of the image")
 
 
-def _box(request: Request, figure: Found, size: tuple[int, int]) -> Box:
-    """The one that the class's annotator would have drawn around the outline."""
-    extent, (across, down) = figure.extent.grown(figure.grid.cell / 2), request.style.margins
-    box = Box.centred(extent.centre[0], extent.centre[1], extent.width * (1 + across), extent.height * (1 + down))
-    if overlaps(box, request.box)[0, 0] < SAME_PLACE:
-        return request.box
-    return box.clipped(*size)
+def _with(one: Detection, figure: Outlined, request: Request, size: tuple[int, int]) -> Detection:
+    """A guessed box becomes the one that the class's annotator would have drawn around the outline."""
+    one = replace(one, outline=figure.outline)
+    if not request.guessed:
+        return replace(one, score=figure.confidence)
+    if not one.polygons:
+        return one
+    extent = Box.around(np.vstack(one.polygons))
+    margins = np.multiply(request.style.margins, (extent.width, extent.height)) / 2
+    box = Box(*np.add(extent, np.r_[-margins, margins])).clipped(*size)
+    return replace(one, box=box) if overlaps(box, one.box)[0, 0] >= SAME_PLACE else one

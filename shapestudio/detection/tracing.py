@@ -12,7 +12,7 @@ from shapestudio.features.analysed import AnalysedImage
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.outline import Outline
 from shapestudio.networks.figure_finder import FigureFinder
-from shapestudio.outlining.figures import Found
+from shapestudio.outlining.figures import Outlined
 from shapestudio.outlining.objects import CROWD, find_all
 from shapestudio.outlining.request import NO_CLICKS, Request
 from shapestudio.progress import Progress, reported, silent
@@ -47,7 +47,7 @@ class Tracer:
         asked = [request for _, request in plans.values() if len(request.clicks) or not request.polygons]
         boxes = [*others, *(one.box for one in annotations if not one.crowd)]
         figures = dict(zip(asked, find_all(image.picture.rgb, asked, boxes, progress), strict=True))
-        traced = {one: with_figure(begun, figures.get(request), image.size) for one, (begun, request) in plans.items()}
+        traced = {one: with_outline(begun, figures.get(request)) for one, (begun, request) in plans.items()}
         traced |= {one: self._matched(traced[one]) for one, request in hurried.items() if request}
         return tuple(traced.get(one, one) for one in annotations)
 
@@ -84,11 +84,11 @@ def has_clicks(one: Annotation) -> bool:
     return one.clicks is not None and len(one.clicks) > 0
 
 
-def with_figure(one: Annotation, found: Found | None, size: tuple[int, int]) -> Annotation:
+def with_outline(one: Annotation, found: Outlined | None) -> Annotation:
     """Its box stays, unless a click has led the outline beyond it. An outline that a person drew stays theirs."""
-    if found is None or found.is_given:
+    if found is None:
         return one
-    outline = found.outline().clipped(size)
+    outline = found.outline
     outlined = replace(one, polygons=outline.polygons, strokes=outline.strokes)
     if not one.has_outline:
         score = round(found.confidence, 4) if one.score is None else one.score

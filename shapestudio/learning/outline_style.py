@@ -25,10 +25,13 @@ USUAL_INSET = 0.6
 REGULAR = 0.75, 0.9
 """A silhouette that overlaps its class's objects by no more than the first is not trusted; from the second, fully."""
 CELLS_AN_OBJECT = 1500
+"""Some forty for each weight of the correction."""
 RIDGES = (1e-2, 1e-3, 1e-4)
 """Those that are tried, the most cautious first. The cues have unit variance."""
 FOLDS = 4
+"""Each object is held out once, with a quarter of the others."""
 NEWTON_STEPS = 6
+"""The fit starts near its end, at the finder's own logits."""
 LEAST_GAIN = 0.002
 """Of overlap, on objects that were held out. A correction that gains less is chance."""
 

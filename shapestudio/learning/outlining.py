@@ -1,5 +1,6 @@
 """The last stage of the combined method: outlining some training objects, and learning from how that went."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -58,7 +59,7 @@ def _study(model: CombinedModel, finder: FigureFinder, most: int, example: Examp
     drawn, first = _drawn_outlines(example, model.label), example.training_boxes[0].box
     order = sorted(
         example.training_boxes,
-        key=lambda one: (one not in drawn, *np.abs(one.box.centre - first.centre).sum(keepdims=True)),
+        key=lambda one: (one not in drawn, math.dist(one.box.centre, first.centre)),
     )
     wanted = {Request(finder, one.box): one for one in order[: max(most, CROWD) if len(order) >= CROWD else most]}
     boxes = [one.box for one in example.annotations if not one.crowd]

@@ -72,7 +72,7 @@ def clicked(found: Found, close_up: CloseUp, bounds: Box, clicks: np.ndarray, ne
         spread = INSISTENCE * object_size(bounds)
         after += np.float32(sign * lack) * np.exp(-((_distances(grid, click) / spread) ** 2))
     after = np.minimum(after, walls)
-    logits = _without_crumbs(_changed_at(click, grid, before, after))
+    logits = _without_crumbs(_changed_at(click, grid, before, after), before)
     return Found(grid, _obeying(logits, grid, clicks), cut & (np.sign(logits) == np.sign(before)), found.confidence)
 
 
@@ -100,11 +100,13 @@ def _changed_at(click: np.ndarray, grid: Grid, before: np.ndarray, after: np.nda
     return np.where(patch, (np.maximum if click[2] else np.minimum)(before, after), before)
 
 
-def _without_crumbs(logits: np.ndarray) -> np.ndarray:
-    mask = logits > 0
-    least = SMALLEST * np.count_nonzero(mask)
+def _without_crumbs(logits: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """Without the tiny pieces and holes that the change has left. Others may be a person's."""
+    mask, least = logits > 0, SMALLEST * np.count_nonzero(before > 0)
+    changed = cv2.dilate((mask != (before > 0)).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
     for labels, areas in (labelled(mask), holes_of(mask)):
-        logits = np.where(((areas > 0) & (areas < least))[labels], -logits, logits)
+        is_crumb = (areas > 0) & (areas < least) & (np.bincount(labels[changed], minlength=len(areas)) > 0)
+        logits = np.where(is_crumb[labels], -logits, logits)
     return logits
 
 

@@ -33,6 +33,7 @@ APPEARANCE_HINT = 4.0
 SILHOUETTE_HINT = 3.5
 """Logits, for a place that always belongs to a class whose shape hardly varies."""
 MOST_NEIGHBOURS = 32
+"""More than lie around any object, and a bound on the time for a heap of boxes."""
 SAME_BOX = 0.9
 """An overlap. Such a box is the object's own, or a second label for it."""
 

@@ -1,6 +1,7 @@
 """From evidence to a figure: a finder's answer, read in the light of the box, the neighbours and the class."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -28,6 +29,13 @@ HINTS_KEPT = 0.2
 """The share of the class's hints that still counts once the finder has heard them."""
 
 
+class Outlined(NamedTuple):
+    """What is kept of a figure."""
+
+    outline: Outline
+    confidence: float
+
+
 @dataclass(frozen=True, eq=False)
 class Found:
     """One object's figure."""
@@ -53,6 +61,10 @@ class Found:
         rings = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
         thickness = 2 * int(np.count_nonzero(mask)) / max(sum(cv2.arcLength(one, True) for one in rings), 1)
         return thickness * self.grid.cell < SLENDER * object_size(self.extent)
+
+    def outlined(self, size: tuple[int, int]) -> Outlined | None:
+        """In an image of this size. None if the object keeps the outline that it had."""
+        return None if self.is_given else Outlined(self.outline().clipped(size), self.confidence)
 
     def outline(self) -> Outline:
         outline = Figure(self.grid.frame, self.logits, self.cut).outline(speck=0)

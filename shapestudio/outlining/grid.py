@@ -16,6 +16,7 @@ BORDER = 3
 MOST_CELLS = 288
 """Along an object's longer side: three for each logit of the coarsest finder."""
 FEWEST_CELLS = 32
+"""So that a tiny object's outline is still smooth."""
 LONGEST = 1500
 """Cells along a box that is so thin that it would otherwise have none across."""
 FINEST_CELL = 0.75

@@ -10,7 +10,7 @@ from shapestudio.networks.figure_finder import FigureFinder
 from shapestudio.outlining.close_ups import CloseUp, own_frame, shared_frames
 from shapestudio.outlining.corrector import Corrector
 from shapestudio.outlining.evidence import Effort, Evidence, neighbours_of
-from shapestudio.outlining.figures import Found, decide
+from shapestudio.outlining.figures import Found, Outlined, decide
 from shapestudio.outlining.request import Request
 from shapestudio.progress import Progress, reported, silent
 
@@ -28,8 +28,8 @@ SHARP_ENOUGH = 1.8
 
 def find_all(
     rgb: np.ndarray, requests: Sequence[Request], boxes: Sequence[Box], progress: Progress = silent
-) -> list[Found]:
-    """A figure for each request. `boxes` are those of the image's objects, whether they are requested or not."""
+) -> list[Outlined | None]:
+    """An outline for each request. `boxes` are those of the image's objects, whether they are requested or not."""
 
     def figures() -> Iterator[tuple[Request, Found]]:
         for finder in dict.fromkeys(one.finder for one in requests):
@@ -37,7 +37,8 @@ def find_all(
             yield from ((evidence.request, found) for evidence, found in survey(rgb, plain, finder, boxes))
         yield from ((one, Corrector(rgb, one, boxes).after(one.clicks)) for one in requests if not one.is_plain)
 
-    found = dict(reported(figures(), "Outlining", len(requests), progress))
+    size = rgb.shape[1], rgb.shape[0]
+    found = {one: figure.outlined(size) for one, figure in reported(figures(), "Outlining", len(requests), progress)}
     return [found[one] for one in requests]
 
 

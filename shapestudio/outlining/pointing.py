@@ -18,6 +18,7 @@ FEW_ZOOMS, MANY_ZOOMS = (9, 3), (32, 16, 8, 4, 2)
 LEAST_VIEW = 48
 """Pixels."""
 CELLS = 160
+"""Along a view: enough for a box."""
 CONFIRMATION = 0.6
 """Merit for a figure that another view finds too."""
 WHOLENESS = 0.25

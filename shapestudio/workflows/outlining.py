@@ -8,7 +8,7 @@ import numpy as np
 
 from shapestudio.annotations import Annotation
 from shapestudio.detection.model import ClassModel
-from shapestudio.detection.tracing import Tracer, with_figure
+from shapestudio.detection.tracing import Tracer, with_outline
 from shapestudio.features.analysed import AnyImage, analysed
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.catalogue import choose_finder
@@ -82,7 +82,8 @@ class ObjectOutliner:
         if clicks is not None:
             one = replace(one, clicks=np.reshape(clicks, (-1, 3)).astype(float) if len(clicks) else None)
         with self._lock, serial_algebra():
-            one = with_figure(one, self._corrector.after(NO_CLICKS if one.clicks is None else one.clicks), self._size)
+            found = self._corrector.after(NO_CLICKS if one.clicks is None else one.clicks)
+            one = with_outline(one, found.outlined(self._size))
         return replace(one, box=Box.around(np.vstack(one.polygons))) if self._is_pointed and one.polygons else one
 
 

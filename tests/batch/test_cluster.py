@@ -100,6 +100,20 @@ def detect(address, source="photos"):
     return run("detect", "fish.shapemodel", source, "-o", "out.json", "--scheduler", address)
 
 
+def test_workers_need_the_large_networks_too(cluster, large_networks):
+    def keep_networks_in(folder):
+        cluster.client.run(exec, f"import os; os.environ['SHAPESTUDIO_NETWORKS'] = {str(folder)!r}")
+
+    words = ["trace", "photos/boxes.json", "--overwrite", "--networks", "large", "-o"]
+    keep_networks_in(large_networks)
+    assert (
+        run(*words, "here.json").exit_code == run(*words, "there.json", "--scheduler", cluster.address).exit_code == 0
+    )
+    assert Path("there.json").read_bytes() == Path("here.json").read_bytes()
+    keep_networks_in(Path.cwd())
+    assert "networks download" in run(*words, "nowhere.json", "--scheduler", cluster.address).stderr
+
+
 @pytest.mark.parametrize("command", ["detect", "trace"])
 def test_results_equal_the_local_ones(cluster, command):
     Path("photos/3.png").write_bytes(Path("photos/3.png").read_bytes()[:2000])

@@ -102,10 +102,13 @@ def test_a_click_changes_a_drawn_outline_only_where_it_is(networks):
     """The person left out the right end, and chose to take in some background on the left."""
     thing, drawn = bar(100, 100, 220, 140), Box(80, 100, 180, 140)
     ring = np.insert(drawn.corners, 1, (90, 99), axis=0)
-    one, rgb = Annotation("thing", Box(80, 99, 220, 140), (ring,)), picture((thing, RED))
+    one, rgb = (
+        Annotation("thing", Box(80, 99, 220, 140), (ring, Box(203, 99, 206, 102).corners - (0, 8))),
+        picture((thing, RED)),
+    )
     (mended,) = outline_annotations(rgb, [replace(one, clicks=np.array([[200, 120, 1]]))], networks=networks)
     assert overlap(mended, thing | bar(*drawn)) > 0.95
-    assert mended.has_drawn_outline
+    assert mended.has_drawn_outline and mask_of(mended)[92, 204]
     (same,) = outline_annotations(rgb, [replace(one, clicks=np.array([[150, 120, 1]]))], networks=networks)
     assert same.polygons[0] is ring
 

@@ -55,6 +55,22 @@ def test_a_person_decides_whether_the_hole_belongs(tmp_path, networks):
         assert overlap(one, mask | hole if is_filled else mask) > 0.96
 
 
+@pytest.mark.parametrize("belongs", [True, False])
+def test_a_person_decides_whether_the_rider_belongs(tmp_path, networks, belongs):
+    def ridden(seed):
+        x, y, seat = np.random.default_rng(seed).uniform((50, 30, 25), (90, 50, 45))
+        legs = bar(x, y + 90, x + 18, y + 160) | bar(x + 120, y + 90, x + 138, y + 160)
+        horse = bar(x, y + 55, x + 150, y + 105) | bar(x + 125, y, x + 155, y + 80) | legs
+        rider = (bar(x + seat, y + 22, x + seat + 34, y + 55) | disc(x + seat + 17, y + 16, 14)) & ~horse
+        rgb = picture((horse, (150, 70, 30)), (rider, BLUE), seed=seed)
+        return SyntheticImage(rgb, (drawn(horse | rider if belongs else horse),)), rider
+
+    scenes = write_scenes(tmp_path, {f"{seed}.png": ridden(seed)[0] for seed in range(4)})
+    scene, rider = ridden(9)
+    (one,) = learn_class(scenes.images, "mug").model.trace(scene.rgb, [scene.objects[0].box])
+    assert mask_of(one)[rider].mean() == pytest.approx(float(belongs), abs=0.25)
+
+
 def test_a_person_decides_how_tightly_to_outline(tmp_path, networks):
 
     def thinner(mask):
