@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 from typing import Any
 
 import cv2
@@ -20,8 +21,11 @@ APPEARANCE_RIDGE = 1.0
 """In the tokens' own units, whose channels have a variance of about 5."""
 DESCRIBED = 10
 """So many objects teach the appearance."""
-USUAL_INSET = 0.6
-"""Pixels. Finders count an edge's blur as the object's, and people who trace closely do not."""
+USUAL_INSETS = 1.0, 0.2
+"""Pixels, for loose boxes and for tight ones. Finders count an edge's blur as the object's, and most people do not; but
+boxes that touch the finder's edge vouch for it."""
+GENTLE = 0.01
+"""Of an object's size: the most that is taken off it without evidence."""
 REGULAR = 0.75, 0.9
 """A silhouette that overlaps its class's objects by no more than the first is not trusted; from the second, fully."""
 CELLS_AN_OBJECT = 1500
@@ -90,8 +94,10 @@ def _inset(style: OutlineStyle, gaps: np.ndarray, studied: Sequence[Studied], dr
     if drawn:
         inset = float(np.median([_excess(one) for one in drawn]))
     else:
-        trust = (style.tightness or 0) * float(np.median([snapping.say_of(one.evidence.box) for one in studied]))
-        inset = trust * -float(np.median(gaps)) + (1 - trust) * USUAL_INSET
+        boxes, tightness = [one.evidence.box for one in studied], style.tightness or 0
+        usual = min(float(np.interp(tightness, (0, 1), USUAL_INSETS)), GENTLE * median(one.size for one in boxes))
+        trust = tightness * median(map(snapping.say_of, boxes))
+        inset = trust * -float(np.median(gaps)) + (1 - trust) * usual
     return min(max(inset, -MOST_INSET), MOST_INSET)
 
 
