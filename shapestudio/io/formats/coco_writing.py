@@ -57,7 +57,12 @@ def _category_record(category: Category, place: int | None) -> dict[str, Any]:
 
 def _image_record(export: Export, image: AnnotatedImage, image_id: int | str) -> dict[str, Any]:
     assert image.size is not None
-    record = {"id": image_id, "file_name": image.name, "width": int(image.size[0]), "height": int(image.size[1])}
+    record: dict[str, Any] = {
+        "id": image_id,
+        "file_name": image.name,
+        "width": int(image.size[0]),
+        "height": int(image.size[1]),
+    }
     optional = {"path": export.way_to(image), "split": image.split, "tags": image.tags}
     record |= {name: value for name, value in image.extra.items() if name not in IMAGE_FIELDS}
     record |= {name: value for name, value in optional.items() if value}

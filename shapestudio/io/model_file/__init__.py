@@ -86,7 +86,7 @@ def model_from_bytes(data: bytes, name: str = "the stored model") -> ClassModel:
     return model
 
 
-def _records(content: bytes, name: str) -> list[version_2.Model]:
+def _records(content: bytes, name: str) -> list[version_2.ClassModel]:
     index = msgspec.json.decode(content, type=_Index)
     if index.format != FORMAT:
         raise ValueError(f"its format is {index.format!r}")
@@ -94,13 +94,13 @@ def _records(content: bytes, name: str) -> list[version_2.Model]:
         raise InputError(f"{name}: was written by a newer Shape Studio (format {index.version}); upgrade to open it")
     if index.version == 1:
         return [version_2.upgraded(index.kind, msgspec.json.decode(index.model, type=version_1.KINDS[index.kind]))]
-    records: list[version_2.Model] = [*msgspec.json.decode(index.models, type=list[version_2.AnyModel])]
+    records: list[version_2.ClassModel] = [*msgspec.json.decode(index.models, type=list[version_2.AnyModel])]
     if not records or len({one.label for one in records}) < len(records):
         raise ValueError("it must hold each of its classes once")
     return records
 
 
-def _live(record: version_2.Model, archive: ArchiveReader, name: str) -> ClassModel:
+def _live(record: version_2.ClassModel, archive: ArchiveReader, name: str) -> ClassModel:
     fields = msgspec.to_builtins(record)
     try:
         return msgspec.convert(fields, _LIVE[fields["kind"]], dec_hook=archive.load)

@@ -73,32 +73,32 @@ class Tiling(Record, frozen=True):
     columns: int
 
 
-class Model(Record, frozen=True):
+class ClassModel(Record, frozen=True):
     label: str
     origin: Origin
     scorer: Scorer
 
 
-class CombinedModel(Model, frozen=True):
+class CombinedModel(ClassModel, frozen=True):
     views: tuple[View, ...]
     either_way: bool
     rotation: float
 
 
-class ShapeModel(Model, frozen=True):
+class ShapeModel(ClassModel, frozen=True):
     parts: Parts
     template: Template
     usual_votes: float
 
 
-class WindowModel(Model, frozen=True):
+class WindowModel(ClassModel, frozen=True):
     codebook: Codebook
     tiling: Tiling
     weights: Array
     bias: float
 
 
-KINDS: dict[str, type[Model]] = {
+KINDS: dict[str, type[ClassModel]] = {
     "combined": CombinedModel,
     "shape": ShapeModel,
     "sketch": ShapeModel,

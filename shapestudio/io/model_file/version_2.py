@@ -68,7 +68,7 @@ class View(Record, frozen=True):
     stretch: float
 
 
-class Model(Record, frozen=True, tag_field="kind"):
+class ClassModel(Record, frozen=True, tag_field="kind"):
     label: str
     origin: Origin
     scorer: Scorer
@@ -78,7 +78,7 @@ class Model(Record, frozen=True, tag_field="kind"):
     suppression: Suppression
 
 
-class CombinedModel(Model, frozen=True, tag="combined"):
+class CombinedModel(ClassModel, frozen=True, tag="combined"):
     views: tuple[View, ...]
     either_way: bool
     rotation: float
@@ -86,7 +86,7 @@ class CombinedModel(Model, frozen=True, tag="combined"):
     style: OutlineStyle
 
 
-class ShapeModel(Model, frozen=True, tag="shape"):
+class ShapeModel(ClassModel, frozen=True, tag="shape"):
     parts: Parts
     template: Template
     usual_votes: float
@@ -96,7 +96,7 @@ class SketchModel(ShapeModel, frozen=True, tag="sketch"):
     pass
 
 
-class WindowModel(Model, frozen=True, tag="window"):
+class WindowModel(ClassModel, frozen=True, tag="window"):
     codebook: Codebook
     tiling: Tiling
     weights: Array
@@ -106,11 +106,11 @@ class WindowModel(Model, frozen=True, tag="window"):
 AnyModel = CombinedModel | ShapeModel | SketchModel | WindowModel
 
 
-def record_of(fields: dict) -> Model:
+def record_of(fields: dict) -> ClassModel:
     return msgspec.convert(fields, AnyModel)
 
 
-def upgraded(kind: str, old: version_1.Model) -> Model:
+def upgraded(kind: str, old: version_1.ClassModel) -> ClassModel:
     fields, smallest = msgspec.to_builtins(old), old.origin.smallest
     bending, affine = (0.7, 0.7) if kind == "sketch" else (0.3, 1.0)
     fields["origin"]["companions"] = ()
