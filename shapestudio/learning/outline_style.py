@@ -44,6 +44,8 @@ LEAST_GAIN = 0.002
 class Studied:
     """One training object."""
 
+    source: str
+    """The name of its image."""
     evidence: Evidence
     found: Found
     """Without a style."""

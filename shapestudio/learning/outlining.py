@@ -16,8 +16,12 @@ from shapestudio.learning.outline_style import Studied, learn_style
 from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.learning.views import mean_silhouette
 from shapestudio.networks.figure_finder import FigureFinder
+from shapestudio.networks.small_figure import SmallFigureFinder
+from shapestudio.outlining.evidence import Effort
 from shapestudio.outlining.objects import CROWD, survey
+from shapestudio.outlining.readings import agreement
 from shapestudio.outlining.request import Request
+from shapestudio.outlining.style import OutlineStyle
 from shapestudio.progress import Progress
 from shapestudio.settings import DetectSettings
 
@@ -29,6 +33,8 @@ EARLIER_WORTH = 3.0
 """The silhouette that was learned with the shape counts as so many outlines by the finder."""
 DRAWN_WORTH = 10.0
 """And one outline by a person as so many."""
+AGREEMENT = 0.87
+"""An overlap: about that of either finder with a person. Finders that differ no more than this are as good."""
 
 
 def learn_outlining(
@@ -37,15 +43,40 @@ def learn_outlining(
     drawn = [one for one in examples if _drawn_outlines(one, model.label)]
     boxed = [one for one in examples if one.training_boxes and one not in drawn]
     chosen = spread(drawn, 2 * MOST_IMAGES) + spread(boxed, max(MOST_IMAGES - len(drawn), 0))
-    study = partial(_study, model, finder, max(MOST_OBJECTS // len(chosen), 1))
-    pairs = [pair for some in each(study, chosen, "Outlining the training boxes", progress) for pair in some]
+
+    def study(by: FigureFinder) -> list[tuple[Detection, Studied]]:
+        one_image = partial(_study, model, by, max(MOST_OBJECTS // len(chosen), 1))
+        return [pair for some in each(one_image, chosen, "Outlining the training boxes", progress) for pair in some]
+
+    def style_of(pairs: Sequence[tuple[Detection, Studied]]) -> OutlineStyle:
+        return learn_style([one.asked(silhouette=model.silhouette_of(fitted)) for fitted, one in pairs], progress)
+
+    pairs = study(finder)
     views = tuple(
         _with_silhouette(view, [pair for pair in pairs if pair[0].peak.view == index])
         for index, view in enumerate(model.views)
     )
     model = replace(model, views=views)
-    studied = [one.asked(silhouette=model.silhouette_of(fitted)) for fitted, one in pairs]
-    return replace(model, style=learn_style(studied, progress))
+    model = replace(model, style=style_of(pairs))
+    in_crowds = any(one.evidence.effort == Effort.GLANCE for _, one in pairs)
+    if finder.fixed_side and in_crowds and not model.style.slender:
+        quick = study(SmallFigureFinder())
+        if _does_as_well([one for _, one in quick], [one for _, one in pairs]):
+            return replace(model, crowd_style=style_of(quick))
+    return model
+
+
+def _does_as_well(small: Sequence[Studied], large: Sequence[Studied]) -> bool:
+    """By a person's outlines; or else by how closely the two finders agree."""
+    by_box = {(one.evidence.box, one.source): one for one in large}
+    pairs = [(one, by_box[one.evidence.box, one.source]) for one in small]
+
+    def overlap(one: Studied, other: Studied) -> float:
+        return float(agreement(one.found.logits[None], other.mask.astype(np.float32))[0])
+
+    if drawn := [(ours, theirs) for ours, theirs in pairs if ours.drawn is not None]:
+        return sum(overlap(ours, ours) - overlap(theirs, theirs) for ours, theirs in drawn) >= 0
+    return bool(np.mean([overlap(*pair) for pair in pairs]) >= AGREEMENT)
 
 
 def _drawn_outlines(example: Example, label: str) -> dict[TrainingBox, tuple[np.ndarray, ...]]:
@@ -68,7 +99,7 @@ def _study(model: CombinedModel, finder: FigureFinder, most: int, example: Examp
         one = wanted[evidence.request]
         covered = evidence.grid.covered_by(drawn[one]) if one in drawn else None
         fitted = model.guide(one.contours, one.box, DetectSettings())
-        results.append((fitted, Studied(evidence, found, covered)))
+        results.append((fitted, Studied(example.name, evidence, found, covered)))
     return results
 
 

@@ -103,6 +103,19 @@ def test_a_crowd_keeps_its_poses(learned_fish):
         assert one.details["mirrored"] == alone.details["mirrored"]
 
 
+def test_the_large_networks_leave_a_plain_crowd_to_the_small_one(tmp_path, large_networks, monkeypatch):
+    discs = [disc(30 + 50 * column, 40 + 50 * row, 14 + column) for row in range(3) for column in range(5)]
+    rgb, boxes = picture((np.any(discs, axis=0), RED)), list(map(box_of, discs))
+    scenes = write_scenes(tmp_path, {"0.png": SyntheticImage(rgb, tuple(Annotation("disc", box) for box in boxes))})
+    model = shapestudio.Model(model_from_bytes(model_to_bytes(learn_class(scenes.images, "disc").model)))
+    shown, encode = [], Sam.encode
+    monkeypatch.setattr(Sam, "encode", lambda self, rgb: shown.append(rgb.shape) or encode(self, rgb))
+    assert min(map(overlap, model.trace(rgb, boxes), discs)) > 0.93
+    assert not shown
+    assert overlap(model.trace(rgb, boxes[:1])[0], discs[0]) > 0.93
+    assert len(shown) == 1
+
+
 @pytest.fixture
 def boxes_file(tmp_path, monkeypatch):
     """A mug with a click in its hole, and a box of another class."""

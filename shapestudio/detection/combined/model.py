@@ -28,6 +28,7 @@ from shapestudio.matching.rpm import Match
 from shapestudio.networks.features import FIRST_FEATURES
 from shapestudio.networks.figure_finder import FigureFinder
 from shapestudio.networks.first_figure import FIRST_FIGURE
+from shapestudio.networks.small_figure import SmallFigureFinder
 from shapestudio.outlining.grid import Grid
 from shapestudio.outlining.request import Request
 from shapestudio.outlining.style import OutlineStyle
@@ -72,6 +73,8 @@ class CombinedModel(ClassModel):
     """They were turned by up to this many radians."""
     shortlist: Shortlist = Shortlist()
     style: OutlineStyle = OutlineStyle()
+    crowd_style: OutlineStyle | None = None
+    """The small finder's, if that outlines crowds of the class as well as the large one. It then does, being quicker."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -145,7 +148,12 @@ class CombinedModel(ClassModel):
     def with_finder(self, finder: FigureFinder) -> "CombinedModel":
         if finder == self.finder:
             return self
-        return replace(self, networks=replace(self.networks, figure=finder.name), style=self.style.for_any_finder())
+        return replace(
+            self,
+            networks=replace(self.networks, figure=finder.name),
+            style=self.style.for_any_finder(),
+            crowd_style=None,
+        )
 
     def guide(self, contours: Contours, box: Box, settings: DetectSettings) -> Detection:
         return self._fitted(contours, box, settings, close_up=self.finder is None)
@@ -161,6 +169,8 @@ class CombinedModel(ClassModel):
         return Request(self.finder, candidate.box, guessed=not given, silhouette=silhouette, style=self.style)
 
     def request_for(self, box: Box) -> Request | None:
+        if self.crowd_style is not None:
+            return Request(SmallFigureFinder(), box, style=self.crowd_style)
         return None if self.finder is None else Request(self.finder, box, style=self.style)
 
     def match_outline(self, outline: Outline, box: Box, settings: DetectSettings) -> Detection | None:

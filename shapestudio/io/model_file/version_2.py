@@ -84,6 +84,7 @@ class CombinedModel(ClassModel, frozen=True, tag="combined"):
     rotation: float
     shortlist: Shortlist
     style: OutlineStyle
+    crowd_style: OutlineStyle | None
 
 
 class ShapeModel(ClassModel, frozen=True, tag="shape"):
@@ -132,6 +133,7 @@ def upgraded(kind: str, old: version_1.ClassModel) -> ClassModel:
             "starts_in_a_box": 3,
         }
         fields["style"] = OutlineStyle(None, 0.0, (0.0, 0.0), 0, False, False, 0.0, None, None)
+        fields["crowd_style"] = None
         for view in fields["views"]:
             view["window"]["cell"] = view["close_up"]["cell"] = 1 / 6
     return record_of(fields)
