@@ -79,7 +79,7 @@ def test_unfinished_images_count_objects_but_no_false_alarms():
 
 
 def test_a_crowd_is_neither_missed_nor_a_false_alarm():
-    truth = image(square(0), square(300, side=400, details={"iscrowd": True}))
+    truth = image(square(0), square(300, side=400, crowd=True))
     evaluation = measure([(truth, [square(400, 0.9), square(0, 0.8)])], LABEL)
     assert (evaluation.objects, evaluation.average_precision) == (1, 1)
 
