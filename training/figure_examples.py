@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import Prompts
-from shapestudio.networks.figure_view import BEYOND, SMALL_SIDE, View
+from shapestudio.networks.figure_view import BEYOND, SMALL_SIDE, FigureView
 
 SHARES = {"photograph": 0.52, "things": 0.3, "signs": 0.07, "crowd": 0.11}
 SMALL_SHARES = SHARES | {"photograph": 0.38, "things": 0.2, "crowd": 0.35}
@@ -28,7 +28,7 @@ class Example:
 
     @property
     def planes(self) -> np.ndarray:
-        return View(Box(0, 0, *self.mask.shape), len(self.mask)).planes(self.prompts)
+        return FigureView(Box(0, 0, *self.mask.shape), len(self.mask)).planes(self.prompts)
 
 
 def click_in(region: np.ndarray, rng: Generator) -> tuple[float, float, float]:
@@ -122,13 +122,13 @@ class Examples:
             return None
 
         box = self._drawn(tight)
-        region = View.around(box, side).region
+        region = FigureView.around(box, side).region
         if not boxed and rng.random() < 0.75:
             reach = max(box.width, box.height) * between(0.9, 5, rng)
             region = Box.centred(*(box.centre + rng.normal(0, 0.13, 2) * reach), reach, reach)
         elif rng.random() < 0.3:
             region = Box(*(region + rng.normal(0, 0.04, 4) * np.tile([region.width, region.height], 2)))
-        view = View(region, side)
+        view = FigureView(region, side)
         zoom = side / np.array([[region.width], [region.height]])
         matrix = zoom * np.column_stack([turn, -np.array(region[:2])]) - [0, 0, 0.5]
 

@@ -12,7 +12,7 @@ from scipy.special import expit
 from shapestudio.learning.examples import each, spread
 from shapestudio.outlining import readings, snapping
 from shapestudio.outlining.evidence import Effort, Evidence
-from shapestudio.outlining.figures import Found, reconsidered
+from shapestudio.outlining.figures import ObjectFigure, reconsidered
 from shapestudio.outlining.pieces import holes_of, without_specks
 from shapestudio.outlining.style import MOST_INSET, OutlineStyle
 from shapestudio.progress import Progress
@@ -47,7 +47,7 @@ class Studied:
     source: str
     """The name of its image."""
     evidence: Evidence
-    found: Found
+    found: ObjectFigure
     """Without a style."""
     drawn: np.ndarray | None
     """The share of each cell that a person's outline covers."""

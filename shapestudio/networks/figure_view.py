@@ -25,14 +25,14 @@ BEYOND = (124, 116, 104)
 
 
 @dataclass(frozen=True)
-class View:
+class FigureView:
     """A region of a picture, stretched to a square of `side` pixels."""
 
     region: Box
     side: int
 
     @classmethod
-    def around(cls, box: Box, side: int) -> "View":
+    def around(cls, box: Box, side: int) -> "FigureView":
         extent = np.maximum([box.width, box.height], 1) * (1 + 2 * MARGIN)
         return cls(Box.centred(*box.centre, *np.maximum(extent, extent.max() / MOST_STRETCH)), side)
 

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import Answer, Prompts
-from shapestudio.networks.figure_view import BEYOND, SIDE, SMALL_SIDE, View
+from shapestudio.networks.figure_view import BEYOND, SIDE, SMALL_SIDE, FigureView
 from shapestudio.networks.runtime import run_shipped
 from shapestudio.networks.shipped import ShippedNetwork
 
@@ -38,11 +38,11 @@ class SmallEncoding:
     def answer(self, prompts: Prompts) -> Answer:
         """Logits for each pixel of its own view, and 16 features at half that resolution."""
         if prompts.box is None:
-            view = View(Box(0, 0, *self.rgb.shape[1::-1]), SIDE)
+            view = FigureView(Box(0, 0, *self.rgb.shape[1::-1]), SIDE)
         else:
             # A click that adds beyond the box says that the box was too small.
             box = Box.around(np.vstack([prompts.box.corners, prompts.clicks[prompts.clicks[:, 2] > 0, :2]]))
-            view, prompts = View.around(box, SIDE), replace(prompts, box=box)
+            view, prompts = FigureView.around(box, SIDE), replace(prompts, box=box)
             if max(view.region.width, view.region.height) <= TINY:
                 view = replace(view, side=SMALL_SIDE)
         rgb = view.cut(self.rgb, BEYOND).transpose(2, 0, 1).astype(np.float32, order="C")

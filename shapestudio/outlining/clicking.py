@@ -10,8 +10,8 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.outlining import readings
 from shapestudio.outlining.close_ups import CloseUp
 from shapestudio.outlining.evidence import SLACK
-from shapestudio.outlining.figures import WALL, Found
-from shapestudio.outlining.grid import Grid, grid_around
+from shapestudio.outlining.figures import WALL, ObjectFigure
+from shapestudio.outlining.grid import ImageGrid, grid_around
 from shapestudio.outlining.pieces import SMALLEST, SURE, holes_of, labelled, piece_at
 from shapestudio.outlining.readings import NOTHING
 
@@ -25,17 +25,17 @@ INSISTENCE = 0.12
 """Of the object's size: how far a click bends the logits, if the finder will not obey it."""
 
 
-def drawn_figure(polygons: Sequence[np.ndarray], size: tuple[int, int]) -> Found:
+def drawn_figure(polygons: Sequence[np.ndarray], size: tuple[int, int]) -> ObjectFigure:
     grid = grid_around(Box.around(np.clip(np.concatenate(polygons), 0, size)).grown(0.5), 0, DRAWN_CELLS)
     logits = np.minimum((1 - 2 * grid.covered_by(polygons)) * NOTHING, WALL * (grid.depth_in(grid.extent) - 2))
-    return Found(grid, logits, np.zeros(grid.shape, bool), 1.0, is_given=True)
+    return ObjectFigure(grid, logits, np.zeros(grid.shape, bool), 1.0, is_given=True)
 
 
-def obeys(found: Found, click: np.ndarray) -> bool:
+def obeys(found: ObjectFigure, click: np.ndarray) -> bool:
     return bool(_holding(found.logits, found.grid, click[None])[0])
 
 
-def _holding(logits: np.ndarray, grid: Grid, clicks: np.ndarray) -> np.ndarray:
+def _holding(logits: np.ndarray, grid: ImageGrid, clicks: np.ndarray) -> np.ndarray:
     """Which clicks hold with a cell to spare, since the outline is smoothed."""
     around = clicks[:, None, :2] + grid.cell * np.array([[0, 0], [-1, -1], [-1, 1], [1, -1], [1, 1]])
     inside = logits[grid.cells_at(around.reshape(-1, 2))].reshape(around.shape[:2]) > 0
@@ -48,7 +48,7 @@ def widened(bounds: Box, click: np.ndarray, size: tuple[int, int]) -> Box:
     return Box.around([bounds, reach]).clipped(*size)
 
 
-def reached(found: Found, close_up: CloseUp, bounds: Box, clicks: np.ndarray) -> Box:
+def reached(found: ObjectFigure, close_up: CloseUp, bounds: Box, clicks: np.ndarray) -> Box:
     """The bounds, widened to the end of the part under the last click. The finder is asked without a box."""
     region = close_up.frame.region
     grid = grid_around(region, 0)
@@ -59,12 +59,14 @@ def reached(found: Found, close_up: CloseUp, bounds: Box, clicks: np.ndarray) ->
     return Box.around([bounds, grid.box_around(piece)]) if piece.any() else bounds
 
 
-def clicked(found: Found, close_up: CloseUp, bounds: Box, clicks: np.ndarray, neighbours: Sequence[Box]) -> Found:
+def clicked(
+    found: ObjectFigure, close_up: CloseUp, bounds: Box, clicks: np.ndarray, neighbours: Sequence[Box]
+) -> ObjectFigure:
     """After the last of the clicks. The figure stays within `bounds`."""
     click, grid = clicks[-1], found.grid
     before, cut = found.logits, found.cut
     if not grid.extent.grown(-2 * grid.cell).contains(bounds.corners).all():
-        grid = Grid.over(bounds, max(grid.cell, max(bounds.width, bounds.height) / DRAWN_CELLS))
+        grid = ImageGrid.over(bounds, max(grid.cell, max(bounds.width, bounds.height) / DRAWN_CELLS))
         before, cut = grid.resampled(before, found.grid.extent, NOTHING), np.zeros(grid.shape, bool)
     after, walls = _asked(found, close_up, bounds, clicks[-PROMPTED:], neighbours, grid), WALL * grid.depth_in(bounds)
     sign = 1 if click[2] else -1
@@ -73,11 +75,18 @@ def clicked(found: Found, close_up: CloseUp, bounds: Box, clicks: np.ndarray, ne
         after += np.float32(sign * lack) * np.exp(-((_distances(grid, click) / spread) ** 2))
     after = np.minimum(after, walls)
     logits = _without_crumbs(_changed_at(click, grid, before, after), before)
-    return Found(grid, _obeying(logits, grid, clicks), cut & (np.sign(logits) == np.sign(before)), found.confidence)
+    return ObjectFigure(
+        grid, _obeying(logits, grid, clicks), cut & (np.sign(logits) == np.sign(before)), found.confidence
+    )
 
 
 def _asked(
-    found: Found, close_up: CloseUp, box: Box | None, clicks: np.ndarray, neighbours: Sequence[Box], grid: Grid
+    found: ObjectFigure,
+    close_up: CloseUp,
+    box: Box | None,
+    clicks: np.ndarray,
+    neighbours: Sequence[Box],
+    grid: ImageGrid,
 ) -> np.ndarray:
     """The finder's logits, given the figure so far. Readings that obey the clicks come first."""
     earlier = close_up.grid.resampled(found.logits, found.grid.extent, NOTHING)
@@ -87,12 +96,12 @@ def _asked(
     return readings.mixed(options, answer.confidences + list(map(readings.steadiness, options)) + 2 * obeyed)
 
 
-def _innermost(found: Found) -> np.ndarray:
+def _innermost(found: ObjectFigure) -> np.ndarray:
     depth = cv2.distanceTransform((found.logits > 0).view(np.uint8), cv2.DIST_L2, 3)
     return found.grid.frame.to_image(np.add(cv2.minMaxLoc(depth)[3], 0.5))
 
 
-def _changed_at(click: np.ndarray, grid: Grid, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+def _changed_at(click: np.ndarray, grid: ImageGrid, before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """Only the patch of difference at the click is taken over."""
     differs = (after > 0) & (before <= 0) if click[2] else (after <= 0) & (before > 0)
     patch = piece_at(click, grid, differs | (_distances(grid, click) < DOT * grid.cell))
@@ -110,7 +119,7 @@ def _without_crumbs(logits: np.ndarray, before: np.ndarray) -> np.ndarray:
     return logits
 
 
-def _obeying(logits: np.ndarray, grid: Grid, clicks: np.ndarray) -> np.ndarray:
+def _obeying(logits: np.ndarray, grid: ImageGrid, clicks: np.ndarray) -> np.ndarray:
     """A dot for each click that would not hold otherwise. Of two clicks on one spot the later wins."""
     index = -1
     while len(failing := np.flatnonzero(~_holding(logits, grid, clicks[index + 1 :]))):
@@ -122,5 +131,5 @@ def _obeying(logits: np.ndarray, grid: Grid, clicks: np.ndarray) -> np.ndarray:
     return logits
 
 
-def _distances(grid: Grid, point: np.ndarray) -> np.ndarray:
+def _distances(grid: ImageGrid, point: np.ndarray) -> np.ndarray:
     return np.hypot(grid.centres(0) - np.float32(point[0]), grid.centres(1)[:, None] - np.float32(point[1]))

@@ -10,7 +10,7 @@ import numpy as np
 from shapestudio.features.frames import MOST_ENLARGEMENT, Frame, object_size
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import Answer, Encoding, FigureFinder, Prompts
-from shapestudio.outlining.grid import Grid
+from shapestudio.outlining.grid import ImageGrid
 from shapestudio.outlining.snapping import gaps
 
 LEAST_MARGIN = 4.0
@@ -28,7 +28,7 @@ class CloseUp:
     """One part of an image, encoded. It is asked, and answers, in the image's pixels."""
 
     frame: Frame
-    grid: Grid
+    grid: ImageGrid
     """Of `rgb`, with any padding."""
     rgb: np.ndarray
     encoding: Encoding
@@ -41,7 +41,7 @@ class CloseUp:
         cut = cv2.copyMakeBorder(frame.cut(rgb), top, bottom, left, right, cv2.BORDER_CONSTANT, value=BLANK)
         height, width = cut.shape[:2]
         extent = Box.around(frame.to_image(np.array([[0, 0], [width, height]]) - (left, top)))
-        return cls(frame, Grid(extent, (height, width)), cut, finder.encode(cut), bool(lacking.any()))
+        return cls(frame, ImageGrid(extent, (height, width)), cut, finder.encode(cut), bool(lacking.any()))
 
     @classmethod
     def around(cls, rgb: np.ndarray, box: Box, finder: FigureFinder) -> "CloseUp":

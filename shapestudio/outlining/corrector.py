@@ -10,7 +10,7 @@ from shapestudio.lazy import lazy
 from shapestudio.outlining.clicking import clicked, drawn_figure, obeys, reached, widened
 from shapestudio.outlining.close_ups import CloseUp
 from shapestudio.outlining.evidence import Effort, Evidence, neighbours_of
-from shapestudio.outlining.figures import Found, decide
+from shapestudio.outlining.figures import ObjectFigure, decide
 from shapestudio.outlining.request import NO_CLICKS, Request
 
 REMEMBERED_CLICKS = 32
@@ -21,7 +21,7 @@ MOST_DISTANT = 4
 
 class _State(NamedTuple):
     clicks: np.ndarray
-    found: Found
+    found: ObjectFigure
     bounds: Box
     close_up: CloseUp | None
     """None until a click has needed one."""
@@ -42,7 +42,7 @@ class Corrector:
         return self._look_at(self._box)
 
     @lazy
-    def start(self) -> Found:
+    def start(self) -> ObjectFigure:
         """Before any click."""
         if self._request.polygons:
             return drawn_figure(self._request.polygons, self._size)
@@ -52,7 +52,7 @@ class Corrector:
         """Do now what would otherwise delay the first click."""
         _ = self.close_up, self.start
 
-    def after(self, clicks: np.ndarray) -> Found:
+    def after(self, clicks: np.ndarray) -> ObjectFigure:
         """It is `start` itself if that obeys them all. Only clicks that are new since the last call cost time."""
         clicks = np.column_stack([np.clip(clicks[:, :2], 0.5, np.subtract(self._size, 0.5)), clicks[:, 2] > 0])
         self._states = [one for one in self._states if np.array_equal(one.clicks, clicks[: len(one.clicks)])]

@@ -15,7 +15,7 @@ from shapestudio.networks.large import dino
 from shapestudio.networks.small_figure import SmallFigureFinder
 from shapestudio.outlining import readings, snapping
 from shapestudio.outlining.close_ups import CloseUp
-from shapestudio.outlining.grid import Grid, grid_around
+from shapestudio.outlining.grid import ImageGrid, grid_around
 from shapestudio.outlining.request import NO_CLICKS, Request
 
 SLACK = 0.03
@@ -78,7 +78,7 @@ class Evidence:
         return (self.covered.area / self.answer.logits[0].size) ** 0.5 / self.grid.cell
 
     @lazy
-    def grid(self) -> Grid:
+    def grid(self) -> ImageGrid:
         size = object_size(self.box)
         return grid_around(self.bounds, max(SLACK * size, min(snapping.BLUR, size / 4)))
 
@@ -150,7 +150,7 @@ class Evidence:
     def cues(self) -> np.ndarray:
         """(channels, rows, columns) at the answer's own resolution: each reading, the features, and a constant."""
         features = self.answer.features
-        grid = Grid(Box(0, 0, *features.shape[:0:-1]), features.shape[1:])
+        grid = ImageGrid(Box(0, 0, *features.shape[:0:-1]), features.shape[1:])
         logits = [grid.resampled(np.tanh(one / SATURATION), grid.extent) for one in self.answer.logits]
         return np.concatenate([logits, features, np.ones_like(features[:1])])
 

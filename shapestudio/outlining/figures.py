@@ -12,7 +12,7 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.outline import Outline
 from shapestudio.outlining import readings, snapping
 from shapestudio.outlining.evidence import SLACK, Effort, Evidence
-from shapestudio.outlining.grid import Grid
+from shapestudio.outlining.grid import ImageGrid
 from shapestudio.outlining.pieces import SPECK, holes_of, own_pieces, with_real_holes, without_specks
 from shapestudio.outlining.request import NO_CLICKS
 from shapestudio.outlining.sharpening import sharpened
@@ -37,10 +37,10 @@ class Outlined(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class ObjectFigure:
     """One object's figure."""
 
-    grid: Grid
+    grid: ImageGrid
     logits: np.ndarray
     """Positive on the object, and never on the grid's border."""
     cut: np.ndarray
@@ -76,7 +76,7 @@ class Found:
         )
 
 
-def decide(evidence: Evidence) -> Found:
+def decide(evidence: Evidence) -> ObjectFigure:
     grid, style = evidence.grid, evidence.request.style
     last, logits = reconsidered(evidence)
     logits = snapping.inset(logits, grid, style.inset)
@@ -87,7 +87,7 @@ def decide(evidence: Evidence) -> Found:
         logits = _last_resort(evidence)
     logits, cut = _bounded(logits, evidence)
     logits = with_real_holes(own_pieces(logits, grid, evidence.neighbours), evidence.rgb, solid=style.solid)
-    return Found(grid, logits, cut, float(last.answer.confidences[last.merits.argmax()]))
+    return ObjectFigure(grid, logits, cut, float(last.answer.confidences[last.merits.argmax()]))
 
 
 def reconsidered(evidence: Evidence) -> tuple[Evidence, np.ndarray]:

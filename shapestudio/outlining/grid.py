@@ -24,7 +24,7 @@ FINEST_CELL = 0.75
 
 
 @dataclass(frozen=True)
-class Grid:
+class ImageGrid:
     """Square cells."""
 
     extent: Box
@@ -32,7 +32,7 @@ class Grid:
     shape: tuple[int, int]
 
     @classmethod
-    def over(cls, box: Box, cell: float) -> "Grid":
+    def over(cls, box: Box, cell: float) -> "ImageGrid":
         left, top = (cell * (math.floor(side / cell) - BORDER) for side in box[:2])
         columns, rows = (math.ceil(length / cell) + BORDER for length in (box.right - left, box.bottom - top))
         return cls(Box(left, top, left + columns * cell, top + rows * cell), (rows, columns))
@@ -86,8 +86,8 @@ class Grid:
         return cv2.resize(fine, self.shape[::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
 
 
-def grid_around(box: Box, reach: float, most_cells: int = MOST_CELLS) -> Grid:
+def grid_around(box: Box, reach: float, most_cells: int = MOST_CELLS) -> ImageGrid:
     """As fine as the object's outline needs."""
     longer = max(box.width, box.height)
     cell = max(longer / most_cells, min(FINEST_CELL, longer / FEWEST_CELLS))
-    return Grid.over(box.grown(reach), min(cell, max(min(box.width, box.height) / 4, longer / LONGEST)))
+    return ImageGrid.over(box.grown(reach), min(cell, max(min(box.width, box.height) / 4, longer / LONGEST)))

@@ -10,7 +10,7 @@ from shapestudio.networks.figure_finder import FigureFinder
 from shapestudio.outlining.close_ups import CloseUp, own_frame, shared_frames
 from shapestudio.outlining.corrector import Corrector
 from shapestudio.outlining.evidence import Effort, Evidence, neighbours_of
-from shapestudio.outlining.figures import Found, Outlined, decide
+from shapestudio.outlining.figures import ObjectFigure, Outlined, decide
 from shapestudio.outlining.request import Request
 from shapestudio.progress import Progress, reported, silent
 
@@ -31,7 +31,7 @@ def find_all(
 ) -> list[Outlined | None]:
     """An outline for each request. `boxes` are those of the image's objects, whether they are requested or not."""
 
-    def figures() -> Iterator[tuple[Request, Found]]:
+    def figures() -> Iterator[tuple[Request, ObjectFigure]]:
         for finder in dict.fromkeys(one.finder for one in requests):
             plain = [one for one in requests if one.is_plain and one.finder == finder]
             yield from ((evidence.request, found) for evidence, found in survey(rgb, plain, finder, boxes))
@@ -44,16 +44,16 @@ def find_all(
 
 def survey(
     rgb: np.ndarray, requests: Sequence[Request], finder: FigureFinder, boxes: Sequence[Box]
-) -> Iterator[tuple[Evidence, Found]]:
+) -> Iterator[tuple[Evidence, ObjectFigure]]:
     """For each of one finder's plain requests, in any order."""
     size, everyone = (rgb.shape[1], rgb.shape[0]), np.reshape(boxes, (-1, 4))
     waiting = {one: one.box.clipped(*size) for one in requests}
 
-    def look(request: Request, close_up: CloseUp, effort: Effort) -> tuple[Evidence, Found]:
+    def look(request: Request, close_up: CloseUp, effort: Effort) -> tuple[Evidence, ObjectFigure]:
         evidence = Evidence.gather(close_up, request, neighbours_of(request.box, everyone), size, effort)
         return evidence, decide(evidence)
 
-    def shared(pixels: dict[Request, float], side: int, effort: Effort) -> Iterator[tuple[Evidence, Found]]:
+    def shared(pixels: dict[Request, float], side: int, effort: Effort) -> Iterator[tuple[Evidence, ObjectFigure]]:
         own = list(pixels)
         for frame, members in shared_frames([waiting[one] for one in own], list(pixels.values()), side, size):
             close_up = CloseUp.of(rgb, frame, finder)

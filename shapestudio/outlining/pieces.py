@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from shapestudio.geometry.boxes import Box
-from shapestudio.outlining.grid import Grid
+from shapestudio.outlining.grid import ImageGrid
 
 SPECK = 0.02
 """Of the largest piece's area. Smaller pieces are noise, unless the finder is sure of them."""
@@ -26,7 +26,7 @@ def labelled(mask: np.ndarray, connectivity: int = 8) -> tuple[np.ndarray, np.nd
     return labels, np.array([0, np.count_nonzero(mask)]) if count == 2 else np.bincount(labels[mask], minlength=1)
 
 
-def piece_at(point: np.ndarray, grid: Grid, mask: np.ndarray) -> np.ndarray:
+def piece_at(point: np.ndarray, grid: ImageGrid, mask: np.ndarray) -> np.ndarray:
     labels, _ = labelled(mask)
     return mask & (labels == labels[grid.cells_at(point[None])][0])
 
@@ -43,7 +43,7 @@ def holes_of(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return labels[1:-1, 1:-1], areas
 
 
-def own_pieces(logits: np.ndarray, grid: Grid, neighbours: Sequence[Box]) -> np.ndarray:
+def own_pieces(logits: np.ndarray, grid: ImageGrid, neighbours: Sequence[Box]) -> np.ndarray:
     """Without noise, and without small pieces that lie apart, wholly in another object's box."""
     labels, areas = labelled(logits > 0)
     if len(areas) <= 2:

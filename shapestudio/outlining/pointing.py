@@ -9,7 +9,7 @@ from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.networks.figure_finder import FigureFinder
 from shapestudio.outlining import readings
 from shapestudio.outlining.close_ups import CloseUp, own_frame
-from shapestudio.outlining.grid import Grid
+from shapestudio.outlining.grid import ImageGrid
 from shapestudio.outlining.pieces import piece_at
 from shapestudio.outlining.snapping import gaps
 
@@ -53,7 +53,7 @@ def _figures(close_up: CloseUp, point: np.ndarray, size: tuple[int, int]) -> Ite
     """The box and merit of the piece under the point, in each reading that has one."""
     region = close_up.frame.region
     answer, covered = close_up.answer(None, np.array([[*point, 1]]), None, ())
-    grid = Grid.over(region, max(region.width, region.height) / CELLS)
+    grid = ImageGrid.over(region, max(region.width, region.height) / CELLS)
     # An object may well run into the image's own border.
     penalties = CUT_PENALTY * np.where(np.equal(region, (0, 0, *size)), 0.1, 1)
     for reading, confidence in zip(readings.on_grid(answer, covered, grid), answer.confidences, strict=True):

@@ -6,7 +6,7 @@ import numpy as np
 
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.networks.figure_finder import Answer
-from shapestudio.outlining.grid import Grid
+from shapestudio.outlining.grid import ImageGrid
 from shapestudio.outlining.pieces import without_specks
 
 CLOSE_CALL = 0.07
@@ -19,13 +19,13 @@ def chances(logits: np.ndarray) -> np.ndarray:
     return 0.5 + np.tanh(logits / 2) / 2
 
 
-def on_grid(answer: Answer, extent: Box, grid: Grid) -> np.ndarray:
+def on_grid(answer: Answer, extent: Box, grid: ImageGrid) -> np.ndarray:
     """(readings, rows, columns)."""
     return np.array([grid.resampled(one, extent) for one in answer.logits])
 
 
 def merits(
-    readings: np.ndarray, confidences: np.ndarray, grid: Grid, box: Box, neighbours: Sequence[Box]
+    readings: np.ndarray, confidences: np.ndarray, grid: ImageGrid, box: Box, neighbours: Sequence[Box]
 ) -> np.ndarray:
     """The sum of three overlaps: the one that the finder expects, that with the box, and `steadiness`."""
     if len(readings) == 1:

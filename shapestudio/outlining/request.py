@@ -7,7 +7,7 @@ import numpy as np
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import FigureFinder
-from shapestudio.outlining.grid import Grid
+from shapestudio.outlining.grid import ImageGrid
 from shapestudio.outlining.style import OutlineStyle
 
 NO_CLICKS = np.empty((0, 3))
@@ -24,7 +24,7 @@ class Request:
     """The outline that it has. Only clicks change that."""
     guessed: bool = False
     """A program guessed the box, so the object may reach beyond it."""
-    silhouette: Callable[[Grid], np.ndarray] | None = None
+    silhouette: Callable[[ImageGrid], np.ndarray] | None = None
     """Where its class's shape puts it, in [0, 1]."""
     style: OutlineStyle = OutlineStyle()
 

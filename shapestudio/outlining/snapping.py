@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from shapestudio.geometry.boxes import Box
-from shapestudio.outlining.grid import Grid
+from shapestudio.outlining.grid import ImageGrid
 
 BLUR = 3.0
 """Pixels: about how far people disagree on where an edge lies. Wider gaps mean a loose box, and stay."""
@@ -14,7 +14,7 @@ SAY_ENDS = 60, 130
 """Pixels. From the first size to the second, an object's own edge takes over from its box as the better witness."""
 
 
-def inset(logits: np.ndarray, grid: Grid, pixels: float) -> np.ndarray:
+def inset(logits: np.ndarray, grid: ImageGrid, pixels: float) -> np.ndarray:
     """With the edge moved inwards by up to a pixel or so. A thin part keeps its ridge, where the slope is 0."""
     slope = cv2.magnitude(*(cv2.Sobel(logits, -1, *axis, ksize=1, scale=0.5) for axis in ((1, 0), (0, 1))))
     return logits - np.float32(pixels / grid.cell) * slope
@@ -39,7 +39,7 @@ def say_of(box: Box) -> float:
     return float(np.interp(box.size, SAY_ENDS, (1, 0)))
 
 
-def snapped(logits: np.ndarray, grid: Grid, extent: Box, box: Box, trust: float) -> np.ndarray:
+def snapped(logits: np.ndarray, grid: ImageGrid, extent: Box, box: Box, trust: float) -> np.ndarray:
     """Stretched near its ends, so that a figure with this extent touches the box."""
     goal = extent + trust * touching(gaps(extent, box)) * np.subtract(box, extent)
     sources = []

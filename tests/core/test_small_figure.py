@@ -7,7 +7,7 @@ from skimage import data
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import Prompts
-from shapestudio.networks.figure_view import SMALL_SIDE, View
+from shapestudio.networks.figure_view import SMALL_SIDE, FigureView
 from shapestudio.networks.small_figure import SmallFigureFinder
 from shapestudio.outlining.grid import Grid
 
@@ -47,7 +47,7 @@ def overlap(a, b):
 @pytest.mark.parametrize("side", [32, 224])
 def test_a_view_samples_the_centres_of_its_pixels(side):
     rows, columns = np.indices(SHAPE, np.float32) + 0.5
-    view = View(Box(40.3, 61.5, 250.0, 170.2), side)
+    view = FigureView(Box(40.3, 61.5, 250.0, 170.2), side)
     shares = (np.arange(side) + 0.5) / side
     assert view.cut(columns)[3] == pytest.approx(40.3 + 209.7 * shares, abs=0.05)
     assert view.cut(rows)[:, 3] == pytest.approx(61.5 + 108.7 * shares, abs=0.05)
@@ -55,7 +55,7 @@ def test_a_view_samples_the_centres_of_its_pixels(side):
 
 def test_planes_put_each_prompt_in_its_place():
     prompts = Prompts(Box(18, 8, 40, 48), np.array([[22, 30, 1], [50, 10, 0]]), None, (Box(44, 44, 64, 64),))
-    box, adding, removing, silhouette, neighbours = View(Box(0, 0, 64, 64), 64).planes(prompts)
+    box, adding, removing, silhouette, neighbours = FigureView(Box(0, 0, 64, 64), 64).planes(prompts)
     assert box[5, 3:11].tolist() == [-1, 0, 1, 1, 1, 1, 1, -1]
     assert [divmod(plane.argmax(), 16) for plane in (adding, removing)] == [(7, 5), (2, 12)]
     assert not silhouette.any()

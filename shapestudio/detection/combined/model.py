@@ -29,7 +29,7 @@ from shapestudio.networks.features import FIRST_FEATURES
 from shapestudio.networks.figure_finder import FigureFinder
 from shapestudio.networks.first_figure import FIRST_FIGURE
 from shapestudio.networks.small_figure import SmallFigureFinder
-from shapestudio.outlining.grid import Grid
+from shapestudio.outlining.grid import ImageGrid
 from shapestudio.outlining.request import Request
 from shapestudio.outlining.style import OutlineStyle
 from shapestudio.progress import Progress, reported, silent
@@ -74,7 +74,7 @@ class CombinedModel(ClassModel):
     shortlist: Shortlist = Shortlist()
     style: OutlineStyle = OutlineStyle()
     crowd_style: OutlineStyle | None = None
-    """The small finder's, if that outlines crowds of the class as well as the large one. It then does, being quicker."""
+    """The small finder's, if it does as well as the large one on the class's crowds. It then traces them."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -187,7 +187,7 @@ class CombinedModel(ClassModel):
             if stance.stretch == 1
         ]
 
-    def silhouette_of(self, candidate: Detection) -> Callable[[Grid], np.ndarray] | None:
+    def silhouette_of(self, candidate: Detection) -> Callable[[ImageGrid], np.ndarray] | None:
         match, silhouette = candidate.match, self.views[candidate.peak.view].silhouette
         return None if match is None else lambda grid: silhouette.laid_on(match, grid.frame, grid.shape)
 
