@@ -7,9 +7,9 @@ from typing import Any
 
 import cv2
 import numpy as np
-from scipy.special import expit
 
 from shapestudio.learning.examples import each, spread
+from shapestudio.networks.figure_finder import chances
 from shapestudio.outlining import readings, snapping
 from shapestudio.outlining.evidence import Effort, Evidence
 from shapestudio.outlining.figures import ObjectFigure, reconsidered
@@ -184,11 +184,11 @@ def _sample(one: Studied) -> _Sample:
     """Cells in doubt or in error are drawn more often, and count for less."""
     (evidence, logits), grid, wanted = reconsidered(one.evidence), one.evidence.grid, np.asarray(one.drawn)
     logits = snapping.inset(logits, grid, evidence.request.style.inset)
-    chances = ((0.05 + np.abs(expit(logits / 2) - wanted)) * (evidence.depth > -1)).ravel().astype(float)
-    chances /= chances.sum()
-    cells = np.random.default_rng(0).choice(len(chances), CELLS_AN_OBJECT, p=chances)
+    odds = ((0.05 + np.abs(chances(logits / 2) - wanted)) * (evidence.depth > -1)).ravel().astype(float)
+    odds /= odds.sum()
+    cells = np.random.default_rng(0).choice(len(odds), CELLS_AN_OBJECT, p=odds)
     cues = np.column_stack([grid.resampled(plane, evidence.covered).ravel()[cells] for plane in evidence.cues()])
-    return _Sample(cues, logits.ravel()[cells], wanted.ravel()[cells], 1 / (chances[cells] * len(cells) * wanted.sum()))
+    return _Sample(cues, logits.ravel()[cells], wanted.ravel()[cells], 1 / (odds[cells] * len(cells) * wanted.sum()))
 
 
 def _fit(samples: Sequence[_Sample], ridge: float) -> np.ndarray:
@@ -200,9 +200,9 @@ def _fit(samples: Sequence[_Sample], ridge: float) -> np.ndarray:
     weights, shares = np.zeros(cues.shape[1]), shares / len(samples)
     penalty = ridge * np.r_[np.ones(len(weights) - 1), 0.1]
     for _ in range(NEWTON_STEPS):
-        chances = expit(logits + cues @ weights)
+        likely = chances(logits + cues @ weights)
         # A cell that is wrong beyond doubt is a slip of the finder or the hand, and must not steer the others.
-        trust = shares * np.minimum(1, 10 * (1 - np.abs(chances - wanted)))
-        curvature = (cues.T * (trust * (chances * (1 - chances) + 0.01))) @ cues + np.diag(penalty)
-        weights -= np.linalg.solve(curvature, cues.T @ (trust * (chances - wanted)) + penalty * weights)
+        trust = shares * np.minimum(1, 10 * (1 - np.abs(likely - wanted)))
+        curvature = (cues.T * (trust * (likely * (1 - likely) + 0.01))) @ cues + np.diag(penalty)
+        weights -= np.linalg.solve(curvature, cues.T @ (trust * (likely - wanted)) + penalty * weights)
     return weights

@@ -63,3 +63,7 @@ class FigureFinder(Protocol):
 
     def encode(self, rgb: np.ndarray) -> Encoding:
         """For a uint8 close-up (h, w, 3) of any size."""
+
+
+def chances(logits: np.ndarray) -> np.ndarray:
+    return 0.5 + np.tanh(logits / 2) / 2

@@ -3,10 +3,9 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
 
 from shapestudio.geometry.boxes import Box
-from shapestudio.networks.figure_finder import Answer, Prompts
+from shapestudio.networks.figure_finder import Answer, Prompts, chances
 from shapestudio.networks.figure_view import BEYOND, SIDE, SMALL_SIDE, FigureView
 from shapestudio.networks.runtime import run_shipped
 from shapestudio.networks.shipped import ShippedNetwork
@@ -51,5 +50,5 @@ class SmallEncoding:
 
 
 def _expected_overlap(logits: np.ndarray) -> float:
-    chances, inside = expit(logits), logits > 0
-    return float(chances[inside].sum() / max(inside.sum() + chances[~inside].sum(), 1))
+    likely, inside = chances(logits), logits > 0
+    return float(likely[inside].sum() / max(inside.sum() + likely[~inside].sum(), 1))

@@ -7,6 +7,7 @@ import numpy as np
 
 from shapestudio.features.frames import object_size
 from shapestudio.geometry.boxes import Box
+from shapestudio.networks.figure_finder import chances
 from shapestudio.outlining import readings
 from shapestudio.outlining.close_ups import CloseUp
 from shapestudio.outlining.evidence import SLACK
@@ -90,7 +91,7 @@ def _asked(
 ) -> np.ndarray:
     """The finder's logits, given the figure so far. Readings that obey the clicks come first."""
     earlier = close_up.grid.resampled(found.logits, found.grid.extent, NOTHING)
-    answer, covered = close_up.answer(box, clicks, readings.chances(earlier), neighbours)
+    answer, covered = close_up.answer(box, clicks, chances(earlier), neighbours)
     options = readings.on_grid(answer, covered, grid)
     obeyed = np.mean((options[:, *grid.cells_at(clicks)] > 0) == (clicks[:, 2] > 0), axis=1)
     return readings.mixed(options, answer.confidences + list(map(readings.steadiness, options)) + 2 * obeyed)

@@ -10,6 +10,7 @@ from shapestudio.features.figure import Figure
 from shapestudio.features.frames import object_size
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.outline import Outline
+from shapestudio.networks.figure_finder import chances
 from shapestudio.outlining import readings, snapping
 from shapestudio.outlining.evidence import SLACK, Effort, Evidence
 from shapestudio.outlining.grid import ImageGrid
@@ -105,7 +106,7 @@ def reconsidered(evidence: Evidence) -> tuple[Evidence, np.ndarray]:
     if evidence.effort == Effort.GLANCE and box == evidence.box:
         return evidence, logits + hints
     prompt = close_up.grid.resampled(np.minimum(logits + hints, WALL * evidence.depth), grid.extent, readings.NOTHING)
-    answer, covered = close_up.answer(box, NO_CLICKS, readings.chances(prompt), evidence.neighbours)
+    answer, covered = close_up.answer(box, NO_CLICKS, chances(prompt), evidence.neighbours)
     last = replace(evidence, answer=answer, covered=covered)
     logits = last.mixed(expected) + HINTS_KEPT * hints
     if evidence.effort == Effort.GLANCE:

@@ -15,10 +15,6 @@ NOTHING = -12.0
 """The logit of plain background."""
 
 
-def chances(logits: np.ndarray) -> np.ndarray:
-    return 0.5 + np.tanh(logits / 2) / 2
-
-
 def on_grid(answer: Answer, extent: Box, grid: ImageGrid) -> np.ndarray:
     """(readings, rows, columns)."""
     return np.array([grid.resampled(one, extent) for one in answer.logits])
