@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import islice
@@ -12,11 +12,16 @@ from typing import Protocol, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from shapestudio.errors import Cancelled
+from shapestudio.progress import Progress, Step
+
 T = TypeVar("T")
 R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)
 
 MOST_WORKERS = 16
+_WAITING_SECONDS = 0.05
+"""Between two chances to cancel."""
 
 _limit = ExitStack()
 _limit_lock = threading.RLock()
@@ -64,6 +69,28 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], *, workers: int 
     workers = workers or default_workers()
     with serial_algebra(), ThreadPoolExecutor(workers, "shapestudio") as executor:
         yield from in_order(lambda item: executor.submit(function, item), items, lambda: 3 * workers)
+
+
+def side_by_side(
+    function: Callable[[T, Progress], R], items: Iterable[T], most: int, waiting: Callable[[], object]
+) -> Generator[R, None, None]:
+    """For long calls: the results in order, with `waiting` called meanwhile. Raising in it, or closing, stops them."""
+    stopped = threading.Event()
+
+    def check(_: Step) -> None:
+        if stopped.is_set():
+            raise Cancelled
+
+    with ThreadPoolExecutor(min(most, default_workers()), "shapestudio") as executor:
+        running = deque(executor.submit(function, item, check) for item in items)
+        try:
+            while running:
+                while not wait([running[0]], _WAITING_SECONDS).done:
+                    waiting()
+                yield running.popleft().result()
+        finally:
+            stopped.set()
+            executor.shutdown(cancel_futures=True)
 
 
 @contextmanager

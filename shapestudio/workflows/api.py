@@ -51,7 +51,9 @@ def learn(
     ]
     labels = [one for one in labels if one in usable]
     classes, skipped, errors = [], list(data.skipped), []
-    for name, outcome in learn_classes(data.images, labels, settings=chosen, edge_maps=edge_maps, progress=progress):
+    for name, outcome in learn_classes(
+        data.images, labels, settings=chosen, edge_maps=edge_maps, watched=False, progress=progress
+    ):
         if isinstance(outcome, InputError):
             errors.append(outcome)
             skipped.append(f"the class {name!r}: {outcome}")

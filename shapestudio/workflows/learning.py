@@ -2,7 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +19,7 @@ from shapestudio.learning.shape_method import learn_shape_model
 from shapestudio.learning.shapes import ShapeRecord
 from shapestudio.learning.window_method import WindowRecord, learn_window_model
 from shapestudio.networks.catalogue import Networks, choose_finder
-from shapestudio.parallel import ahead, serial_algebra
+from shapestudio.parallel import ahead, serial_algebra, side_by_side
 from shapestudio.progress import Progress, Step, silent
 from shapestudio.settings import LearnSettings
 from shapestudio.workflows.examples import SMALLEST_BOX, load_examples
@@ -28,6 +30,8 @@ MOST_NEGATIVES = 100
 """Images without the class. More of them add time, and hardly any new kind of clutter."""
 MOST_AT_ONCE = 200, 600
 """Images and boxes. Classes share their analyses up to these numbers, each of which is about a gigabyte."""
+CLASSES_AT_ONCE = 2
+"""One fills the cores that the other leaves idle. More would only wait for the interpreter, and cost memory."""
 USUALLY_TOGETHER = 0.25
 """Of a class's boxes. If so many coincide with those of another class, that is meant, and no slip."""
 
@@ -39,6 +43,7 @@ _METHODS: dict[str, Callable[[LearningTask, Progress], tuple[ClassModel, Record]
 }
 _Selection = dict[AnnotatedImage, list[Box]]
 """The images that a class is learned from, each with its boxes that are."""
+_Loaded = dict[AnnotatedImage, dict[str, Example] | str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,35 +62,47 @@ def learn_classes(
     settings: LearnSettings = LearnSettings(),
     edge_maps: str | None = None,
     earlier: Sequence[Record] = (),
+    watched: bool = True,
     progress: Progress = silent,
 ) -> Iterator[tuple[str, Learned | InputError]]:
     """Each class in turn with its model, or with the reason why it has none. The classes share each image's analysis.
 
     A class comes out as it would alone. Finished images without it serve as its negatives. Stages of the `earlier`
-    records are taken over where they still hold. A record is large, so keep only those that will be drawn.
+    records are taken over where they still hold. A record is large, so keep only those that will be drawn. Classes
+    that are not `watched` are learned side by side, and do not report their stages.
     """
     networks = Networks(figure=choose_finder(settings.networks).name) if settings.method == "combined" else Networks()
     networks.require()
     shapes = [shape for one in earlier for shape in (one.shapes if isinstance(one, CombinedRecord) else [one])]
+
+    def learn(loaded: _Loaded, chosen: tuple[str, _Selection], progress: Progress) -> Learned | InputError:
+        label, selection = chosen
+        try:
+            examples, skipped = _usable(label, selection, loaded)
+            task = LearningTask(label, examples, _origin(label, examples, settings), settings, networks, shapes)
+            # Shapes are learned from the boxes alone, in steps that often leave a core idle.
+            with serial_algebra(), ahead(lambda example: example.scene, examples[::-1]):
+                return Learned(*_METHODS[settings.method](task, progress), skipped)
+        except InputError as error:
+            return error
+
+    def report() -> None:
+        if len(labels) > 1:
+            progress(Step("Learning the classes", done, len(labels)))
+
     done = 0
     for selections in _in_groups(images, labels, settings):
-        loaded = _load(selections, edge_maps, networks, progress)
-        for label, selection in selections.items():
-            if len(labels) > 1:
-                progress(Step("Learning the classes", done, len(labels)))
-            outcome: Learned | InputError
-            try:
-                examples, skipped = _usable(label, selection, loaded)
-                task = LearningTask(label, examples, _origin(label, examples, settings), settings, networks, shapes)
-                # Shapes are learned from the boxes alone, in steps that often leave a core idle.
-                with serial_algebra(), ahead(lambda example: example.scene, examples[::-1]):
-                    outcome = Learned(*_METHODS[settings.method](task, progress), skipped)
-            except InputError as error:
-                outcome = error
-            done += 1
-            yield label, outcome
-    if len(labels) > 1:
-        progress(Step("Learning the classes", done, len(labels)))
+        learn_one = partial(learn, _load(selections, edge_maps, networks, progress))
+        if watched or len(selections) == 1:
+            outcomes = (learn_one(chosen, progress) for chosen in selections.items())
+        else:
+            outcomes = side_by_side(learn_one, selections.items(), CLASSES_AT_ONCE, report)
+        with closing(outcomes):
+            for label in selections:
+                report()
+                yield label, next(outcomes)
+                done += 1
+    report()
 
 
 def learn_class(
@@ -138,9 +155,7 @@ def _select(label: str, having: Sequence[AnnotatedImage], finished: Sequence[Ann
     return selection | {image: [] for image in negatives}
 
 
-def _load(
-    selections: dict[str, _Selection], edge_maps: str | None, networks: Networks, progress: Progress
-) -> dict[AnnotatedImage, dict[str, Example] | str]:
+def _load(selections: dict[str, _Selection], edge_maps: str | None, networks: Networks, progress: Progress) -> _Loaded:
     """Each image's example for each class, or a line that says why there is none."""
     wanted: dict[AnnotatedImage, dict[str, list[Box]]] = defaultdict(dict)
     for label, selection in selections.items():
@@ -156,9 +171,7 @@ def _load(
     return dict(zip(wanted, each(load, list(wanted), "Finding boundaries", progress), strict=True))
 
 
-def _usable(
-    label: str, selection: _Selection, loaded: dict[AnnotatedImage, dict[str, Example] | str]
-) -> tuple[list[Example], tuple[str, ...]]:
+def _usable(label: str, selection: _Selection, loaded: _Loaded) -> tuple[list[Example], tuple[str, ...]]:
     if not selection:
         raise InputError(f"There are no boxes of the class {label!r} to learn from")
     outcomes = [loaded[image] for image in selection]

@@ -1,11 +1,14 @@
 import threading
+import time
 
 import numpy as np
 import pytest
 
+from shapestudio.errors import Cancelled
 from shapestudio.features.contours import Picture, WorkingCopy, find_contours
 from shapestudio.features.frames import whole_frame
-from shapestudio.parallel import ahead, ordered_map
+from shapestudio.parallel import ahead, ordered_map, side_by_side
+from shapestudio.progress import Step
 
 
 def test_work_ahead_runs_beside_the_block_and_survives_an_error():
@@ -31,3 +34,20 @@ def test_a_working_copy_outlives_its_image_and_is_analysed_once():
     first, *others = ordered_map(lambda _: copy.contours(), range(4), workers=4)
     assert all(one is first for one in others)
     assert len(first.edgels) and np.array_equal(first.edgels.points, expected.edgels.points)
+
+
+def test_calls_side_by_side_come_in_order_and_stop_when_the_caller_cancels():
+    def square(number, progress):
+        while number == 3:
+            progress(Step("Squaring", 0, 1))
+            time.sleep(0.001)
+        return number**2
+
+    def cancel():
+        if results == [1, 4]:
+            raise Cancelled
+
+    results, threads = [], threading.active_count()
+    with pytest.raises(Cancelled):
+        results.extend(side_by_side(square, [1, 2, 3, 4], 2, cancel))
+    assert (results, threading.active_count()) == ([1, 4], threads)
