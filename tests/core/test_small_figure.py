@@ -9,7 +9,7 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import Prompts
 from shapestudio.networks.figure_view import SMALL_SIDE, FigureView
 from shapestudio.networks.small_figure import SmallFigureFinder
-from shapestudio.outlining.grid import Grid
+from shapestudio.outlining.grid import ImageGrid
 
 SHAPE = (240, 300)
 RED, BLUE, PALE = (190, 30, 35), (30, 60, 170), (225, 228, 232)
@@ -37,7 +37,7 @@ def answer(rgb, box=None, clicks=(), **more):
 
 def figure(*args, **more):
     found = answer(*args, **more)
-    return Grid(Box(0, 0, *SHAPE[::-1]), SHAPE).resampled(found.logits[0], found.extent, -9) > 0
+    return ImageGrid(Box(0, 0, *SHAPE[::-1]), SHAPE).resampled(found.logits[0], found.extent, -9) > 0
 
 
 def overlap(a, b):
