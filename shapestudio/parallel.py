@@ -26,6 +26,8 @@ _WAITING_SECONDS = 0.05
 _limit = ExitStack()
 _limit_lock = threading.RLock()
 _limit_users = 0
+_beside = threading.local()
+"""On a thread of `side_by_side`, its `threads` are those at work, which share the cores."""
 
 
 class Pending(Protocol[R_co]):
@@ -36,7 +38,16 @@ class Pending(Protocol[R_co]):
 
 def default_workers() -> int:
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(usable or 1, MOST_WORKERS)
+    return max(min(usable or 1, MOST_WORKERS) // _sharers(), 1)
+
+
+def _sharers() -> int:
+    return len(getattr(_beside, "threads", ())) or 1
+
+
+def _has_no_core_to_spare() -> bool:
+    """More threads would then only take turns, which costs a tenth of the time."""
+    return _sharers() > 1 and default_workers() == 1
 
 
 @cache
@@ -66,6 +77,10 @@ def serial_algebra() -> Iterator[None]:
 
 def ordered_map(function: Callable[[T], R], items: Iterable[T], *, workers: int = 0) -> Generator[R, None, None]:
     """On threads, one for each core by default. Closing the iterator cancels the rest."""
+    if not workers and _has_no_core_to_spare():
+        with serial_algebra():
+            yield from map(function, items)
+        return
     workers = workers or default_workers()
     with serial_algebra(), ThreadPoolExecutor(workers, "shapestudio") as executor:
         yield from in_order(lambda item: executor.submit(function, item), items, lambda: 3 * workers)
@@ -75,14 +90,22 @@ def side_by_side(
     function: Callable[[T, Progress], R], items: Iterable[T], most: int, waiting: Callable[[], object]
 ) -> Generator[R, None, None]:
     """For long calls: the results in order, with `waiting` called meanwhile. Raising in it, or closing, stops them."""
-    stopped = threading.Event()
+    stopped, threads = threading.Event(), set[int]()
 
     def check(_: Step) -> None:
         if stopped.is_set():
             raise Cancelled
 
+    def call(item: T) -> R:
+        _beside.threads = threads
+        threads.add(threading.get_ident())
+        try:
+            return function(item, check)
+        finally:
+            threads.remove(threading.get_ident())
+
     with ThreadPoolExecutor(min(most, default_workers()), "shapestudio") as executor:
-        running = deque(executor.submit(function, item, check) for item in items)
+        running = deque(executor.submit(call, item) for item in items)
         try:
             while running:
                 while not wait([running[0]], _WAITING_SECONDS).done:
@@ -101,7 +124,7 @@ def ahead(function: Callable[[T], object], items: Iterable[T]) -> Iterator[None]
     """
     executor = ThreadPoolExecutor(1, "shapestudio")
     try:
-        for item in items:
+        for item in () if _has_no_core_to_spare() else items:
             executor.submit(function, item)
         yield
     finally:

@@ -50,8 +50,8 @@ def stances_to_scan(
 
     chosen = set(rng.permutation(len(stances))[: max(FEWEST_STANCES, ENOUGH_SCANS // images)].tolist())
     for member in own:
-        best = min(misfit(member, stance) for stance in stances)
-        chosen.update(index for index, stance in enumerate(stances) if misfit(member, stance) == best)
+        best = min(misfits := [misfit(member, stance) for stance in stances])
+        chosen.update(index for index, one in enumerate(misfits) if one == best)
     return [stances[index] for index in sorted(chosen)]
 
 
