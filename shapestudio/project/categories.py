@@ -14,7 +14,7 @@ from shapestudio.annotations import Category
 from shapestudio.io.packing import pack_category, unpack_category
 from shapestudio.project.records import json_column
 from shapestudio.project.schema import COCO_ID_AS_NUMBER
-from shapestudio.project.store import Row, Transaction
+from shapestudio.project.transaction import Row, Transaction
 
 CATEGORIES = (
     "SELECT categories.*, name FROM categories LEFT JOIN classes ON classes.id = class_id ORDER BY categories.id"

@@ -5,7 +5,8 @@ from shapestudio.errors import InputError
 from shapestudio.io.formats.records import BadRecordError, class_name
 from shapestudio.project.categories import CATEGORIES, add_category, keypoint_names, move_categories
 from shapestudio.project.records import ObjectClass, object_columns
-from shapestudio.project.store import Store, Transaction
+from shapestudio.project.store import Store
+from shapestudio.project.transaction import Transaction
 
 # Bright enough for a photograph, and the first six are Okabe and Ito's, which colour-blind people tell apart.
 CLASS_COLOURS = (

@@ -26,7 +26,7 @@ from shapestudio.project.records import (
     shape_columns,
     with_outline_of,
 )
-from shapestudio.project.store import Row, Transaction
+from shapestudio.project.transaction import Row, Transaction
 
 _SAME_BOX = 0.9
 """The overlap from which two boxes are one, allowing for a format that rounds."""

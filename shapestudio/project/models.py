@@ -12,7 +12,8 @@ from shapestudio.project.classes import class_named
 from shapestudio.project.curves import pack_curves, unpack_curves
 from shapestudio.project.photographs import Photographs
 from shapestudio.project.records import Sketch, StoredModel, annotation_of, shape_columns
-from shapestudio.project.store import Row, Store, Transaction
+from shapestudio.project.store import Store
+from shapestudio.project.transaction import Row, Transaction
 
 _MODELS = (
     "SELECT models.id, class_id, classes.name, models.name, automatic, learned_from, created"

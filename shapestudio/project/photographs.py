@@ -20,7 +20,8 @@ from shapestudio.project.connections import SaveError
 from shapestudio.project.locations import Locations, stamp_of
 from shapestudio.project.mapping import mapped
 from shapestudio.project.records import annotation_of, object_columns
-from shapestudio.project.store import Row, Store, Transaction
+from shapestudio.project.store import Store
+from shapestudio.project.transaction import Row, Transaction
 
 Size = tuple[int, int]
 

@@ -32,7 +32,8 @@ from shapestudio.project.records import (
     with_outline_of,
 )
 from shapestudio.project.sources import Role, Sources
-from shapestudio.project.store import Row, Store, grouped
+from shapestudio.project.store import Store
+from shapestudio.project.transaction import Row, grouped
 
 _OBJECTS = "SELECT objects.*, classes.name AS label FROM objects JOIN classes ON classes.id = class_id"
 

@@ -13,7 +13,8 @@ from shapestudio.project.classes import insert_object
 from shapestudio.project.photographs import Photographs
 from shapestudio.project.records import Mark, box_columns, box_of, mark_of, shape_columns
 from shapestudio.project.reshaping import adopted
-from shapestudio.project.store import Row, Store, Transaction
+from shapestudio.project.store import Store
+from shapestudio.project.transaction import Row, Transaction
 
 _SAME_OBJECT = 0.45
 """The overlap from which a proposal is taken to repeat a box or a verdict."""

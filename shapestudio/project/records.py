@@ -13,7 +13,7 @@ from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
 from shapestudio.io.packing import pack_annotation, unpack_annotation
 from shapestudio.project.curves import pack_curves, unpack_curves
-from shapestudio.project.store import Row
+from shapestudio.project.transaction import Row
 
 _REMEMBERED_MARKS = 2048
 """More than are worked on in one image."""

@@ -9,7 +9,8 @@ from pathlib import Path
 from shapestudio.errors import InputError
 from shapestudio.io.files import is_junk, list_files
 from shapestudio.project.locations import Locations, is_text, stamp_of
-from shapestudio.project.store import Row, Store, Transaction
+from shapestudio.project.store import Store
+from shapestudio.project.transaction import Row, Transaction
 
 ANNOTATION_SUFFIXES = (".json", ".xml", ".txt", ".yaml", ".yml", ".groundtruth")
 

@@ -1,15 +1,14 @@
-"""Transactions on the project file, and the history that undoes them."""
+"""The open project file, and the history that undoes its transactions."""
 
 import sqlite3
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from shapestudio.errors import InputError
 from shapestudio.project.connections import (
@@ -22,9 +21,7 @@ from shapestudio.project.connections import (
 )
 from shapestudio.project.migrations import format_of, upgrade
 from shapestudio.project.schema import SCHEMA_VERSION
-
-Row = sqlite3.Row
-Values = Mapping[str, Any]
+from shapestudio.project.transaction import ConflictError, Row, RowChange, Transaction
 
 _MOST_REMEMBERED_COMMITS = 1000
 
@@ -40,113 +37,15 @@ class Change:
         return not self.tables.isdisjoint(tables)
 
 
-class _RowChange(NamedTuple):
-    """`before` is None for an insertion and `after` for a deletion. An update holds only the columns that changed."""
-
-    table: str
-    id: int
-    before: Values | None
-    after: Values | None
-
-    def reversed(self) -> "_RowChange":
-        return _RowChange(self.table, self.id, self.after, self.before)
-
-
 class HistoryStep(NamedTuple):
     title: str
-    changes: list[_RowChange]
+    changes: list[RowChange]
 
 
 class _FileState(NamedTuple):
     identity: tuple[int, int]
     """Another once a file has been put in its place."""
     written: tuple[int, int]
-
-
-class _Conflict(Exception):
-    """The file no longer holds what a step of the history left in it."""
-
-
-@cache
-def _insertion(table: str, *columns: str) -> str:
-    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
-
-
-class Transaction:
-    """Writes rows and remembers what they held, which is all that undo needs."""
-
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
-        self.changes: list[_RowChange] = []
-        self.tables: set[str] = set()
-        self.images: set[int] = set()
-
-    @contextmanager
-    def outside_history(self) -> Iterator[None]:
-        """What is written in this block stays when the rest is undone."""
-        count = len(self.changes)
-        yield
-        del self.changes[count:]
-
-    def rows(self, query: str, *parameters: object) -> list[Row]:
-        return self._database.execute(query, parameters).fetchall()
-
-    def insert(self, table: str, **values: object) -> int:
-        row_id = self._database.execute(_insertion(table, *values), tuple(values.values())).lastrowid
-        assert row_id is not None
-        self._note(_RowChange(table, row_id, None, values), values)
-        return row_id
-
-    def update(self, table: str, row_id: int, **values: object) -> None:
-        """A row that another window has deleted stays deleted."""
-        row = self._row(table, row_id)
-        after = {column: value for column, value in values.items() if row and row[column] != value}
-        if row and after:
-            columns = ", ".join(f"{column} = ?" for column in after)
-            self.rows(f"UPDATE {table} SET {columns} WHERE id = ?", *after.values(), row_id)
-            self._note(_RowChange(table, row_id, {column: row[column] for column in after}, after), row)
-
-    def delete(self, table: str, row_id: int) -> None:
-        if row := self._row(table, row_id):
-            self.rows(f"DELETE FROM {table} WHERE id = ?", row_id)
-            self._note(_RowChange(table, row_id, row, None), row)
-
-    def delete_where(self, table: str, **values: object) -> int:
-        """Returns how many."""
-        ids = self.ids(table, **values)
-        for row_id in ids:
-            self.delete(table, row_id)
-        return len(ids)
-
-    def ids(self, table: str, **values: object) -> list[int]:
-        condition = " AND ".join(f"{column} = ?" for column in values)
-        return [row["id"] for row in self.rows(f"SELECT id FROM {table} WHERE {condition}", *values.values())]
-
-    def replay(self, change: _RowChange) -> None:
-        table, row_id, before, after = change
-        if before is None:
-            self.insert(table, **{**(after or {}), "id": row_id})
-            return
-        row = self._row(table, row_id)
-        if row is None and table == "proposals":
-            return  # It was dropped when its photograph changed.
-        if row is None or any(row[column] != value for column, value in before.items()):
-            raise _Conflict
-        if after is None:
-            self.delete(table, row_id)
-        else:
-            self.update(table, row_id, **after)
-
-    def _row(self, table: str, row_id: int) -> Values | None:
-        return next(map(dict, self.rows(f"SELECT * FROM {table} WHERE id = ?", row_id)), None)
-
-    def _note(self, change: _RowChange, row: Values) -> None:
-        self.changes.append(change)
-        self.tables.add(change.table)
-        if change.table == "images":
-            self.images.add(change.id)
-        elif "image_id" in row:
-            self.images.add(row["image_id"])
 
 
 class Store:
@@ -255,7 +154,7 @@ class Store:
             self._reader.backup(copy)
         return copy
 
-    def _join(self, changes: Sequence[_RowChange]) -> None:
+    def _join(self, changes: Sequence[RowChange]) -> None:
         waiting = {(change.table, change.id): change for change in changes}
         if not waiting.keys().isdisjoint(_rows_of(self._undone)):
             self._undone.clear()
@@ -273,7 +172,7 @@ class Store:
                 with self._transaction() as transaction:
                     for change in reversed(source[-1].changes):
                         transaction.replay(change.reversed())
-            except (_Conflict, sqlite3.IntegrityError) as error:
+            except (ConflictError, sqlite3.IntegrityError) as error:
                 title = source.pop().title
                 raise InputError(f"“{title}” stays as it is, because another window has built on it") from error
             target.append(HistoryStep(source.pop().title, transaction.changes))
@@ -412,10 +311,3 @@ def _state_of(path: Path) -> _FileState | None:
     except OSError:
         return None
     return _FileState((status.st_dev, status.st_ino), (status.st_size, status.st_mtime_ns))
-
-
-def grouped(rows: Sequence[Row], column: str) -> dict[int, list[Row]]:
-    groups: dict[int, list[Row]] = {}
-    for row in rows:
-        groups.setdefault(row[column], []).append(row)
-    return groups
