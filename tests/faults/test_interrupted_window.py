@@ -36,7 +36,7 @@ def sketch(user):
 # How the user starts it, and the beginning of its job's kind.
 JOBS = {
     "learn": (command("learn"), "learn"),
-    "propose": (lambda user: user.page.inspector.propose.click(), "propose"),
+    "propose": (lambda user: user.page.inspector.proposals.propose.click(), "propose"),
     "outline": (command("outline"), "outline"),
     "outline all": (command("outline_all"), "outline all"),
     "overlay": (command("pas"), "contours"),

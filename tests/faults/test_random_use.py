@@ -27,7 +27,7 @@ class RandomUser:
         self.user, self.rng = user, random.Random(0)
         self._answers = QTimer(user.window, interval=1, timeout=self._answer)
         self._answers.start()
-        user.window.pages["annotate"].inspector.outline.setChecked(True)
+        user.window.pages["annotate"].inspector.outlines.follow.setChecked(True)
 
     def tour(self):
         """Views are built when first opened, which must not count as growth."""

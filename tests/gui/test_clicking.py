@@ -37,7 +37,7 @@ def folder(tmp_path):
 @pytest.fixture
 def user(start, folder):
     user = start(folder)
-    user.page.inspector.outline.click()
+    user.page.inspector.outlines.follow.click()
     return user
 
 
@@ -156,7 +156,7 @@ def test_a_drag_with_the_click_tool_draws_a_box_that_stays_as_drawn(user):
     (disc,) = objects(user)
     assert (disc.box, holds(disc, (80, 130))) == (pytest.approx(DISC.grown(8)), [False])
     user.press("Esc")
-    assert (user.canvas.tool, len(user.page.marks.selected)) == (user.page.editor, 1)
+    assert (user.canvas.tool.command, len(user.page.marks.selected)) == ("select", 1)
 
 
 def test_a_click_on_an_imported_object_keeps_what_is_said_of_it_and_crowds_look_different(start, folder, tmp_path):
@@ -169,7 +169,7 @@ def test_a_click_on_an_imported_object_keeps_what_is_said_of_it_and_crowds_look_
     data = DataSet((AnnotatedImage(folder / "a.png", "a.png", (400, 300), marked),), ("tile",))
     create_project(tmp_path / "tiles.shapestudio", data).close()
     user = start(tmp_path / "tiles.shapestudio")
-    assert [line.detail for line in user.page.inspector.objects.lines] == ["80 × 80", "crowd", "difficult"]
+    assert [line.detail for line in user.page.inspector.objects.lines.lines] == ["80 × 80", "crowd", "difficult"]
     hatched, plain = (
         np.ptp([user.colour_at((left + step / 2, 250)) for step in range(20)], axis=0) for left in (60, 190)
     )

@@ -84,7 +84,7 @@ def test_several_boxes_move_nudge_and_go_together(user):
 
 def test_the_inspector_selects_too(user):
     user.draw(BOX, OTHER)
-    user.click_row(user.page.inspector.objects, 0)
+    user.click_row(user.page.inspector.objects.lines, 0)
     user.press("Del")
     assert user.boxes() == [OTHER]
 

@@ -22,17 +22,17 @@ def home(tmp_path, monkeypatch):
 
 def test_they_are_offered_once_and_the_canvas_stays_where_it_is(start, folder):
     user = start(folder)
-    offer, place = user.page.inspector.networks, (user.canvas.geometry(), user.canvas.view)
+    offer, place = user.page.inspector.outlines.networks, (user.canvas.geometry(), user.canvas.view)
     assert (offer.isVisible(), offer.reminder.isVisible(), user.notice) == (True, False, None)
     offer.dismiss.click()
     user.settle()
     assert (offer.isVisible(), user.canvas.geometry(), user.canvas.view) == (False, *place)
-    offer = start(folder).page.inspector.networks
+    offer = start(folder).page.inspector.outlines.networks
     assert (offer.isVisible(), offer.reminder.isVisible()) == (False, True)
 
 
 def test_a_failed_download_says_why_and_a_folder_serves_instead(user, tmp_path, choose):
-    offer = user.page.inspector.networks
+    offer = user.page.inspector.outlines.networks
     offer.download.click()
     user.settle()
     assert user.notice.text.startswith("maker/net: could not be downloaded")
@@ -53,7 +53,7 @@ def test_a_download_shows_its_progress_outlives_the_project_and_can_be_cancelled
             advance(30_000_000)
 
     monkeypatch.setattr(networks, "download_weights", trickle)
-    offer = user.page.inspector.networks
+    offer = user.page.inspector.outlines.networks
     offer.download.click()
     user.window.files.open(write_pictures(tmp_path / "others", "d.png"))
     wait_until(lambda: user.listed == ["d.png"] and offer.amount.text().startswith("30 of"))

@@ -62,7 +62,7 @@ def test_a_stored_model_shows_its_results_without_a_click(start, scenes, tmp_pat
 def test_proposals_come_by_themselves_and_accepted_ones_feed_the_next_model(start, scenes):
     user = start(scenes.images[0].path.parent)
     draw_true_boxes(user, scenes.images[:DRAWN])
-    user.page.inspector.propose.click()
+    user.page.inspector.proposals.propose.click()
     wait_until(lambda: user.page.proposer.is_idle, 300)
     assert is_on_the_fish(user.page.marks.proposals[0].annotation, scenes.images[DRAWN])
     assert user.boxes() == []
@@ -99,14 +99,14 @@ def test_a_drawn_box_is_given_its_outline(start, scenes):
 def test_overlays_show_what_the_learner_sees(start, scenes):
     user = start(scenes.images[0].path.parent)
     frames = [user.canvas.grab().toImage()]
-    for key in "BSP":
+    for key in ("F6", "F7", "F8"):
         user.press(key)
         assert user.canvas.grab().toImage() not in frames
         frames.append(user.canvas.grab().toImage())
     first = user.page.contours.contours
     user.press("D")
     assert user.page.contours.contours not in (first, None)
-    user.press("A", *"BSP")
+    user.press("A", "F6", "F7", "F8")
     assert user.canvas.grab().toImage() == frames[0]
 
 

@@ -118,7 +118,7 @@ def test_proposals_come_from_every_class_and_give_an_object_one_label(start, fis
     boxed = (replace(one, finished=False) for one in (*fish.training[:3], *carp))
     user = open_project(start, tmp_path, unmarked, *boxed)
     user.session.narrow(unmarked.name, "All images")
-    user.page.inspector.propose.click()
+    user.page.inspector.proposals.propose.click()
     wait_until(lambda: user.page.proposer.is_idle, 300)
     assert sorted(one.label for one in user.session.project.models.all()) == ["carp", LABEL]
     assert len(on_the_fish([mark.annotation for mark in user.page.marks.proposals], fish.new[0])) == 1

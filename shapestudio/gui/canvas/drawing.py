@@ -9,6 +9,7 @@ from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPaintEngine, QPainter, QPen, QPolygonF, qGray
 
 from shapestudio.annotations import Annotation
+from shapestudio.geometry.boxes import Box
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.project.reshaping import outline
 
@@ -144,6 +145,17 @@ def draw_tag(
     is_dark = qGray(QColor(colour).rgb()) < 105
     painter.setPen(QColor("white") if is_dark else QColor(colour) if hollow else _INK)
     painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def draw_crosshair(painter: QPainter, view: Viewport, point: np.ndarray, size: tuple[int, int]) -> None:
+    """Across an image of this size."""
+    area = view.rect(Box(0, 0, *size)) & QRectF(painter.viewport())
+    x, y = np.floor(view.to_widget(np.clip(point, 0, size)) + 1e-6).tolist()
+    lines = [QLineF(area.left(), y, area.right(), y), QLineF(x, area.top(), x, area.bottom())]
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    for pen in (QPen(HALO, 0), QPen(QColor("white"), 0, DASHED)):
+        painter.setPen(pen)
+        painter.drawLines(lines)
 
 
 def draw_handles(painter: QPainter, points: np.ndarray, *, radius: float = 4, square: bool = True) -> None:

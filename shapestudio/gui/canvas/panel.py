@@ -1,8 +1,10 @@
 """The middle of a page that works on the current image: a bar of tools over the canvas."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget, QToolButton, QWidgetAction
 
 from shapestudio.gui.canvas.canvas import Canvas
@@ -42,18 +44,22 @@ class CanvasPanel(QFrame):
         self._stack.addWidget(self.canvas)
         self._stack.addWidget(self.empty)
         self.brightness, self.contrast = Slider(-100, 100, 0), Slider(-100, 100, 0)
+        self.options = row(margins=(6, 0, 6, 0))
+        """For the settings of the tool in hand."""
         top = bar(
             tool(actions["previous"]),
             tool(actions["next"]),
             row(self.name, self._place, spacing=10, margins=(6, 0, 6, 0)),
             None,
+            self.options,
             *tools,
             tool(actions["hide"]),
             self._tone_button(),
             divider(),
             *(tool(actions[name]) for name in ("zoom_out", "zoom_in", "fit")),
         )
-        self.setLayout(column(top, self._stack, spacing=0))
+        self._body = row(self._stack, spacing=0)
+        self.setLayout(column(top, self._body, spacing=0))
         self.setFocusProxy(self.canvas)
 
         self.canvas.hide_overlays(actions["hide"].isChecked())
@@ -65,6 +71,11 @@ class CanvasPanel(QFrame):
         session.photos.changed.connect(self._show_photo)
         session.list_changed.connect(self._show_name)
         self._show_photo()
+
+    def show_rail(self, groups: Sequence[Sequence[QAction]]) -> None:
+        """A column of buttons beside the canvas, with a gap between groups."""
+        buttons = (column(*map(tool, group), spacing=2) for group in groups)
+        self._body.insertWidget(0, frame(column(*buttons, None, spacing=12, margins=(4, 6, 4, 6)), "rail"))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._describe()

@@ -58,6 +58,7 @@ MENUS: dict[str, list[list[Command]]] = {
     ],
     "&Annotate": [
         [
+            Command("select", "Select and Move", ("V",), "select", "annotate", checkable=True),
             Command("box", "Draw Box", ("R", "W"), "box", "annotate", checkable=True),
             Command("click_add", "Click to Add", ("Q",), "click-add", "annotate", checkable=True),
             Command("click_remove", "Click to Remove", ("E",), "click-remove", "annotate", checkable=True),
@@ -146,9 +147,9 @@ MENUS: dict[str, list[list[Command]]] = {
             Command("actual_size", "Actual Pixels", ("Ctrl+0",)),
         ],
         [
-            Command("boundaries", "Boundaries", ("B",), "boundaries", "annotate", checkable=True),
-            Command("segments", "Segments", ("S",), "segments", "annotate", checkable=True),
-            Command("pas", "PAS", ("P",), "pas", "annotate", checkable=True),
+            Command("boundaries", "Boundaries", ("F6",), "boundaries", "annotate", checkable=True),
+            Command("segments", "Segments", ("F7",), "segments", "annotate", checkable=True),
+            Command("pas", "PAS", ("F8",), "pas", "annotate", checkable=True),
             Command("hide", "Hide Overlays", ("H",), "hide", checkable=True),
         ],
         [

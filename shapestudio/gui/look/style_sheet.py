@@ -7,6 +7,8 @@ QSplitter::handle { background: $line; }
 QScrollArea { border: none; }
 
 [role="bar"] { background: $panel; border-bottom: 1px solid $line; }
+[role="rail"] { background: $panel; border-right: 1px solid $line; }
+[role="rail"] QToolButton { padding: 7px; }
 [role="section"] { background: $panel; border-bottom: 1px solid $line; }
 [role="backdrop"] { background: $backdrop; }
 [role="rule"] { background: $line; }

@@ -45,6 +45,8 @@ class Marks(QObject):
         """Boxes in the order of their making, then proposals from the best down."""
         self.boxes = np.empty((0, 4))
         self.image_id: int | None = None
+        self.shows_proposal: Callable[[Mark], bool] = lambda proposal: True
+        """Asked at each `reload`. The others are as if they were not there."""
         self._session = session
         self._selected: set[Key] = set()
         self._copied: list[Annotation] = []
@@ -80,7 +82,8 @@ class Marks(QObject):
 
     def reload(self) -> None:
         project, image_id = self._session.project, self._session.image_id
-        self.all = [*project.objects(image_id), *project.proposals.open_on(image_id)] if image_id else []
+        proposals = filter(self.shows_proposal, project.proposals.open_on(image_id) if image_id else ())
+        self.all = [*project.objects(image_id), *proposals] if image_id else []
         self.boxes = np.array([mark.annotation.box for mark in self.all]).reshape(-1, 4)
         self.image_id = image_id
         self._selected &= set(map(key_of, self.all))

@@ -4,13 +4,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QMenu
+from PySide6.QtWidgets import QMenu
 
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.rows import Lines, ListLine
 from shapestudio.gui.controls.widgets import column, counted, icon_button, label, literal_caption, menu_button, section
 from shapestudio.gui.look.icons import swatch
-from shapestudio.gui.state.session import FIRST_CLASS, Session
+from shapestudio.gui.pages.annotate.panels.panel import Panel
+from shapestudio.gui.pages.annotate.workbench import Workbench
+from shapestudio.gui.state.session import FIRST_CLASS
 from shapestudio.project import ObjectClass
 
 DIGITS = range(1, 10)
@@ -18,10 +20,9 @@ _MOST_IN_MENU = 25
 """Classes. Among more, one is found faster by typing its name."""
 
 
-class ClassPanel(QFrame):
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
+class ClassPanel(Panel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
         self.lines = Lines(most_visible=6)
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self._fill_menu)
@@ -35,15 +36,15 @@ class ClassPanel(QFrame):
         self.lines.customContextMenuRequested.connect(lambda at: self.menu.popup(self.lines.mapToGlobal(at)))
 
     def at(self, row: int) -> ObjectClass | None:
-        classes = list(self._session.classes.values())
+        classes = list(self.session.classes.values())
         return classes[row] if row < len(classes) else None
 
     def pick(self, row: int) -> None:
         if chosen := self.at(row):
-            self._session.pick_class(chosen.id)
+            self.session.pick_class(chosen.id)
 
     def refresh(self) -> None:
-        session = self._session
+        session = self.session
         counts = session.catalogue.box_counts
         self.lines.show_lines(
             [
@@ -53,7 +54,7 @@ class ClassPanel(QFrame):
         )
         self.lines.highlight(row for row, class_id in enumerate(session.classes) if class_id == session.class_id)
         self._empty.setVisible(not session.classes)
-        self._more.setVisible(bool(session.classes))
+        self._more.setEnabled(bool(session.classes))
 
     def _fill_menu(self) -> None:
         self.menu.clear()
@@ -61,7 +62,7 @@ class ClassPanel(QFrame):
             old.deleteLater()
         self.menu.addAction("Rename…", partial(self._with_current, self._rename))
         self.menu.addAction("Colour…", partial(self._with_current, self._recolour))
-        others = [one for one in self._session.classes.values() if one.id != self._session.class_id]
+        others = [one for one in self.session.classes.values() if one.id != self.session.class_id]
         if len(others) > _MOST_IN_MENU:
             self.menu.addAction("Merge Into…", partial(self._with_current, partial(self._ask_merge, others)))
         else:
@@ -74,22 +75,22 @@ class ClassPanel(QFrame):
         self.menu.addAction("Delete", partial(self._with_current, self._delete))
 
     def _with_current(self, act: Callable[[ObjectClass], None]) -> None:
-        if current := self._session.current_class:
+        if current := self.session.current_class:
             act(current)
 
     def _add(self) -> None:
         if name := dialogs.ask_name(self, "New Class", "Name of the class"):
-            self._session.pick_class(self._session.edit(lambda project: project.classes.add(name)))
+            self.session.pick_class(self.session.edit(lambda project: project.classes.add(name)))
 
     def _rename(self, current: ObjectClass) -> None:
         prompt = "New name. Another class's name merges the two."
         if name := dialogs.ask_name(self, "Rename Class", prompt, current.name):
-            self._session.edit(lambda project: project.classes.rename(current.id, name))
-            self._session.pick_class_named(name)
+            self.session.edit(lambda project: project.classes.rename(current.id, name))
+            self.session.pick_class_named(name)
 
     def _recolour(self, current: ObjectClass) -> None:
         if colour := dialogs.ask_colour(self, current.colour):
-            self._session.edit(lambda project: project.classes.recolour(current.id, colour))
+            self.session.edit(lambda project: project.classes.recolour(current.id, colour))
 
     def _ask_merge(self, others: Sequence[ObjectClass], current: ObjectClass) -> None:
         by_name = {one.name: one for one in others}
@@ -97,14 +98,14 @@ class ClassPanel(QFrame):
         if name in by_name:
             self._merge(by_name[name], current)
         elif name:
-            self._session.remarked.emit(f"No other class is called “{name}”")
+            self.session.remarked.emit(f"No other class is called “{name}”")
 
     def _merge(self, into: ObjectClass, current: ObjectClass) -> None:
-        self._session.edit(lambda project: project.classes.merge(current.id, into.id))
-        self._session.pick_class(into.id)
+        self.session.edit(lambda project: project.classes.merge(current.id, into.id))
+        self.session.pick_class(into.id)
 
     def _delete(self, current: ObjectClass) -> None:
-        count = self._session.catalogue.box_counts[current.id]
+        count = self.session.catalogue.box_counts[current.id]
         question = f"Delete “{current.name}” and its {counted(count, 'box')}?"
         if not count or dialogs.confirm(self, "Delete Class", question, "Delete"):
-            self._session.edit(lambda project: project.classes.delete(current.id))
+            self.session.edit(lambda project: project.classes.delete(current.id))

@@ -24,6 +24,8 @@ from shapestudio.project.reshaping import (
 
 REACH = 6
 """How near the cursor must be to a handle, in the widget's pixels."""
+_DRAG_DISTANCE = 3
+"""In the widget's pixels. A shorter drag is a click."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,10 @@ class Grip:
         shapes = [mark.annotation for mark in held]
         shift = shift_within(shapes, shift, size)
         return [moved(one, shift) for one in shapes]
+
+
+def is_drag(start: np.ndarray, pointer: Pointer) -> bool:
+    return bool(np.abs(pointer.point - start).max() >= _DRAG_DISTANCE * pointer.pixel)
 
 
 def handles(box: Box) -> np.ndarray:

@@ -6,12 +6,11 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter
 
 from shapestudio.geometry.boxes import areas
 from shapestudio.gui.canvas.drawing import draw_clicks
-from shapestudio.gui.canvas.layer import Layer, Pointer
+from shapestudio.gui.canvas.layer import Pointer
 from shapestudio.gui.canvas.viewport import Viewport
-from shapestudio.gui.pages.annotate.editor import Editor
-from shapestudio.gui.pages.annotate.live_outliner import LiveOutliner, Target
-from shapestudio.gui.pages.annotate.marks import Marks
-from shapestudio.gui.state.session import Session
+from shapestudio.gui.pages.annotate.live_outliner import Target
+from shapestudio.gui.pages.annotate.tools.box import BoxDrawingTool
+from shapestudio.gui.pages.annotate.workbench import Workbench
 from shapestudio.project import Mark
 from shapestudio.project.reshaping import Click, covers
 
@@ -22,55 +21,59 @@ _NEXT_OBJECT = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space, Qt.Key.Ke
 """F is X-AnyLabeling's key, and N is CVAT's."""
 
 
-class ClickTool(Layer):
-    """The selected object is the one that takes the clicks. The editor goes on painting all objects."""
+class ClickTool(BoxDrawingTool):
+    """The selected object is the one that takes the clicks. A drag draws a box."""
 
-    state_changed = Signal()
     clicked = Signal()
 
-    cursor = Qt.CursorShape.CrossCursor
+    commands = ("click_add", "click_remove")
 
-    def __init__(self, session: Session, marks: Marks, editor: Editor, outliner: LiveOutliner) -> None:
-        super().__init__()
-        self.adds: bool | None = None
-        """What the left button does. With None the tool is not in use."""
-        self._session, self._marks, self._editor, self._outliner = session, marks, editor, outliner
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._outliner = bench.outliner
         self._unmade: Target | None = None
         self._pressed: Pointer | None = None
-        self._is_drawing = False
-        marks.changed.connect(self._prepare)
-        outliner.changed.connect(self._on_waiting)
-        outliner.made.connect(self._on_made)
-        session.image_changed.connect(self._let_go)
+        self.marks.changed.connect(self.take_up)
+        self._outliner.changed.connect(self._on_waiting)
+        self._outliner.made.connect(self._on_made)
+        self.session.image_changed.connect(self._let_go)
 
     @property
-    def has_object(self) -> bool:
-        return bool(self._unmade or self._selected())
+    def adds(self) -> bool:
+        """What the left button does."""
+        return self.command == "click_add"
 
-    def use(self, adds: bool | None) -> None:
-        self.adds, self._editor.serves_clicks = adds, adds is not None
-        if adds is None:
-            self._let_go()
-        self._prepare()
-        self.state_changed.emit()
+    def take_up(self) -> None:
+        if self.command and (image_id := self.marks.image_id):
+            mark = self._selected()
+            self._outliner.prepare(Target(image_id, mark.id if mark and not mark.proposed else None))
+
+    def cancel(self) -> bool:
+        self._let_go()
+        return super().cancel()
+
+    def hints(self) -> list[str]:
+        if self._unmade or self._selected():
+            left = "Click adds" if self.adds else "Click removes"
+            other = "Right-click removes" if self.adds else "Q goes back to adding"
+            return [left, other, "Enter goes on to the next object", "Ctrl+Z takes a click back", "Esc ends"]
+        first = "Click an object to outline it, or drag a box" if self.adds else "Click what an outline should lose"
+        return [first, *(["Enter accepts the proposal"] if self.marks.proposals else []), "Esc ends"]
 
     def press(self, pointer: Pointer) -> None:
-        self._pressed, self._is_drawing = pointer, False
+        self._pressed = pointer
 
     def move(self, pointer: Pointer) -> None:
         start = self._pressed
-        if start and not self._is_drawing and np.abs(pointer.point - start.point).max() > _SLIP * pointer.pixel:
-            self._is_drawing, self._unmade = True, None
-            self._editor.span_from(start)
-        if self._is_drawing:
-            self._editor.move(pointer)
+        if start and np.abs(pointer.point - start.point).max() > _SLIP * pointer.pixel:
+            self.corner, self._unmade = start.point, None
+        super().move(pointer)
 
     def release(self, pointer: Pointer) -> None:
         self.move(pointer)
-        start, was_drawing, self._pressed, self._is_drawing = self._pressed, self._is_drawing, None, False
-        if was_drawing:
-            self._editor.release(pointer)
-            self._editor.leave()
+        start, self._pressed = self._pressed, None
+        if self.corner is not None:
+            self.complete_box()
         elif start:
             self._click(start.point, adds=self.adds != bool(start.modifiers & _REVERSING))
 
@@ -78,34 +81,36 @@ class ClickTool(Layer):
         """Its first click has said it all."""
 
     def right_click(self, pointer: Pointer) -> bool:
-        return self._click(pointer.point, adds=False) or self._editor.right_click(pointer)
+        return self._click(pointer.point, adds=False) or super().right_click(pointer)
 
     def wants_key(self, event: QKeyEvent) -> bool:
         if event.matches(QKeySequence.StandardKey.Undo):
             return bool(self._outliner.waiting_clicks())
         plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
-        in_hand = self._unmade or self._marks.selected_objects
+        in_hand = self._unmade or self.marks.selected_objects
         return bool(plain and in_hand and event.key() in _NEXT_OBJECT)
 
     def key(self, event: QKeyEvent) -> bool:
         if not self.wants_key(event):
-            return self._editor.key(event)
+            return super().key(event)
         if event.matches(QKeySequence.StandardKey.Undo):
             self._outliner.drop_last_click()
         else:
             self._unmade = None
-            self._marks.select([])
+            self.marks.select([])
             self.state_changed.emit()
         return True
 
     def paint_live(self, painter: QPainter, view: Viewport) -> None:
+        if self.corner is not None:
+            self.paint_box(painter, view)
         if waiting := self._outliner.waiting_clicks():
             painter.setOpacity(0.65)
             draw_clicks(painter, view, np.array(waiting, float))
 
     def _click(self, point: np.ndarray, *, adds: bool) -> bool:
         """Whether there was any use for it."""
-        marks, image_id = self._marks, self._marks.image_id
+        marks, image_id = self.marks, self.marks.image_id
         if not (image_id and marks.size and (point >= 0).all() and (point <= marks.size).all()):
             return False
         (x, y), mark = point.round(2).tolist(), self._selected()
@@ -120,31 +125,26 @@ class ClickTool(Layer):
             if not adds:
                 return False
             marks.select([])
-            self._unmade = Target(image_id, label=self._session.label)
+            self._unmade = Target(image_id, label=self.session.label)
         self._outliner.click(self._unmade or Target(image_id, mark.id if mark else None), Click(x, y, adds))
         self.clicked.emit()
         return True
 
     def _selected(self) -> Mark | None:
-        selected = self._marks.selected
+        selected = self.marks.selected
         return selected[0] if len(selected) == 1 and not selected[0].annotation.crowd else None
 
     def _under(self, point: np.ndarray) -> Mark | None:
         """The smallest object whose silhouette holds the point, or whose box does if it has none."""
         under = [
-            mark for mark in self._marks.all if not mark.annotation.crowd and covers(mark.annotation, point[None])[0]
+            mark for mark in self.marks.all if not mark.annotation.crowd and covers(mark.annotation, point[None])[0]
         ]
         return under[int(areas(np.array([mark.annotation.box for mark in under])).argmin())] if under else None
-
-    def _prepare(self) -> None:
-        if self.adds is not None and (image_id := self._marks.image_id):
-            mark = self._selected()
-            self._outliner.prepare(Target(image_id, mark.id if mark and not mark.proposed else None))
 
     def _on_made(self, target: Target) -> None:
         if target is self._unmade:
             self._unmade = None
-            self._marks.select(mark for mark in self._marks.all if mark.id == target.id and not mark.proposed)
+            self.marks.select(mark for mark in self.marks.all if mark.id == target.id and not mark.proposed)
 
     def _on_waiting(self) -> None:
         if not self._outliner.waiting_clicks():
@@ -153,4 +153,4 @@ class ClickTool(Layer):
         self.moved.emit()
 
     def _let_go(self) -> None:
-        self._unmade, self._pressed, self._is_drawing = None, None, False
+        self._unmade = self._pressed = None
