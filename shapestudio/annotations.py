@@ -10,6 +10,8 @@ import numpy as np
 from shapestudio.geometry.boxes import Box
 
 SPLITS = ("train", "val", "test")
+DOUBTFUL = 0.5
+"""A proposed keypoint with a lower score is more likely misplaced than not."""
 _SAME_POINT = 0.05
 """Pixels, for the rounding of files."""
 
@@ -45,6 +47,10 @@ class Annotation:
     """What a person says of it, as JSON values. Several formats know `occluded`, `truncated` and `difficult`."""
     extra: Mapping[str, Any] = field(default_factory=dict)
     """The other fields of its COCO record, which are carried but not understood."""
+    keypoint_scores: tuple[float | None, ...] = ()
+    """For each keypoint, the confidence in [0, 1] of a proposed one, or None for a person's. Empty if all are."""
+    outline_points: np.ndarray | None = None
+    """(k, 2): points of its outline that correspond between all objects of a model. A project does not keep them."""
 
     @property
     def is_difficult(self) -> bool:
@@ -75,6 +81,22 @@ class Annotation:
         """A model placed its box."""
         return self.score is not None and not self.details.get("traced")
 
+    @property
+    def placed_keypoints(self) -> np.ndarray | None:
+        """Its keypoints with the proposed ones unmarked; None if a person has placed none."""
+        if self.keypoints is None:
+            return None
+        placed = self.keypoints.copy()
+        placed[[place for place, score in enumerate(self.keypoint_scores) if score is not None]] = 0
+        return placed if placed.any() or not self.keypoint_scores else None
+
+    def completed_by(self, other: "Annotation") -> "Annotation":
+        """With the other's keypoints, if it has none, or only proposed ones where the other has a person's."""
+        is_better = self.placed_keypoints is None and other.placed_keypoints is not None
+        if self.keypoints is None or is_better:
+            return replace(self, keypoints=other.keypoints, keypoint_scores=other.keypoint_scores)
+        return self
+
     def outlined_as(self, other: "Annotation") -> "Annotation":
         """With the other's outline and match. A detection keeps its score; a person's box gets that of the outline."""
         details = {name: value for name, value in self.details.items() if name != "automatic"} | dict(other.details)
@@ -88,6 +110,7 @@ class Annotation:
             details={name: value for name, value in details.items() if name != "traced" or not self.is_detection},
             model_points=other.model_points,
             pose=other.pose,
+            outline_points=other.outline_points,
         )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from shapestudio.annotations import AnnotatedImage, Annotation, Category
 
-_ARRAYS = {"model_points": 2, "pose": 3, "keypoints": 3, "clicks": 3}
+_ARRAYS = {"model_points": 2, "pose": 3, "keypoints": 3, "clicks": 3, "outline_points": 2}
 """With the number of columns of each."""
 
 
@@ -16,15 +16,14 @@ def pack_annotation(annotation: Annotation) -> dict[str, Any]:
     """All but the label, box, curves, score and details. What is empty is absent."""
     arrays = {name: array.tolist() for name in _ARRAYS if (array := getattr(annotation, name)) is not None}
     others = {"crowd": annotation.crowd, "attributes": dict(annotation.attributes), "extra": dict(annotation.extra)}
+    others["keypoint_scores"] = list(annotation.keypoint_scores)
     return arrays | {name: value for name, value in others.items() if value}
 
 
 def unpack_annotation(packed: Mapping[str, Any]) -> dict[str, Any]:
     """Keyword arguments for `Annotation`."""
-    return {
-        name: np.array(value, float).reshape(-1, _ARRAYS[name]) if name in _ARRAYS else value
-        for name, value in packed.items()
-    }
+    arrays = {name: np.array(packed[name], float).reshape(-1, _ARRAYS[name]) for name in _ARRAYS.keys() & packed}
+    return {**packed, **arrays, "keypoint_scores": tuple(packed.get("keypoint_scores", ()))}
 
 
 def pack_image(image: AnnotatedImage) -> dict[str, Any]:

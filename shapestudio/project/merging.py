@@ -33,7 +33,7 @@ _SAME_BOX = 0.9
 _ROUNDING = 1.5
 """In pixels: how far another format may move a box's side."""
 _MOST_NAMED = 8
-_ARRAYS = ("model_points", "pose", "keypoints", "clicks")
+_ARRAYS = ("model_points", "pose", "clicks")
 
 
 @dataclass
@@ -223,6 +223,7 @@ class Merge:
             extra=_filled(old.extra, new.extra),
             **{name: getattr(new, name) for name in _ARRAYS if getattr(old, name) is None},
         )
+        whole = whole.completed_by(new)
         is_completed = shape_columns(whole)["more"] != shape_columns(old)["more"]
         self.report.completed_boxes += is_completed
         # A person's outline goes before a model's, and that before none.

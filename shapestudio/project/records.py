@@ -34,7 +34,7 @@ class ObjectClass:
     colour: str
     """As #rrggbb."""
     keypoints: tuple[str, ...] = ()
-    """The names of its objects' keypoints, where an imported file gave them."""
+    """The names of its objects' keypoints."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,17 +102,14 @@ def shape_columns(annotation: Annotation) -> dict[str, object]:
         "strokes": pack_curves(annotation.strokes),
         "score": None if annotation.score is None else float(annotation.score),
         "details": json_column(annotation.details),
-        "more": json_column(pack_annotation(annotation)),
+        "more": json_column(pack_annotation(replace(annotation, outline_points=None))),
     }
 
 
 def with_outline_of(own: Annotation, other: Annotation) -> Annotation:
     """An object that had no score gets none from its outline, which is marked as automatic if a model drew it."""
-    outlined = replace(
-        own.outlined_as(other),
-        clicks=own.clicks if other.clicks is None else other.clicks,
-        keypoints=other.keypoints if own.keypoints is None else own.keypoints,
-    )
+    clicks = own.clicks if other.clicks is None else other.clicks
+    outlined = replace(own.outlined_as(other).completed_by(other), clicks=clicks)
     if own.score is not None:
         return outlined
     details = {name: value for name, value in outlined.details.items() if name != "traced"}
@@ -122,7 +119,7 @@ def with_outline_of(own: Annotation, other: Annotation) -> Annotation:
 
 def object_columns(annotation: Annotation) -> dict[str, object]:
     taught = [*annotation.polygons, *annotation.strokes] if annotation.has_drawn_outline else []
-    taught += [] if annotation.keypoints is None else [annotation.keypoints]
+    taught += [] if (placed := annotation.placed_keypoints) is None else [placed]
     checksum = zlib.crc32(pack_curves(taught) or b"")
     return shape_columns(annotation) | {"ignored": annotation.is_ignored, "checksum": checksum}
 

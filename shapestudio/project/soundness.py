@@ -46,6 +46,7 @@ class _PackedAnnotation(msgspec.Struct, forbid_unknown_fields=True):
     model_points: list[tuple[float, float]] = []
     pose: tuple[tuple[float, float, float], tuple[float, float, float]] | None = None
     keypoints: list[tuple[float, float, float]] = []
+    keypoint_scores: list[float | None] = []
     clicks: list[tuple[float, float, float]] = []
     crowd: bool = False
     attributes: dict[str, Any] = {}

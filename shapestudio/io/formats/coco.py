@@ -38,7 +38,7 @@ from shapestudio.io.formats.splits import split_named, subset_split
 _FILE_FIELDS = {"images", "annotations", "categories", "licenses", "written_by"}
 IMAGE_FIELDS = {"id", "file_name", "width", "height", "finished", "path"}
 OBJECT_FIELDS = {"id", "image_id", "category_id", "bbox", "area", CROWD, "segmentation", "outline", "score", "details"}
-OBJECT_FIELDS |= {"keypoints", "num_keypoints", "clicks", "model_points", "written_by", AS_READ}
+OBJECT_FIELDS |= {"keypoints", "num_keypoints", "clicks", "model_points", "outline_points", "written_by", AS_READ}
 
 
 def is_coco(document: Any) -> bool:
@@ -209,6 +209,8 @@ def _annotation(record: dict[str, Any], category: Category, *, is_first: bool) -
         if not polygons and isinstance(degrees := attributes.get("rotation"), int | float) and degrees % 360:
             polygons, box = [turned(box.corners, attributes.pop("rotation"))], None
     has_match = record.get("model_points") is not None
+    keypoints = triples(record["keypoints"], "keypoints") if record.get("keypoints") else None
+    has_scores = keypoints is not None and _are_scores(extra.get("keypoint_scores"), len(keypoints))
     one = checked_annotation(
         category.name,
         box,
@@ -216,7 +218,9 @@ def _annotation(record: dict[str, Any], category: Category, *, is_first: bool) -
         [points(stroke) for stroke in record.get("outline") or []],
         record.get("score"),
         record.get("details"),
-        keypoints=triples(record["keypoints"], "keypoints") if record.get("keypoints") else None,
+        keypoints=keypoints,
+        keypoint_scores=tuple(extra.pop("keypoint_scores")) if has_scores else (),
+        outline_points=points(record["outline_points"]) if record.get("outline_points") else None,
         clicks=triples(record["clicks"], "clicks") if record.get("clicks") else None,
         model_points=points(record["model_points"]) if has_match else None,
         pose=numbers(extra.pop("pose")).reshape(2, 3) if has_match and "pose" in extra else None,
@@ -232,6 +236,13 @@ def _annotation(record: dict[str, Any], category: Category, *, is_first: bool) -
     if as_read:
         extra[AS_READ] = {"digest": geometry_digest(one), "fields": plain(as_read)}
     return one
+
+
+def _are_scores(values: Any, count: int) -> bool:
+    """Other programs use the field's name for other things, which are then only carried along."""
+    if not isinstance(values, list) or len(values) != count:
+        return False
+    return all(one is None or (isinstance(one, int | float) and 0 <= one <= 1) for one in values)
 
 
 def _polygons(segmentation: Any) -> Sequence[np.ndarray]:

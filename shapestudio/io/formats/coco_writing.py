@@ -92,6 +92,10 @@ def _record(one: Annotation) -> dict[str, Any]:
     if one.keypoints is not None:
         record["keypoints"] = [value for point in _flagged(one.keypoints) for value in point]
         record["num_keypoints"] = int(np.count_nonzero(one.keypoints[:, 2]))
+    if one.keypoint_scores:
+        record["keypoint_scores"] = one.keypoint_scores
+    if one.outline_points is not None:
+        record["outline_points"] = rounded(one.outline_points)
     if one.clicks is not None:
         record["clicks"] = _flagged(one.clicks)
     if one.model_points is not None:

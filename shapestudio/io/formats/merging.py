@@ -62,8 +62,7 @@ def _enriched(one: Annotation, other: Annotation) -> Annotation:
     if (other.has_drawn_outline, other.has_outline) > (one.has_drawn_outline, one.has_outline):
         one = one.outlined_as(other)
     return replace(
-        one,
-        keypoints=other.keypoints if one.keypoints is None else one.keypoints,
+        one.completed_by(other),
         clicks=other.clicks if one.clicks is None else one.clicks,
         crowd=one.crowd or other.crowd,
         attributes={**other.attributes, **one.attributes},
