@@ -6,7 +6,7 @@ from typing import Any
 from shapestudio.errors import InputError
 
 NETWORKS = ("auto", "large", "small")
-_WITH_SHAPES = ("combined", "shape")
+_WITH_SHAPES = ("combined", "shape", "paper")
 
 
 def _setting(
@@ -43,8 +43,9 @@ class LearnSettings(_Checked):
 
     method: str = _setting(
         "combined",
-        "The kind of model: shape and appearance (combined), contours alone (shape), or boxes from kAS (window).",
-        choices=("combined", "shape", "window"),
+        "The kind of model: shape and appearance (combined); a shape that is learned with a figure network's help "
+        "(shape); the published method, from edges alone (paper); or boxes from kAS (window).",
+        choices=("combined", "shape", "paper", "window"),
     )
     networks: str = _setting(
         "auto",

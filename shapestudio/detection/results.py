@@ -19,7 +19,7 @@ from shapestudio.matching.rpm import Match
 def outline_through(match: Match) -> Outline:
     """The matched shape's strokes, and their silhouette."""
     strokes = match.shape.strokes(match.points)
-    return Outline(tuple(strokes), tuple(silhouette(strokes, match.shape.closing_lines)))
+    return Outline(tuple(strokes), tuple(silhouette(strokes, match.shape.closing_lines, match.shape.holes)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -134,9 +134,9 @@ def analyse_copy(
 ) -> Contours:
     """Analyse a frame's working copy. Given boundaries replace the network's."""
     found, texture, appearance = network.run(rgb)
-    boundaries = found if boundaries is None else boundaries
+    boundaries, shift = (found, network.edge_shift) if boundaries is None else (boundaries, (0.0, 0.0))
     chains = find_chains(boundaries, budget=budget)
-    edgels = Edgels(frame.to_image(chains.edgels.points), chains.edgels.tangents, chains.edgels.strengths)
+    edgels = Edgels(frame.to_image(chains.edgels.points + shift), chains.edgels.tangents, chains.edgels.strengths)
     return Contours(frame, rgb, boundaries, texture, appearance, Chains(edgels, chains.starts), network)
 
 

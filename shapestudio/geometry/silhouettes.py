@@ -6,12 +6,16 @@ import cv2
 import numpy as np
 
 from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.masks import ring_area
+from shapestudio.geometry.rings import join_rings
 from shapestudio.geometry.strokes import distances, is_closed, length
 
 RASTER_SIDE = 200
 """Pixels along a silhouette's longer side: finer than a matched shape is right."""
 SUBPIXEL_BITS = 4
 """OpenCV then draws to a sixteenth of a pixel."""
+RING_GAP = 0.1
+"""Of its length. A stroke whose ends lie nearer is a ring: few hands close one exactly."""
 
 
 def closing_lines(strokes: Sequence[np.ndarray]) -> np.ndarray:
@@ -56,22 +60,61 @@ def filled(strokes: Sequence[np.ndarray], lines: np.ndarray, shape: tuple[int, .
     return solid if solid.sum() > mask.sum() / 2 else cv2.dilate(mask, np.ones((3, 3), np.uint8))
 
 
-def silhouette(strokes: Sequence[np.ndarray], lines: np.ndarray) -> list[np.ndarray]:
-    """Simple polygons around all that the strokes and their closing lines enclose."""
+def find_holes(strokes: Sequence[np.ndarray]) -> tuple[int, ...]:
+    """The indices of the rings that lie wholly inside the silhouette. A ring inside a hole is an island."""
+    local, mask, _, _ = _rasterised(strokes, closing_lines(strokes))
+    holes = []
+    for index in _rings(local):
+        x, y = local[index].astype(int).T
+        is_hole = cv2.erode(mask, np.ones((5, 5), np.uint8))[y, x].all()
+        _paint(mask, local[index], is_hole)
+        holes += [index] if is_hole else []
+    return tuple(sorted(holes))
+
+
+def silhouette(strokes: Sequence[np.ndarray], lines: np.ndarray, holes: Sequence[int] = ()) -> list[np.ndarray]:
+    """Polygons around all that the strokes and their closing lines enclose, less what the strokes in `holes` do."""
+    local, mask, origin, pixel = _rasterised(strokes, lines)
+    if holes:
+        for index in _rings(local, holes):
+            _paint(mask, local[index], index in holes)
+    return [ring * pixel + origin for ring in _polygons(mask, cv2.RETR_CCOMP if holes else cv2.RETR_EXTERNAL)]
+
+
+def _rasterised(
+    strokes: Sequence[np.ndarray], lines: np.ndarray
+) -> tuple[list[np.ndarray], np.ndarray, np.ndarray, float]:
+    """The strokes in a mask's pixels, that mask with all that they enclose, its origin, and the side of its pixels."""
     extent = Box.around(np.concatenate(strokes))
     pixel = max(extent.width, extent.height, 1e-6) / RASTER_SIDE
     origin = np.array(extent[:2]) - 3 * pixel
-    shape = (int(extent.height / pixel) + 7, int(extent.width / pixel) + 7)
-    mask = filled([(stroke - origin) / pixel for stroke in strokes], lines, shape)
-    return [ring * pixel + origin for ring in mask_rings(mask, cv2.RETR_EXTERNAL)]
+    local = [(stroke - origin) / pixel for stroke in strokes]
+    return local, filled(local, lines, (int(extent.height / pixel) + 7, int(extent.width / pixel) + 7)), origin, pixel
 
 
-def mask_rings(mask: np.ndarray, mode: int) -> list[np.ndarray]:
-    """The rings around a mask's regions, largest first, without specks."""
-    contours = cv2.findContours(mask, mode, cv2.CHAIN_APPROX_NONE)[0]
+def _rings(strokes: Sequence[np.ndarray], known: Sequence[int] = ()) -> list[int]:
+    """The indices of the strokes that all but close, and of those that are known to, the largest first."""
+    closing = [i for i, one in enumerate(strokes) if np.hypot(*(one[0] - one[-1])) < RING_GAP * length(one)]
+    return sorted({*closing, *known}, key=lambda i: -ring_area(strokes[i]))
+
+
+def _paint(mask: np.ndarray, ring: np.ndarray, is_hole: bool) -> None:
+    """The ring's own pixels stay set, since polygons run through the centres of the outermost ones."""
+    cv2.fillPoly(mask, [fixed_point(ring)], int(not is_hole), shift=SUBPIXEL_BITS)
+    cv2.polylines(mask, [fixed_point(ring)], True, 1, shift=SUBPIXEL_BITS)
+
+
+def _polygons(mask: np.ndarray, mode: int) -> list[np.ndarray]:
+    """One for each of a mask's regions, largest first and without specks, with holes cut in through slits."""
+    contours, tree = cv2.findContours(mask, mode, cv2.CHAIN_APPROX_NONE)
     areas = np.array([cv2.contourArea(contour) for contour in contours])
-    rings = [cv2.approxPolyDP(contours[i], 0.8, True) for i in np.argsort(-areas) if areas[i] > 0.01 * areas.max()]
-    return [ring.reshape(-1, 2) + 0.5 for ring in rings if len(ring) >= 3]
+    rings = {i: cv2.approxPolyDP(contours[i], 0.8, True).reshape(-1, 2) + 0.5 for i in np.argsort(-areas)}
+    kept = [i for i, ring in rings.items() if len(ring) >= 3]
+    return [
+        join_rings([rings[i], *(rings[j] for j in kept if tree[0, j, 3] == i)])
+        for i in kept
+        if tree[0, i, 3] < 0 and areas[i] > 0.01 * areas.max()
+    ]
 
 
 def fixed_point(points: np.ndarray) -> np.ndarray:

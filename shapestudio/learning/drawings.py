@@ -19,6 +19,8 @@ from shapestudio.features.segments import find_segments
 from shapestudio.geometry import strokes as curves
 from shapestudio.geometry.boxes import Box
 from shapestudio.matching.shape import Shape
+from shapestudio.networks.catalogue import Networks
+from shapestudio.networks.features import CENTRED_FEATURES
 from shapestudio.parallel import ordered_map
 from shapestudio.settings import DetectSettings, LearnSettings
 
@@ -49,9 +51,10 @@ def model_from_strokes(strokes: Sequence[np.ndarray], label: str, source: str) -
         raise InputError(f"{source}: has too many lines to be an outline; leave out shading and texture")
     if not strokes or not len(parts := _parts(strokes)):
         raise InputError(f"{source}: has no bend or corner, so it would match any edge; draw more of the outline")
-    shape = Shape.sampled(strokes, min(ink / POINTS, WIDEST_SPACING))
+    shape = Shape.sampled(strokes, min(ink / POINTS, WIDEST_SPACING)).with_holes()
     box = Box.centred(0, 0, max(extent.width / size, 0.05), max(extent.height / size, 0.05))
-    return SketchModel(label, Origin(sources=(source,)), SKETCH_SCORER, parts, Template(shape, box), USUAL_VOTES)
+    origin, networks = Origin(sources=(source,)), Networks(CENTRED_FEATURES.name)
+    return SketchModel(label, origin, SKETCH_SCORER, parts, Template(shape, box), USUAL_VOTES, networks=networks)
 
 
 def calibrated(model: SketchModel, scenes: Sequence[Contours]) -> SketchModel:

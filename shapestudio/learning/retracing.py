@@ -1,6 +1,7 @@
 """Redrawing a shape from where the training boxes' edges agree, once the back-matches have undone their variation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -8,8 +9,10 @@ import numpy as np
 from shapestudio.features.chains import find_chains
 from shapestudio.geometry import strokes as curves
 from shapestudio.geometry.boxes import Box
+from shapestudio.learning.back_matching import BackMatches, MatchBack
 from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.matching.rpm import Match
+from shapestudio.matching.shape import Shape
 from shapestudio.matching.spline import warp
 from shapestudio.parallel import ordered_map
 
@@ -29,6 +32,31 @@ UNWARP_POINTS = 33
 """About so many points carry the spline back to the mean shape. Its cost grows with their cube."""
 UNWARP_STIFFNESS = 3e-4
 """The weight of bending in that spline: just enough that a stray point does not fold it."""
+RETRACINGS = 4
+"""Each lets the shape grow a little along the object's rim."""
+
+
+@dataclass(frozen=True, eq=False)
+class Retracing(BackMatches):
+    """One round. Its matches are of the shape that it began with."""
+
+    mean: Shape
+    agreement: np.ndarray
+    """The map, over `extent`, that the result is drawn from."""
+    extent: Box
+    result: Shape
+
+
+def retrace(
+    shape: Shape, training_boxes: Sequence[TrainingBox], model_box: Box, points: int, match_back: MatchBack
+) -> Iterator[Retracing]:
+    for _ in range(RETRACINGS):
+        matches, aligned = match_back(shape)
+        mean, extent = Shape(aligned.mean(axis=0), shape.paths), model_box.grown(0.12)
+        agreed = agreement(training_boxes, matches, mean.points, extent)
+        strokes = _ridges(agreed, extent)
+        shape = Shape.sampled(strokes, sum(map(curves.length, strokes)) / points) if strokes else mean
+        yield Retracing(matches, aligned, mean, agreed, extent, shape)
 
 
 def agreement(
@@ -59,7 +87,7 @@ def agreement(
     return np.linalg.norm(cv2.GaussianBlur(total.astype(np.float32), (0, 0), BLUR), axis=2)
 
 
-def retrace(agreed: np.ndarray, extent: Box) -> list[np.ndarray]:
+def _ridges(agreed: np.ndarray, extent: Box) -> list[np.ndarray]:
     """The ridges of the agreement, as smooth strokes that are joined across small gaps."""
     peak = np.partition(agreed.ravel(), -int(2 / CELL))[-int(2 / CELL)]
     chains = find_chains(agreed / np.float32(peak + 1e-12), budget=0.2, weakest=WEAKEST)

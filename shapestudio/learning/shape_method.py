@@ -7,6 +7,7 @@ import numpy as np
 
 from shapestudio.detection.scoring import SHAPE_WEIGHTS, Scorer
 from shapestudio.detection.shape.model import ShapeModel
+from shapestudio.detection.shape.paper_model import PaperModel
 from shapestudio.learning.calibration import objects_and_clutter
 from shapestudio.learning.examples import Example, LearningTask, all_training_boxes, each, spread
 from shapestudio.learning.shapes import ShapeRecord, learn_shape
@@ -29,7 +30,8 @@ def learn_shape_model(task: LearningTask, progress: Progress) -> tuple[ShapeMode
     assert record.voting is not None
     plain = Scorer(SHAPE_WEIGHTS, 0.0)
     # A search goes on while it finds objects, so even this first model must not take clutter for them.
-    model = task.model(ShapeModel, plain.centred(usual_clutter + MARGINS[0], GAIN), record.voting.parts, template)
+    kind = PaperModel if task.settings.method == "paper" else ShapeModel
+    model = task.model(kind, plain.centred(usual_clutter + MARGINS[0], GAIN), record.voting.parts, template)
 
     def try_out(example: Example) -> tuple[np.ndarray, np.ndarray, float]:
         candidates = model.search(example.scene, DetectSettings()).candidates

@@ -8,11 +8,16 @@ import numpy as np
 from shapestudio.detection.template import Template
 from shapestudio.errors import InputError
 from shapestudio.features.codebook import Codebook, build_codebook
+from shapestudio.features.contours import Contours
+from shapestudio.features.figure import Figure
 from shapestudio.geometry.boxes import Box
 from shapestudio.learning.assembly import Assembly, assemble
+from shapestudio.learning.back_matching import back_match
 from shapestudio.learning.parts import Voting, gather_pas, vote_for_parts
 from shapestudio.learning.refinement import Deformation, Refinement, learn_deformation, refine
+from shapestudio.learning.retracing import Retracing, retrace
 from shapestudio.learning.training_boxes import TrainingBox, mean_box
+from shapestudio.matching.rpm import Match
 from shapestudio.matching.shape import Shape
 from shapestudio.progress import Progress, StageRecord, Step, silent
 from shapestudio.settings import LearnSettings
@@ -22,6 +27,7 @@ STAGE_SETTINGS = {
     "voting": (),
     "assembly": ("assembly",),
     "refinements": ("points",),
+    "retracings": (),
     "deformation": (),
 }
 """The stages in order, each with the settings that it is the first to read."""
@@ -43,12 +49,31 @@ class ShapeRecord(StageRecord):
     voting: Voting | None = None
     assembly: Assembly | None = None
     refinements: tuple[Refinement, ...] = ()
+    retracings: tuple[Retracing, ...] = ()
+    """Ours; the `paper` method has none."""
     deformation: Deformation | None = None
+
+    @property
+    def uses_figures(self) -> bool:
+        """Ours; the `paper` method sees edges alone."""
+        return self.settings.method != "paper"
+
+    @property
+    def figures(self) -> list[Figure]:
+        """One for each training box, if they are used."""
+        return [one.figure for one in self.training_boxes if self.uses_figures]
+
+    @property
+    def edges(self) -> list[Contours]:
+        """What the stages see of each training box."""
+        return [one.own if self.uses_figures else one.inside for one in self.training_boxes]
 
 
 def stages_that_hold(before: LearnSettings, after: LearnSettings) -> list[str]:
     """Given the same training boxes."""
-    held = []
+    held: list[str] = []
+    if (before.method == "paper") != (after.method == "paper"):
+        return held
     for stage, names in STAGE_SETTINGS.items():
         if any(getattr(before, name) != getattr(after, name) for name in names):
             break
@@ -66,6 +91,9 @@ def learn_shape(
         progress(Step(stage, 1, 1, record))
         return record
 
+    def match_back(shape: Shape) -> tuple[list[Match], np.ndarray]:
+        return back_match(Template(shape, box), training_boxes, progress, record.edges)
+
     box = mean_box([training_box.box for training_box in training_boxes])
     known = _reusable(training_boxes, settings, earlier) or ShapeRecord(training_boxes, box, settings)
     training_boxes = known.training_boxes
@@ -81,11 +109,16 @@ def learn_shape(
     record = finished("Voting for parts", replace(record, voting=voting))
     assembly = known.assembly or assemble(voting.parts, pas, training_boxes, box, connect=settings.assembly)
     record = finished("Assembling", replace(record, assembly=assembly))
-    for refinement in known.refinements or refine(assembly, training_boxes, box, settings.points, progress):
+    for refinement in known.refinements or refine(assembly, match_back):
         record = finished("Refining", replace(record, refinements=(*record.refinements, refinement)))
-    deformation = known.deformation or learn_deformation(record.refinements[-1].result, training_boxes, box, progress)
+    shape = record.refinements[-1].result
+    if record.uses_figures:
+        for retracing in known.retracings or retrace(shape, training_boxes, box, settings.points, match_back):
+            record = finished("Retracing", replace(record, retracings=(*record.retracings, retracing)))
+        shape = record.retracings[-1].result
+    deformation = known.deformation or learn_deformation(shape, match_back)
     record = finished("Finding the modes", replace(record, deformation=deformation))
-    shape = deformation.shape if settings.deformation else Shape(deformation.shape.points, deformation.shape.paths)
+    shape = deformation.shape if settings.deformation else deformation.shape.without_variation()
     return Template(shape, box), record
 
 

@@ -51,14 +51,22 @@ class TrainingBox:
         return find_figure(self.contours, self.box)
 
     @lazy
+    def inside(self) -> Contours:
+        """The contours inside the box."""
+        return self._weighted(self.contours.edgels.strengths)
+
+    @lazy
     def own(self) -> Contours:
         """The contours inside the box, weakened away from the figure's rim, so that horizons and labels count less."""
         edgels, mask = self.contours.edgels, self.figure.mask
         depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3) + cv2.distanceTransform(1 - mask, cv2.DIST_L2, 3)
         x, y = self.contours.frame.to_working(edgels.points).astype(int).T
         on_rim = np.exp(-((np.minimum(depth[y, x], 100) / RIM_WIDTH) ** 2) / 2)
-        strengths = self.holds(edgels.points) * np.sqrt(edgels.strengths) * (OFF_RIM + (1 - OFF_RIM) * on_rim)
-        return replace(self.contours, chains=Chains(replace(edgels, strengths=strengths), self.contours.chains.starts))
+        return self._weighted(np.sqrt(edgels.strengths) * (OFF_RIM + (1 - OFF_RIM) * on_rim))
+
+    def _weighted(self, strengths: np.ndarray) -> Contours:
+        edgels = replace(self.contours.edgels, strengths=strengths * self.holds(self.contours.edgels.points))
+        return replace(self.contours, chains=Chains(edgels, self.contours.chains.starts))
 
     def holds(self, points: np.ndarray) -> np.ndarray:
         return self.box.grown(BOX_SLACK * object_size(self.box)).contains(points)

@@ -1,13 +1,13 @@
 """A shape of oriented points on strokes, and the ways in which it may vary."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from shapestudio.errors import require
 from shapestudio.geometry import strokes as curves
-from shapestudio.geometry.silhouettes import closing_lines
+from shapestudio.geometry.silhouettes import closing_lines, find_holes
 from shapestudio.lazy import lazy
 from shapestudio.matching.spline import SplineBasis, spline_basis
 
@@ -32,12 +32,18 @@ class Shape:
     modes: np.ndarray = field(default_factory=lambda: np.empty((0, 0, 2)))
     """(n, k, 2) orthonormal modes of variation, the largest first; none for a drawing."""
     variances: np.ndarray = field(default_factory=lambda: np.empty(0))
+    total_variance: float = 0.0
+    """Of the examples, with what the modes leave out. It is 0 if it is not known, as in models of format 1."""
+    holes: tuple[int, ...] = ()
+    """The indices of the paths that bound holes."""
 
     def __post_init__(self) -> None:
         count = len(self.points)
         require(self.points.shape == (count, 2) and count <= MOST_POINTS, "the shape")
         require(self.variances.ndim == 1 and (self.variances > 0).all(), "the variance of a mode")
         require(self.modes.ndim == 3 and self.modes.size == len(self.variances) * 2 * count, "a mode")
+        require(self.total_variance >= 0, "the total variance")
+        require(all(0 <= one < len(self.paths) for one in self.holes), "a hole")
         for path in self.paths:
             require(
                 path.ndim == 1 and len(path) > 1 and path.dtype.kind == "i" and 0 <= path.min() <= path.max() < count,
@@ -78,9 +84,15 @@ class Shape:
         variances = singular**2 / max(len(examples) - 1, 1)
         needed = int(np.searchsorted(variances.cumsum(), KEPT_VARIANCE * variances.sum())) + 1
         count = min(needed, MOST_MODES, int((variances > 1e-10).sum()))
-        return Shape(
-            np.ascontiguousarray(mean), self.paths, axes[:count].reshape(count, *mean.shape), variances[:count]
-        )
+        modes, total = axes[:count].reshape(count, *mean.shape), float(variances.sum())
+        return Shape(np.ascontiguousarray(mean), self.paths, modes, variances[:count], total, self.holes)
+
+    def without_variation(self) -> "Shape":
+        return Shape(self.points, self.paths, holes=self.holes)
+
+    def with_holes(self) -> "Shape":
+        """The shape in which each ring that lies inside the others bounds a hole."""
+        return replace(self, holes=find_holes(self.strokes()))
 
     def only(self, kept: np.ndarray) -> tuple["Shape", np.ndarray]:
         """The shape cut down to the runs of kept points, and the indices of the points that remain."""
@@ -88,6 +100,11 @@ class Shape:
         runs = [run for run in runs if len(run) > 1]
         remaining = np.unique(np.concatenate(runs)) if runs else np.empty(0, int)
         return Shape(self.points[remaining], tuple(np.searchsorted(remaining, run) for run in runs)), remaining
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Each mode's share of the total variance; none if that is not known."""
+        return self.variances / self.total_variance if self.total_variance else np.empty(0)
 
     @lazy
     def flat_modes(self) -> np.ndarray:

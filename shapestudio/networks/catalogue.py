@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from shapestudio.errors import InputError
-from shapestudio.networks.features import FIRST_FEATURES, FeatureNetwork
+from shapestudio.networks.features import CENTRED_FEATURES, FIRST_FEATURES, FeatureNetwork
 from shapestudio.networks.figure_finder import FigureFinder
 from shapestudio.networks.first_figure import FIRST_FIGURE
 from shapestudio.networks.large.sam import Sam
 from shapestudio.networks.large.weights import large_networks_present
 from shapestudio.networks.small_figure import SmallFigureFinder
 
-FEATURE_NETWORKS: dict[str, FeatureNetwork] = {FIRST_FEATURES.name: FIRST_FEATURES}
+FEATURE_NETWORKS: dict[str, FeatureNetwork] = {one.name: one for one in (FIRST_FEATURES, CENTRED_FEATURES)}
 FIGURE_NETWORKS: dict[str, FigureFinder] = {one.name: one for one in (FIRST_FIGURE, SmallFigureFinder(), Sam())}
 FINDERS: dict[str, FigureFinder] = {"small": SmallFigureFinder(), "large": Sam()}
 """Those that new work uses."""

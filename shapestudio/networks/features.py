@@ -1,6 +1,6 @@
 """Networks that give an image's boundaries and appearance, with all that depends on their weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -49,6 +49,10 @@ class FeatureNetwork(Protocol):
     @property
     def statistics(self) -> Statistics: ...
 
+    @property
+    def edge_shift(self) -> tuple[float, float]:
+        """Pixels from a ridge of its boundaries to the image's edge."""
+
     def require(self) -> None:
         """Raise an `InputError` that says how to get it, if it is not on this machine."""
 
@@ -63,6 +67,7 @@ class ShippedFeatures(ShippedNetwork):
     channels: int
     stride: int
     statistics: Statistics
+    edge_shift: tuple[float, float] = (0.0, 0.0)
 
     def run(self, rgb: np.ndarray) -> FeatureMaps:
         boundaries, texture, appearance = run_shipped(self.file, rgb=planes(rgb, multiple=self.stride))
@@ -78,3 +83,8 @@ FIRST_FEATURES = ShippedFeatures(
         usual_edge=0.12, edge_gain=6.0, neighbour_correlation=0.6, combined_clutter=6.5, shape_clutter=0.51
     ),
 )
+CENTRED_FEATURES = replace(FIRST_FEATURES, name="features-1-centred", edge_shift=(0.0, 0.4))
+"""The same weights, for models whose matches are their outlines.
+
+The ridges lie too high: by 0.33 pixels on discs of known place, and by 0.48 on photographs, as flipping them shows.
+"""

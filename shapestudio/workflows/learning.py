@@ -19,6 +19,7 @@ from shapestudio.learning.shape_method import learn_shape_model
 from shapestudio.learning.shapes import ShapeRecord
 from shapestudio.learning.window_method import WindowRecord, learn_window_model
 from shapestudio.networks.catalogue import Networks, choose_finder
+from shapestudio.networks.features import CENTRED_FEATURES
 from shapestudio.parallel import ahead, serial_algebra, side_by_side
 from shapestudio.progress import Progress, Step, silent
 from shapestudio.settings import LearnSettings
@@ -39,6 +40,7 @@ Record = CombinedRecord | ShapeRecord | WindowRecord
 _METHODS: dict[str, Callable[[LearningTask, Progress], tuple[ClassModel, Record]]] = {
     "combined": learn_combined_model,
     "shape": learn_shape_model,
+    "paper": learn_shape_model,
     "window": learn_window_model,
 }
 _Selection = dict[AnnotatedImage, list[Box]]
@@ -71,7 +73,7 @@ def learn_classes(
     records are taken over where they still hold. A record is large, so keep only those that will be drawn. Classes
     that are not `watched` are learned side by side, and do not report their stages.
     """
-    networks = Networks(figure=choose_finder(settings.networks).name) if settings.method == "combined" else Networks()
+    networks = _networks(settings)
     networks.require()
     shapes = [shape for one in earlier for shape in (one.shapes if isinstance(one, CombinedRecord) else [one])]
 
@@ -122,6 +124,12 @@ def learn_class(
     return outcome
 
 
+def _networks(settings: LearnSettings) -> Networks:
+    if settings.method == "combined":
+        return Networks(figure=choose_finder(settings.networks).name)
+    return Networks() if settings.method == "window" else Networks(CENTRED_FEATURES.name)
+
+
 def _in_groups(
     images: Sequence[AnnotatedImage], labels: Sequence[str], settings: LearnSettings
 ) -> Iterator[dict[str, _Selection]]:
@@ -130,7 +138,7 @@ def _in_groups(
     for image in images:
         for label in {one.label for one in image.annotations}:
             having[label].append(image)
-    finished = [image for image in images if image.finished and settings.method != "shape"]
+    finished = [image for image in images if image.finished and settings.method in ("combined", "window")]
     group: dict[str, _Selection] = {}
     held: set[AnnotatedImage] = set()
     boxes = 0

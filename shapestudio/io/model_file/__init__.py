@@ -10,6 +10,7 @@ import msgspec
 from shapestudio.detection.combined.model import CombinedModel
 from shapestudio.detection.model import ClassModel
 from shapestudio.detection.shape.model import ShapeModel
+from shapestudio.detection.shape.paper_model import PaperModel
 from shapestudio.detection.sketch.model import SketchModel
 from shapestudio.detection.window.model import WindowModel
 from shapestudio.errors import InputError
@@ -22,7 +23,9 @@ from shapestudio.networks.catalogue import UnknownNetwork
 MODEL_SUFFIX = ".shapemodel"
 FORMAT = "shapestudio model"
 VERSION = 2
-_LIVE: dict[str, type[ClassModel]] = {one.kind: one for one in (CombinedModel, ShapeModel, SketchModel, WindowModel)}
+_LIVE: dict[str, type[ClassModel]] = {
+    one.kind: one for one in (CombinedModel, ShapeModel, PaperModel, SketchModel, WindowModel)
+}
 _DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError, OSError, msgspec.MsgspecError)
 
 

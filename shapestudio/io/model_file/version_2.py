@@ -6,7 +6,7 @@ A field has the name of the live class's field. What format 1 left to constants 
 import msgspec
 
 from shapestudio.io.model_file import version_1
-from shapestudio.io.model_file.version_1 import Array, Box, Codebook, Parts, Record, Scorer, Template, Tiling
+from shapestudio.io.model_file.version_1 import Array, Box, Codebook, Parts, Record, Scorer, Tiling
 
 
 class Networks(Record, frozen=True):
@@ -16,6 +16,16 @@ class Networks(Record, frozen=True):
 
 class Origin(version_1.Origin, frozen=True):
     companions: tuple[str, ...]
+
+
+class Shape(version_1.Shape, frozen=True):
+    total_variance: float
+    holes: tuple[int, ...]
+
+
+class Template(Record, frozen=True):
+    shape: Shape
+    box: Box
 
 
 class Schedule(Record, frozen=True):
@@ -93,6 +103,10 @@ class ShapeModel(ClassModel, frozen=True, tag="shape"):
     usual_votes: float
 
 
+class PaperModel(ShapeModel, frozen=True, tag="paper"):
+    pass
+
+
 class SketchModel(ShapeModel, frozen=True, tag="sketch"):
     pass
 
@@ -104,7 +118,7 @@ class WindowModel(ClassModel, frozen=True, tag="window"):
     bias: float
 
 
-AnyModel = CombinedModel | ShapeModel | SketchModel | WindowModel
+AnyModel = CombinedModel | ShapeModel | PaperModel | SketchModel | WindowModel
 
 
 def record_of(fields: dict) -> ClassModel:
@@ -122,6 +136,9 @@ def upgraded(kind: str, old: version_1.ClassModel) -> ClassModel:
         "schedule": {"first": 0.07, "last": 0.02, "steps": 12, "bending": bending, "affine": affine},
         "suppression": {"overlap": 0.3, "inside": 0.7},
     }
+    for owner in fields.get("views", [fields]):
+        if "template" in owner:
+            owner["template"]["shape"] |= {"total_variance": 0.0, "holes": ()}
     if kind == "combined":
         fields["shortlist"] = {
             "fewest": 6,

@@ -179,6 +179,7 @@ BACK_MATCH = (
 _OF_A_SHAPE = ("boxes", "codebook", "votes", "parts", "assembly", "refinement", "modes")
 METHOD_STAGES = {
     "shape": _OF_A_SHAPE,
+    "paper": _OF_A_SHAPE,
     "combined": ("views", *_OF_A_SHAPE),
     "window": ("boxes", "codebook", "tiles"),
     "sketch": ("modes",),
