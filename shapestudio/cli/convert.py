@@ -1,6 +1,8 @@
 """The `convert` command."""
 
+from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -9,15 +11,28 @@ from shapestudio.cli.options import PATH, images_option, output_option
 from shapestudio.render.words import counted
 
 # Spelled out so that `--help` need not load the writers.
-FORMAT_NAMES = ("coco", "coco-results", "voc", "yolo", "yolo-polygons", "yolo-pose", "labelme", "cvat", "masks", "csv")
+FORMAT_NAMES = (
+    *("coco", "coco-folders", "coco-results", "voc", "yolo", "yolo-polygons", "yolo-obb", "yolo-pose"),
+    *("labelme", "cvat", "masks", "csv"),
+)
 
 
 @click.command()
 @click.argument("annotations", type=PATH)
 @images_option
 @click.option("--to", required=True, type=click.Choice(FORMAT_NAMES, case_sensitive=False), help="The format to write.")
+@click.option(
+    "--split",
+    type=float,
+    metavar="SHARE",
+    help="Set this share of the images apart for validation, such as 0.2, evenly for each class. With 0, none.",
+)
+@click.option("--test", type=float, metavar="SHARE", default=0.0, help="Set this share apart for testing as well.")
+@click.option("--seed", type=int, default=0, help="Another number gives another split.")
+@click.option("--anew", is_flag=True, help="Also deal the images that are in a part of a split already.")
+@click.option("--like", type=PATH, metavar="EXPORT", help="Keep the images of this earlier export in their parts.")
 @output_option("A file for coco, coco-results, cvat and csv; a new or empty folder for the others.")
-def convert(annotations: Path, images: Path | None, to: str, output: Path) -> None:
+def convert(annotations: Path, to: str, output: Path, **options: Any) -> None:
     """Write annotations in another format.
 
     ANNOTATIONS is a project, or a file, folder or zip in the COCO, Pascal VOC, YOLO, LabelMe, CVAT or ETHZ format.
@@ -25,12 +40,16 @@ def convert(annotations: Path, images: Path | None, to: str, output: Path) -> No
     the format has no room for.
     """
     from shapestudio.io.formats.image_copies import has_file
+    from shapestudio.io.formats.splits import is_split, part_of
     from shapestudio.workflows import converting
 
     with progress_bars() as progress:
-        data = converting.convert(annotations, to, output, images=images, progress=progress)
+        data = converting.convert(annotations, to, output, progress=progress, **options)
     objects = sum(len(image.annotations) for image in data.images)
     warn(f"Wrote {output}: {counted(objects, 'object')} in {counted(len(data.images), 'image')}.")
+    if is_split(data.images):
+        parts = Counter(map(part_of, data.images))
+        warn(f"Images in each part: {', '.join(f'{part} {count:,}' for part, count in parts.most_common())}.")
     if missing := [image for image in data.images if not has_file(image)]:
         warn(
             f"{missing[0].path}: not found. The annotations of {len(missing)} of {len(data.images)} images "

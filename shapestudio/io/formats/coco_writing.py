@@ -1,7 +1,9 @@
 """Writing COCO: data-set files, which are also what detections are written as, and bare lists of results."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import count
+from pathlib import PurePosixPath
 from typing import Any
 
 import msgspec
@@ -13,12 +15,16 @@ from shapestudio.io.formats.exporting import (
     AS_READ,
     OWN_INFO,
     Export,
+    Files,
     area,
     geometry_digest,
     plain_details,
     rounded,
     silhouette,
+    with_suffix,
 )
+from shapestudio.io.formats.image_copies import copied, copy_names
+from shapestudio.io.formats.splits import in_split_folders, is_split
 
 EachImage = Iterable[Sequence[Annotation]]
 """The annotations of each of an export's images in turn, so that only one image's need be in memory."""
@@ -42,6 +48,27 @@ def result_pieces(export: Export, annotations: EachImage) -> Iterator[bytes]:
     yield b"["
     yield from _listed({"score": 1.0} | record for record in _records(export, annotations) if not record["iscrowd"])
     yield b"]\n"
+
+
+def write_coco_folders(export: Export) -> Files:
+    """A folder for each part of the split, with its images and a file that lists only those."""
+    given = [
+        replace(image, source_id=image_id) for image, image_id in zip(export.images, export.image_ids, strict=True)
+    ]
+    names = in_split_folders(given, copy_names(export))
+    # Trainers keep what they work out for an image under its stem.
+    export.check_distinct(with_suffix(name, "") for name in names)
+    folders: dict[str, list[AnnotatedImage]] = {}
+    has_folders = is_split(given)
+    for image, name in zip(given, names, strict=True):
+        folder, _, inner = name.partition("/") if has_folders else ("", "", name)
+        folders.setdefault(folder, []).append(replace(image, name=inner, path=export.target / name))
+    for folder, images in folders.items():
+        file = PurePosixPath(folder, "_annotations.coco.json")
+        part = replace(export, images=images, target=export.target / file)
+        yield str(file), b"".join(coco_pieces(part, (image.annotations for image in images)))
+    for (image, _, _), name in zip(export.each_image(), names, strict=True):
+        yield from copied(export, image, name)
 
 
 def _listed(records: Iterable[dict[str, Any]]) -> Iterator[bytes]:

@@ -48,6 +48,8 @@ class Export:
     progress: Progress
     notes: list[str] = field(default_factory=list)
     """What a writer could not write as it was."""
+    may_validate_on_training: bool = False
+    """The user has asked that no image be set apart."""
 
     @cached_property
     def image_ids(self) -> list[int | str]:

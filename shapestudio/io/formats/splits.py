@@ -1,6 +1,7 @@
 """The parts of a data set that are for training, validation and testing."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from shapestudio.annotations import SPLITS, AnnotatedImage
@@ -24,17 +25,29 @@ def split_of(image: AnnotatedImage) -> str:
     return image.split or split_named(*image.name.split("/")[:-1][:1])
 
 
+def part_of(image: AnnotatedImage) -> str:
+    """One of `SPLITS`. What is not set apart is for training."""
+    return split if (split := split_of(image)) in SPLITS else "train"
+
+
 def is_split(images: Iterable[AnnotatedImage]) -> bool:
     """Whether some are set apart from the others."""
-    return len({split if split in SPLITS else "train" for split in map(split_of, images)}) > 1
+    return len(set(map(part_of, images))) > 1
 
 
 def in_split_folders(images: Sequence[AnnotatedImage], names: Sequence[str]) -> list[str]:
     """The names, each starting with a folder for its image's split if the images are split."""
     if not is_split(images):
         return list(names)
-    splits = (split if split in SPLITS else "train" for split in map(split_of, images))
+    parts = [part_of(image) for image in images]
+    folders = [split_named(*name.split("/")[:-1][:1]) for name in names]
+    moved = [
+        name if folder == part else f"{part}/{name.partition('/')[2] if folder else name}"
+        for part, folder, name in zip(parts, folders, names, strict=True)
+    ]
+    # The folder of an image's earlier part may be all that tells it from another.
+    uses = Counter(moved)
     return [
-        name if split_named(*name.split("/")[:-1][:1]) == split else f"{split}/{name}"
-        for split, name in zip(splits, names, strict=True)
+        new if uses[new] == 1 or new == name else f"{part}/{name.replace('/', '_', 1)}"
+        for part, new, name in zip(parts, moved, names, strict=True)
     ]

@@ -11,7 +11,7 @@ from shapestudio.errors import InputError
 from shapestudio.io.atomic import check_new_folder, check_not_a_folder, new_folder, write_atomically
 from shapestudio.io.formats import labelme, masks, table
 from shapestudio.io.formats.categories import CATEGORY_ID, Categories
-from shapestudio.io.formats.coco_writing import EachImage, coco_pieces, result_pieces
+from shapestudio.io.formats.coco_writing import EachImage, coco_pieces, result_pieces, write_coco_folders
 from shapestudio.io.formats.cvat_writing import write_cvat
 from shapestudio.io.formats.exporting import Export, Files, inner_name
 from shapestudio.io.formats.omissions import Content, omissions
@@ -40,6 +40,10 @@ class ExportFormat:
     def is_folder(self) -> bool:
         return self.suffix is None
 
+    @property
+    def holds_split(self) -> bool:
+        return Content.SPLIT in self.room or Content.SPLIT_FOLDERS in self.room
+
 
 def _whole(to: str, export: Export) -> bytes:
     return b"".join(STREAMED_FORMATS[to](export, (image.annotations for image, _, _ in export.each_image())))
@@ -52,6 +56,7 @@ _NOT_IN_RESULTS = {Content.CROWDS, Content.TAGS, Content.SPLIT, Content.LABEL_ST
 
 EXPORT_FORMATS = {
     "coco": ExportFormat("COCO", ".json", partial(_whole, "coco"), tuple(Content)),
+    "coco-folders": ExportFormat("COCO with images", None, write_coco_folders, tuple(Content)),
     "coco-results": ExportFormat(
         "COCO results", ".json", partial(_whole, "coco-results"), set(Content) - _NOT_IN_RESULTS
     ),
@@ -60,6 +65,7 @@ EXPORT_FORMATS = {
     "yolo-polygons": ExportFormat(
         "YOLO polygons", None, partial(write_yolo, rows="polygons"), (*_YOLO, Content.POLYGONS)
     ),
+    "yolo-obb": ExportFormat("YOLO oriented boxes", None, partial(write_yolo, rows="oriented"), _YOLO),
     "yolo-pose": ExportFormat(
         "YOLO pose", None, partial(write_yolo, rows="pose"), (*_YOLO, Content.KEYPOINTS, Content.MIRRORING)
     ),
@@ -71,7 +77,13 @@ EXPORT_FORMATS = {
 
 
 def write_annotations(
-    data: DataSet, to: str, path: Path, *, stamp: Stamp | None = None, progress: Progress = silent
+    data: DataSet,
+    to: str,
+    path: Path,
+    *,
+    may_validate_on_training: bool = False,
+    stamp: Stamp | None = None,
+    progress: Progress = silent,
 ) -> tuple[str, ...]:
     """Write `data` in one of `EXPORT_FORMATS`, and return lines that say what could not be written as it was.
 
@@ -79,6 +91,7 @@ def write_annotations(
     """
     chosen = choose_format(to, path)
     export = _prepared(data, data.images, path, progress, keep_annotations=True)
+    export = replace(export, may_validate_on_training=may_validate_on_training)
     with ExitStack() as undo:
         content = chosen.write(export if chosen.is_folder else _with_images_unpacked(export, to, undo))
         if isinstance(content, bytes):

@@ -22,8 +22,9 @@ from shapestudio.io.formats.exporting import (
 )
 from shapestudio.io.formats.image_copies import copied, copy_names
 from shapestudio.io.formats.splits import in_split_folders, is_split, split_named
+from shapestudio.io.formats.splitting import TEST, TRAIN, VAL, Split, dealt
 
-Rows = Literal["boxes", "polygons", "pose"]
+Rows = Literal["boxes", "polygons", "oriented", "pose"]
 
 
 def write_yolo(export: Export, *, rows: Rows) -> Files:
@@ -39,8 +40,12 @@ def write_yolo(export: Export, *, rows: Rows) -> Files:
         export.notes.append("no object has keypoints, so the rows are plain boxes")
     if plain := rows == "polygons" and sum(not silhouette(one) for one in objects):
         export.notes.append(f"objects without an outline became rectangles ({plain:,})")
+    if plain := rows == "oriented" and sum(not (one.polygons or one.strokes) for one in objects):
+        export.notes.append(f"objects without an outline got upright boxes ({plain:,})")
     export.note_overhangs()
-    yield "data.yaml", _description(export, names, keypoints)
+    parts, lists = _parts(export, names)
+    yield "data.yaml", _description(export, parts, keypoints)
+    yield from ((name, lines_bytes(lines)) for name, lines in lists.items())
     # Without its crowds, an image has objects that have no box.
     whole = (image.finished and not any(one.crowd for one in image.annotations) for image in export.images)
     if unfinished := [label for label, is_whole in zip(labels, whole, strict=True) if not is_whole]:
@@ -60,21 +65,41 @@ def _without_layout(name: str) -> str:
     return "/".join(part for part in name.split("/") if part.lower() not in ("images", "labels"))
 
 
-def _description(export: Export, names: Sequence[str], keypoints: int) -> bytes:
-    document: dict[str, Any] = {"train": ["images"], "val": ["images"]}
-    remark = "# The images are not split. Move some apart for `val` before trusting a validation score.\n"
+def _parts(export: Export, names: Sequence[str]) -> tuple[dict[str, Any], dict[str, list[str]]]:
+    """What `data.yaml` says of each part, and the lists of images that it refers to."""
     if is_split(export.images):
-        splits: dict[str, list[str]] = {}
+        folders: dict[str, list[str]] = {}
         for folder in sorted({name.partition("/")[0] for name in names}):
-            splits.setdefault(split_named(folder), []).append(f"images/{folder}")
+            folders.setdefault(split_named(folder), []).append(f"images/{folder}")
+        if VAL not in folders:
+            export.notes.append("no image is for validation, so `val` points to the test images")
+        if TRAIN not in folders:
+            export.notes.append("no image is for training, so `train` is an empty list")
         # Trainers need both keys.
-        document = {"train": splits.get("train") or splits["val"], "val": splits.get("val") or splits["test"]} | splits
-        remark = "" if {"train", "val"} <= splits.keys() else "# One split stands in for another that is missing.\n"
-    document = {split: folders if len(folders) > 1 else folders[0] for split, folders in document.items()}
+        places = {TRAIN: [f"{TRAIN}.txt"], VAL: folders.get(TEST, [])} | folders
+        lists: dict[str, list[str]] = {} if TRAIN in folders else {f"{TRAIN}.txt": []}
+        return {part: own if len(own) > 1 else own[0] for part, own in places.items()}, lists
+    if export.may_validate_on_training:
+        export.notes.append("`val` points to the training images, so a validation score will be too high")
+        return {TRAIN: "images", VAL: "images"}, {}
+    # Lists leave every file where it would lie without a split.
+    lists = {f"{TRAIN}.txt": [], f"{VAL}.txt": []}
+    for image, name in zip(dealt(export.images, Split()), names, strict=True):
+        lists[f"{image.split}.txt"].append(f"./images/{name}")
+    count = len(lists[f"{VAL}.txt"])
+    export.notes.append(
+        f"{count:,} of {len(names):,} images were set apart for validation, in {VAL}.txt"
+        if count
+        else f"there are too few images to set one apart for validation, so {VAL}.txt is empty"
+    )
+    return {TRAIN: f"{TRAIN}.txt", VAL: f"{VAL}.txt"}, lists
+
+
+def _description(export: Export, parts: dict[str, Any], keypoints: int) -> bytes:
     named = {one.number: one for one in export.categories.listed if one.number is not None}
     # Trainers take no gaps in the numbers.
     listed = {n: named[n].name if n in named else str(n) for n in range(max(named, default=-1) + 1)}
-    document |= {"nc": len(listed), "names": listed}
+    document = parts | {"nc": len(listed), "names": listed}
     if keypoints:
         document["kpt_shape"] = [keypoints, 3]
         optional = {
@@ -82,7 +107,20 @@ def _description(export: Export, names: Sequence[str], keypoints: int) -> bytes:
             "kpt_names": {n: list(one.keypoints) for n, one in named.items() if one.keypoints},
         }
         document |= {key: value for key, value in optional.items() if value}
-    return (remark + yaml.safe_dump(document, allow_unicode=True, sort_keys=False)).encode()
+    return yaml.safe_dump(document, allow_unicode=True, sort_keys=False).encode()
+
+
+def _oriented(one: Annotation, size: tuple[int, int]) -> np.ndarray:
+    """The corners of the smallest rectangle around its outline, clockwise from the top."""
+    import shapely
+
+    points = np.vstack(one.polygons or one.strokes or [one.box.corners])
+    seen = shapely.MultiPoint(points).convex_hull.intersection(shapely.box(0, 0, *size))
+    rectangle = shapely.oriented_envelope(seen)
+    if not rectangle.area:
+        return one.box.corners
+    corners = shapely.get_coordinates(shapely.orient_polygons(rectangle))[:4]
+    return np.roll(corners, -np.lexsort(corners.round(3).T)[0], axis=0)
 
 
 def _values(one: Annotation, size: tuple[int, int], rows: Rows, keypoints: int) -> list[str]:
@@ -90,6 +128,8 @@ def _values(one: Annotation, size: tuple[int, int], rows: Rows, keypoints: int) 
     box = one.box.clipped(*size)
     if rows == "polygons":
         pairs = join_rings(silhouette(one) or [box.corners])
+    elif rows == "oriented":
+        pairs = _oriented(one, size)
     else:
         pairs = np.array([box.centre, [box.width, box.height]])
     values = [f"{value:.6f}" for value in (pairs / size).clip(0, 1).ravel().tolist()]
