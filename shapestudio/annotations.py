@@ -137,6 +137,8 @@ class AnnotatedImage:
     """What a person says of the whole image."""
     extra: Mapping[str, Any] = field(default_factory=dict)
     """The other fields of its COCO record, such as `license`."""
+    rejected: tuple[Annotation, ...] = ()
+    """Proposals that a person has turned down: no object of that class is there, even if the image is unfinished."""
 
     def boxes(self, label: str) -> list[Box]:
         """Those of the class's objects that count."""

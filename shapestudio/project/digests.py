@@ -1,4 +1,4 @@
-"""A digest of each class's training boxes. After an edit only the images that it touched are read again."""
+"""A digest of what each class learns from. After an edit only the images that it touched are read again."""
 
 import hashlib
 import struct
@@ -8,6 +8,7 @@ from collections import defaultdict
 from shapestudio.project.store import Store
 
 _BOXES = "SELECT class_id, image_id, x1, y1, x2, y2, checksum FROM objects WHERE NOT (left_out OR ignored)"
+_REJECTIONS = "SELECT class_id, image_id, x1, y1, x2, y2 FROM verdicts WHERE rejected NOTNULL"
 _MOST_SINGLE_IMAGES = 1000
 _NUMBERS = struct.Struct("<5d")
 
@@ -46,6 +47,8 @@ class TrainingDigests:
             boxes[row[:2]] += _NUMBERS.pack(*row[1:-1]) + (
                 row["checksum"].to_bytes(8, signed=True) if row["checksum"] else b""
             )
+        for row in self._store.rows(f"{_REJECTIONS} {condition} ORDER BY id"):
+            boxes[row[:2]] += b"not" + _NUMBERS.pack(*row[1:])
         for (class_id, image_id), packed in boxes.items():
             term = self._terms.setdefault(image_id, {})[class_id] = int.from_bytes(hashlib.sha256(packed).digest())
             self._totals[class_id] ^= term

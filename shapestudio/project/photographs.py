@@ -69,7 +69,7 @@ class Photograph:
     @property
     def has_changed(self) -> bool:
         """Its marks were made on another picture."""
-        return self.is_marked and self._differs_from_marked
+        return self.is_marked and self.differs_from_marked
 
     @property
     def lacks_fingerprint(self) -> bool:
@@ -80,7 +80,7 @@ class Photograph:
     def outdates_results(self) -> bool:
         if self.now and self.seen:
             return self.now.fingerprint != self.seen.fingerprint
-        return self._differs_from_marked
+        return self.differs_from_marked
 
     @property
     def was_resized(self) -> bool:
@@ -101,7 +101,7 @@ class Photograph:
         return "has been edited or replaced since it was marked"
 
     @property
-    def _differs_from_marked(self) -> bool:
+    def differs_from_marked(self) -> bool:
         return self.now is not None and (
             self.marked_size not in (None, self.now.size)
             or self.marked_fingerprint not in (None, self.now.fingerprint)

@@ -18,7 +18,7 @@ from shapestudio.project.locations import Locations
 from shapestudio.project.migrations import empty_project
 from shapestudio.project.models import Models, Sketches
 from shapestudio.project.photographs import Photographs
-from shapestudio.project.proposals import Proposals
+from shapestudio.project.proposals import REJECTIONS, Proposals, rejections
 from shapestudio.project.records import (
     ImageEntry,
     Mark,
@@ -123,7 +123,9 @@ class Project:
         return {
             image_id: Tally(
                 {row["class_id"]: row["n"] for row in boxes.get(image_id, ())},
-                len(self.proposals.open_on(image_id)) if image_id in proposed else 0,
+                tuple(one.annotation.score or 0 for one in self.proposals.open_on(image_id))
+                if image_id in proposed
+                else (),
                 {row["class_id"]: row["learnable"] for row in boxes.get(image_id, ())},
             )
             for image_id in boxes.keys() | proposed
@@ -133,18 +135,21 @@ class Project:
         """The images that are finished, have boxes, or have imported proposals.
 
         One whose file has changed since it was marked is named in `skipped` instead. For learning, there are no
-        proposals, boxes that were left out are dropped, and their images no longer count as finished.
+        proposals but the rejected ones, boxes that were left out are dropped, and their images no longer count as
+        finished.
         """
-        proposed = "SELECT image_id FROM proposals WHERE imported"
-        images, objects, imported, classes, categories, headers = self.store.snapshot(
+        proposed = "SELECT image_id FROM " + ("verdicts" if for_learning else "proposals WHERE imported")
+        images, objects, rejected, imported, classes, categories, headers = self.store.snapshot(
             f"SELECT * FROM images WHERE finished OR id IN (SELECT image_id FROM objects UNION {proposed}) ORDER BY id",
             f"{_OBJECTS} ORDER BY objects.id",
+            REJECTIONS,
             "SELECT id, image_id FROM proposals WHERE imported",
             "SELECT name FROM classes ORDER BY id",
             CATEGORIES,
             "SELECT more FROM headers",
         )
         by_image, imported_on = grouped(objects, "image_id"), {} if for_learning else grouped(imported, "image_id")
+        rejected_on = grouped(rejected, "image_id") if for_learning else {}
         photographs, annotated, skipped = self.photographs.in_use(), [], []
         for row in images:
             photograph, own = photographs.get(row["id"]), by_image.get(row["id"], [])
@@ -153,9 +158,14 @@ class Project:
                 continue
             kept = [box for box in own if not (for_learning and box["left_out"])]
             waiting = self._open_among(row["id"], {one["id"] for one in imported_on.get(row["id"], ())})
-            if own or waiting or row["finished"]:
+            is_outdated = photograph is not None and photograph.differs_from_marked
+            wrong = () if is_outdated else rejections(rejected_on.get(row["id"], ()), own)
+            if own or waiting or wrong or row["finished"]:
                 image = replace(
-                    self._annotated(row, kept), size=photograph.size if photograph else None, proposals=waiting
+                    self._annotated(row, kept),
+                    size=photograph.size if photograph else None,
+                    proposals=waiting,
+                    rejected=wrong,
                 )
                 annotated.append(image if len(kept) == len(own) else replace(image, finished=False))
         return DataSet(
@@ -169,7 +179,7 @@ class Project:
         )
 
     def training_digest(self, class_id: int) -> str:
-        """Changes whenever the boxes that a model of this class would learn from do."""
+        """Changes whenever the boxes or rejections that a model of this class would learn from do."""
         return self.digests.of(class_id)
 
     def is_stale(self, model: StoredModel) -> bool:
@@ -216,7 +226,7 @@ class Project:
         with self.store.edit("Reject" if all(mark.proposed for mark in marks) else "Delete") as edit:
             for mark in marks:
                 if mark.proposed:
-                    self.proposals.settle(edit, mark)
+                    self.proposals.reject(edit, mark)
                 else:
                     edit.delete("objects", mark.id)
 

@@ -56,9 +56,14 @@ class Tally:
 
     boxes: Mapping[int, int] = field(default_factory=dict)
     """By class id."""
-    proposals: int = 0
+    scores: tuple[float, ...] = ()
+    """Of the open proposals."""
     learnable: Mapping[int, int] = field(default_factory=dict)
     """The boxes that are no crowds, not difficult and not left out."""
+
+    @property
+    def proposals(self) -> int:
+        return len(self.scores)
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,10 @@ ALTER TABLE objects ADD COLUMN ignored INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE objects ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0;
 -- It came from a file, so no model replaces it.
 ALTER TABLE proposals ADD COLUMN imported INTEGER NOT NULL DEFAULT 0;
+-- JSON: the ids of the classes that lost the object to this one, the likeliest first.
+ALTER TABLE proposals ADD COLUMN rivals TEXT;
+-- What was wrong: the `object` or only its `class`. Null if it was accepted, and in format 1, which did not say.
+ALTER TABLE verdicts ADD COLUMN rejected TEXT;
 
 -- A heading has no class. `coco_id` is JSON, and `declared` is the category as annotation files gave it.
 CREATE TABLE categories ({_ID}, class_id INTEGER REFERENCES classes DEFERRABLE INITIALLY DEFERRED,

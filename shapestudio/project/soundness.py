@@ -32,6 +32,9 @@ _SOUND_ROWS = {
     "sources": "typeof(location) = 'text'",
     "headers": "is_header(more)",
     **dict.fromkeys(SHAPE_TABLES, _SHAPE),
+    "proposals": f"{_SHAPE} AND (rivals IS NULL OR json_type(rivals) = 'array'"
+    " AND NOT EXISTS (SELECT 1 FROM json_each(rivals) WHERE type != 'integer'))",
+    "verdicts": "max(x1, y1, x2, y2) < 1e9 AND min(x1, y1, x2, y2) > -1e9",
     "objects": f"{_SHAPE} AND typeof(checksum) = 'integer'",
 }
 

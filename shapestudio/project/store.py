@@ -140,7 +140,7 @@ class Store:
         return known != version
 
     def take_touched_images(self) -> set[int] | None:
-        """Those whose boxes may have changed since the last call, or None if any may have. For one caller only."""
+        """Those whose marks may have changed since the last call, or None if any may have. For one caller only."""
         complete = len(self._touched) < _MOST_REMEMBERED_COMMITS
         images = set().union(*[self._touched.popleft() for _ in range(len(self._touched))])
         if (version := self._version_now()) not in (None, self._touched_version):
@@ -188,7 +188,7 @@ class Store:
                 yield (transaction := Transaction(self._writer))
                 if self._writer.total_changes > written:
                     self._commit()
-                if "objects" in transaction.tables:
+                if transaction.tables & {"objects", "verdicts"}:
                     self._touched.append(frozenset(transaction.images))
             finally:
                 self._writer.rollback()

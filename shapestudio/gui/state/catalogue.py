@@ -1,7 +1,7 @@
 """The project's images as the window lists them: in order, counted, searched and filtered."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from shapestudio.project import ImageEntry, Project, Tally
 from shapestudio.project.photographs import Photograph
@@ -14,7 +14,7 @@ FILTERS: dict[str, Callable[["Catalogue", ImageEntry], object]] = {
     "Finished": lambda catalogue, entry: entry.finished,
     "With boxes": lambda catalogue, entry: catalogue.tally(entry.id).boxes,
     "Without boxes": lambda catalogue, entry: not catalogue.tally(entry.id).boxes,
-    "With proposals": lambda catalogue, entry: catalogue.tally(entry.id).proposals,
+    "With proposals": lambda catalogue, entry: catalogue.proposal_count(entry.id),
     "Missing or unreadable": lambda catalogue, entry: entry.id in catalogue.problems,
     "Changed after marking": lambda catalogue, entry: entry.id in catalogue.changed,
 }
@@ -43,12 +43,20 @@ class Catalogue:
         self.search = ""
         self.filter: str | int = "All images"
         """A key of FILTERS, or the id of a class that an image must have."""
+        self.order: Sequence[int] = ()
+        """The ids that come first. The other images follow in the order in which they were added."""
+        self.threshold = 0.0
+        """Proposals that score less are not shown."""
         self._tallies: dict[int, Tally] = {}
         if project:
             self.reload(project)
 
     def tally(self, image_id: int) -> Tally:
         return self._tallies.get(image_id, _NOTHING)
+
+    def proposal_count(self, image_id: int) -> int:
+        """Of those that are shown."""
+        return sum(score >= self.threshold for score in self.tally(image_id).scores)
 
     def with_proposals(self) -> set[int]:
         return {image_id for image_id, tally in self._tallies.items() if tally.proposals}
@@ -83,11 +91,12 @@ class Catalogue:
 
     def sift(self, keep: int | None) -> None:
         """Work out what is shown. The image `keep` stays, so that the one being edited does not vanish."""
+        shown = list(self.entries)
+        if self.order:
+            shown = list(dict.fromkeys([*filter(self.entries.__contains__, self.order), *shown]))
         if self.is_narrowed:
             words = self.search.casefold().split()
-            shown = [entry.id for entry in self.entries.values() if entry.id == keep or self._passes(entry, words)]
-        else:
-            shown = list(self.entries)
+            shown = [image_id for image_id in shown if image_id == keep or self._passes(self.entries[image_id], words)]
         if shown != self.shown:
             self.shown, self.rows = shown, {image_id: row for row, image_id in enumerate(shown)}
 

@@ -1,0 +1,159 @@
+"""Proposals for a project's images: all classes in one search, and outlines only for those that will be shown."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shapestudio.annotations import Annotation
+from shapestudio.geometry.boxes import Box, overlaps
+from shapestudio.progress import Progress
+from shapestudio.project import Project, StoredModel
+from shapestudio.project.places import Places
+from shapestudio.settings import DetectSettings
+from shapestudio.workflows.in_project.images import OpenImage
+from shapestudio.workflows.in_project.models import load
+
+if TYPE_CHECKING:
+    from shapestudio.detection.model import ClassModel
+    from shapestudio.detection.results import Detection, Inspection
+
+LEAST_SCORE = 0.1
+"""Proposals are kept from this score up, so that moving the threshold needs no new search."""
+_MOST_RIVALS = 3
+"""Beyond so many wrong guesses, naming the class is quicker."""
+_RIVAL_OVERLAP = 0.5
+"""Another class's candidate with this overlap has claimed the same object."""
+_SAME_MATCH = 0.85
+"""The overlap from which a new model's detection keeps the outline that the last one's was given."""
+_REMEMBERED_IMAGES = 2
+"""The current one and the next, which every new model searches again."""
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """One object of a search."""
+
+    class_id: int
+    model: "ClassModel"
+    detection: "Detection"
+    """Without an outline."""
+    rivals: tuple[int, ...]
+    """The ids of the classes that lost it, the likeliest first."""
+    outlined: "Detection | None" = None
+
+    def annotation(self) -> Annotation:
+        return (self.outlined or self.detection).annotation()
+
+
+@dataclass(frozen=True, eq=False)
+class Proposed:
+    """One image's search."""
+
+    image_id: int
+    models: tuple[StoredModel, ...]
+    found: tuple[Found, ...] = ()
+    outlined_from: float = np.inf
+    """Those that score this much have been outlined."""
+
+    def lacks_outlines(self, least: float) -> bool:
+        return any(least <= one.detection.score < self.outlined_from and not one.outlined for one in self.found)
+
+
+class ProposalFinder:
+    """It remembers the analysis of the last images, so that a new model's search is quick. For one thread at a time."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._image = lru_cache(_REMEMBERED_IMAGES)(lambda image_id: OpenImage(project, image_id))
+
+    def search(
+        self, image_id: int, models: tuple[StoredModel, ...], before: Proposed | None, progress: Progress
+    ) -> Proposed:
+        """Boxes alone, but for those outlines of the search `before` that still hold."""
+        from shapestudio.detection.search import search
+
+        loaded = [load(self._project, stored) for stored in models]
+        inspections = search(
+            loaded,
+            self._image(image_id).analysed,
+            settings=DetectSettings(min_score=LEAST_SCORE),
+            progress=progress,
+            outlined=lambda _: False,
+            keep_searches=True,
+        )
+        claims = {stored.class_id: _Claims(one) for stored, one in zip(models, inspections, strict=True)}
+        found = [
+            Found(stored.class_id, model, one, _rivals(one.box, claims))
+            for stored, model, inspection in zip(models, loaded, inspections, strict=True)
+            for one in inspection.detections
+        ]
+        return Proposed(image_id, models, _with_outlines_of(found, before.found if before else ()))
+
+    def outline(self, proposed: Proposed, least: float, progress: Progress) -> Proposed:
+        """Those that score at least this, unless the image has an object there."""
+        from shapestudio.detection.outlines import outline_all
+
+        found = proposed.found
+        settled = self._project.proposals.are_settled(proposed.image_id, [one.annotation() for one in found])
+        wanted = {
+            one.detection
+            for one, is_settled in zip(found, settled, strict=True)
+            if one.detection.score >= least and not (one.outlined or is_settled)
+        }
+        pairs = [(one.model, one.detection) for one in found]
+        image = self._image(proposed.image_id).analysed
+        outlined = outline_all(pairs, image, wanted=wanted.__contains__, progress=progress)
+        found = tuple(
+            replace(one, outlined=new) if one.detection in wanted else one
+            for one, new in zip(found, outlined, strict=True)
+        )
+        return replace(proposed, found=found, outlined_from=least)
+
+    def keep(self, proposed: Proposed) -> None:
+        """Make them the image's proposals."""
+        by_class: dict[int, list[Annotation]] = {}
+        rivals: dict[Annotation, tuple[int, ...]] = {}
+        for one in proposed.found:
+            shape = one.annotation()
+            by_class.setdefault(one.class_id, []).append(shape)
+            rivals[shape] = one.rivals
+        self._project.proposals.replace(proposed.image_id, by_class, rivals)
+
+
+class _Claims:
+    """All that one class's model made of an image."""
+
+    def __init__(self, inspection: "Inspection") -> None:
+        candidates = [one for search in inspection.searches for one in search.candidates]
+        self._boxes, self._scores = (
+            np.array([one.box for one in candidates]),
+            np.array([one.score for one in candidates]),
+        )
+        self._won = np.array([one.box for one in inspection.detections])
+
+    def lost_at(self, box: Box) -> float | None:
+        """Its best score for the object in this box, unless it has none or is proposed there itself."""
+        scores = self._scores[overlaps(box, self._boxes)[0] >= _RIVAL_OVERLAP]
+        is_proposed = (overlaps(box, self._won)[0] >= _RIVAL_OVERLAP).any()
+        return None if is_proposed or not len(scores) else float(scores.max())
+
+
+def _rivals(box: Box, claims: dict[int, _Claims]) -> tuple[int, ...]:
+    scores = {key: score for key, one in claims.items() if (score := one.lost_at(box)) is not None}
+    return tuple(sorted(scores, key=lambda key: -scores[key])[:_MOST_RIVALS])
+
+
+def _with_outlines_of(found: Sequence[Found], earlier: Collection[Found]) -> tuple[Found, ...]:
+    outlined = [(one, one.outlined) for one in earlier if one.outlined]
+    places = Places([Annotation("", one.detection.box) for one, _ in outlined])
+
+    def carried(one: Found) -> Found:
+        for old, shape in (outlined[index] for index in places.overlapping(one.detection.box, _SAME_MATCH)):
+            if old.class_id == one.class_id:
+                return replace(one, outlined=replace(one.detection, box=shape.box, outline=shape.outline))
+        return one
+
+    return tuple(map(carried, found))
