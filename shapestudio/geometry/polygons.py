@@ -1,0 +1,155 @@
+"""Between the rings that annotations hold and shapely's regions, on which all polygon operations are done.
+
+A ring covers what the even-odd rule says, and several rings cover what any of them does. No annotation format has
+holes, so a ring reaches one through a slit. A slit that is made here is a hair wide, and the ring never meets itself.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import shapely
+from shapely import Geometry, Polygon
+
+from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.rings import join_rings
+
+Rings = tuple[np.ndarray, ...]
+
+_DECIMALS = 3
+"""Those with which files are written. A ring must not cross itself after that rounding either."""
+_HAIR = 0.01
+"""Pixels: the width of a slit, which that rounding does not close."""
+_BRIDGE_ROOM = 10 * _HAIR
+"""Where pieces touch, they give way this far, so that a bridge between two of them meets no third."""
+_BRIDGING_TRIES = 4
+"""In a tangle a bridge may shut a slit, and the new slit may cut a bridge."""
+SAME_POINT = 0.045
+"""Pixels. The banks of a slit end this near to each other, also where it meets a side at a slant."""
+_DUST = 0.01
+"""Square pixels. Smaller pieces and holes come from rounding."""
+
+
+def is_simple(ring: np.ndarray) -> bool:
+    """It encloses something, and neither crosses nor touches itself."""
+    return len(ring) >= 3 and bool(shapely.is_valid(shapely.polygons(_closed(ring).round(_DECIMALS))))
+
+
+def simple_rings(rings: Sequence[np.ndarray]) -> Rings:
+    """Rings that cover the same and are all simple. Those that are so already stay exactly as they are."""
+    return tuple(new for ring in rings for new in ([ring] if is_simple(ring) else rings_of(region_of([ring]))))
+
+
+def one_ring(rings: Sequence[np.ndarray], within: Box) -> np.ndarray:
+    """For a format with one ring an object: the pieces are joined by bridges a hair wide. Empty if none is left."""
+    if len(rings) == 1 and within.contains(rings[0]).all() and is_simple(rings[0]):
+        return rings[0]
+    bounds = shapely.box(*within)
+    rings = rings_of(region_of(rings) & bounds)
+    for _ in range(_BRIDGING_TRIES):
+        if len(rings) > 1:
+            main, *others = pieces_of(_parted(shapely.union_all(list(map(Polygon, rings))), _BRIDGE_ROOM)) or [Polygon()]
+            rings = rings_of(shapely.union_all([main, *others, *_hairs(others, main)]) & bounds)
+    return join_rings(rings or [np.empty((0, 2))])
+
+
+def region_of(rings: Sequence[np.ndarray]) -> Geometry:
+    """With its holes as holes."""
+    return shapely.union_all([enclosed(ring) for ring in with_slits_shut(rings)])
+
+
+def rings_of(region: Geometry) -> Rings:
+    """A simple ring for each piece, the largest first."""
+    rings = []
+    for piece in pieces_of(shapely.set_precision(region, 10.0**-_DECIMALS)):
+        holes = [hole for hole in piece.interiors if Polygon(hole).area > _DUST]
+        rings += rings_of(_slit(Polygon(piece.exterior, holes))) if holes else [_open(piece.exterior)]
+    return tuple(rings)
+
+
+def enclosed(ring: np.ndarray, *, overlaps: bool = False) -> Geometry:
+    """What one ring covers, however it crosses itself. With `overlaps`, also what it runs around twice."""
+    if len(ring) < 3:
+        return Polygon()
+    polygon = shapely.polygons(_closed(ring))
+    if polygon.is_valid:
+        return polygon
+    faces = shapely.get_parts(shapely.polygonize([shapely.union_all(polygon.exterior)]))
+    inside = shapely.contains_xy(polygon, shapely.get_coordinates(shapely.point_on_surface(faces)))
+    # The ends of a slit are no corners.
+    return shapely.union_all(faces[inside | overlaps]).simplify(_HAIR)
+
+
+def pieces_of(region: Geometry) -> list[Polygon]:
+    """The largest first."""
+    parts = [one for one in shapely.get_parts(shapely.get_parts(region)) if one.area > _DUST]
+    return sorted(parts, key=lambda piece: -piece.area)
+
+
+def boundaries_of(rings: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
+    """For each piece, its outer ring and then its holes. A simple ring without a slit is given as it is."""
+    boundaries: list[list[np.ndarray]] = []
+    for ring in with_slits_shut(rings):
+        if is_simple(ring):
+            boundaries.append([ring])
+        else:
+            boundaries += [list(map(_open, shapely.get_rings(piece))) for piece in pieces_of(enclosed(ring))]
+    return boundaries
+
+
+def rings_within(boundaries: Iterable[Sequence[np.ndarray]]) -> Rings:
+    """The reverse of `boundaries_of`, for boundaries that an edit may have made cross."""
+    pieces, rings = [], []
+    for outer, *holes in boundaries:
+        pieces.append(enclosed(outer) - shapely.union_all(list(map(enclosed, holes))))
+        rings += rings_of(pieces[-1]) if holes else simple_rings([outer])
+    whole = shapely.union_all(pieces)
+    return tuple(rings) if len(pieces_of(whole)) == len(rings) else rings_of(whole)
+
+
+def with_slits_shut(rings: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """The two banks of each slit or bridge become one line, which is run along both ways."""
+    shut = []
+    for ring in rings:
+        if len(ring) >= 3 and shapely.minimum_clearance(shapely.linestrings(ring)) < SAME_POINT:
+            points = shapely.points(ring)
+            own, near = shapely.STRtree(points).query(points, "dwithin", SAME_POINT)
+            first = np.arange(len(ring))
+            np.minimum.at(first, own, near)
+            ring = ring[first]
+        shut.append(ring)
+    return shut
+
+
+def _slit(piece: Polygon) -> Geometry:
+    parts = pieces_of(_parted(piece, _HAIR))
+    slits = [hair for part in parts if part.interiors for hair in _hairs(list(part.interiors), part.exterior)]
+    return shapely.union_all(parts) - shapely.union_all(slits)
+
+
+def _parted(region: Geometry, reach: float) -> Geometry:
+    """With a gap wherever two of its boundaries touch."""
+    rings = shapely.get_rings(pieces_of(region))
+    if len(rings) < 2:
+        return region
+    points, counts = np.unique(np.vstack([np.unique(_open(ring), axis=0) for ring in rings]), axis=0, return_counts=True)
+    return region - shapely.union_all(shapely.buffer(shapely.points(points[counts > 1]), reach, cap_style="square"))
+
+
+def _hairs(parts: Sequence[Geometry], main: Geometry) -> list[Geometry]:
+    """From each part towards `main` by the shortest way, as far as the first thing that is met. None cross."""
+    if not parts:
+        return []
+    lines = shapely.shortest_line(parts, main)
+    away = shapely.length(lines)
+    for own, other in shapely.STRtree(parts).query(lines, "dwithin", _HAIR).T.tolist():
+        if away[other] < away[own] and lines[own].distance(parts[other]) <= _HAIR:
+            lines[own] = shapely.shortest_line(parts[own], parts[other] & lines[own].buffer(2 * _HAIR))
+    return list(shapely.buffer(lines, _HAIR / 2, cap_style="square"))
+
+
+def _closed(ring: np.ndarray) -> np.ndarray:
+    return np.concatenate([ring, ring[:1]], dtype=float)
+
+
+def _open(ring: Geometry) -> np.ndarray:
+    return shapely.get_coordinates(ring)[:-1]
