@@ -47,7 +47,9 @@ def one_ring(rings: Sequence[np.ndarray], within: Box) -> np.ndarray:
     rings = rings_of(region_of(rings) & bounds)
     for _ in range(_BRIDGING_TRIES):
         if len(rings) > 1:
-            main, *others = pieces_of(_parted(shapely.union_all(list(map(Polygon, rings))), _BRIDGE_ROOM)) or [Polygon()]
+            main, *others = pieces_of(_parted(shapely.union_all(list(map(Polygon, rings))), _BRIDGE_ROOM)) or [
+                Polygon()
+            ]
             rings = rings_of(shapely.union_all([main, *others, *_hairs(others, main)]) & bounds)
     return join_rings(rings or [np.empty((0, 2))])
 
@@ -131,7 +133,9 @@ def _parted(region: Geometry, reach: float) -> Geometry:
     rings = shapely.get_rings(pieces_of(region))
     if len(rings) < 2:
         return region
-    points, counts = np.unique(np.vstack([np.unique(_open(ring), axis=0) for ring in rings]), axis=0, return_counts=True)
+    points, counts = np.unique(
+        np.vstack([np.unique(_open(ring), axis=0) for ring in rings]), axis=0, return_counts=True
+    )
     return region - shapely.union_all(shapely.buffer(shapely.points(points[counts > 1]), reach, cap_style="square"))
 
 

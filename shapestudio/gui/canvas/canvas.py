@@ -47,6 +47,7 @@ class Canvas(QWidget):
         self.view = Viewport()
         self.tool = Layer(self)
         self._layers: list[Layer] = []
+        self._claimant: Layer | None = None
         self._overlays_hidden = False
         self._tones: np.ndarray | None = None
         self._fitted = True
@@ -157,10 +158,11 @@ class Canvas(QWidget):
         if event.button() != Qt.MouseButton.LeftButton:
             self._pan, self._is_panning = (event.position(), self.view), False
         elif self._takes_input():
-            self.tool.press(self._pointer(event))
+            self._claimant = self._claiming(event)
+            (self._claimant or self.tool).press(self._pointer(event))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and self._takes_input():
+        if event.button() == Qt.MouseButton.LeftButton and self._takes_input() and not self._claiming(event):
             self.tool.double_click(self._pointer(event))
         else:
             self.mousePressEvent(event)
@@ -176,13 +178,14 @@ class Canvas(QWidget):
                 self._set_view(view.panned(event.position() - start))
             return
         if self._takes_input():
-            self.tool.move(self._pointer(event))
+            (self._claimant or self.tool).move(self._pointer(event))
         self.pointed.emit(self.view.to_image(event.position()))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
+            pressed, self._claimant = self._claimant or self.tool, None
             if self._takes_input():
-                self.tool.release(self._pointer(event))
+                pressed.release(self._pointer(event))
         elif self._pan:
             self._pan = None
             self._repaint_live()
@@ -201,6 +204,9 @@ class Canvas(QWidget):
 
     def _takes_input(self) -> bool:
         return self.is_ready and not self._overlays_hidden
+
+    def _claiming(self, event: QMouseEvent) -> Layer | None:
+        return next((layer for layer in self._layers if layer.claims(self._pointer(event))), None)
 
     def _pointer(self, event: QMouseEvent) -> Pointer:
         return Pointer(self.view.to_image(event.position()), 1 / self.view.scale, event.modifiers())

@@ -33,8 +33,12 @@ class Layer(QObject):
     def paint_live(self, painter: QPainter, view: Viewport) -> None:
         """What moves. Called for every frame."""
 
+    def claims(self, pointer: Pointer) -> bool:
+        """Whether this press, with the drag that follows it, is its own although it is not the canvas's `tool`."""
+        return False
+
     def press(self, pointer: Pointer) -> None:
-        """The left button. Input goes to the canvas's `tool` alone."""
+        """The left button. Input goes to the canvas's `tool`, unless another layer `claims` it."""
 
     def move(self, pointer: Pointer) -> None: ...
 

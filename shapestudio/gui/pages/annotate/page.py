@@ -105,8 +105,8 @@ class AnnotatePage(Page):
         self._show_hint()
 
     def _show_hint(self) -> None:
-        offered = (part.hints() for part in (self.tools.in_hand, *self.inspector.panels))
-        self.set_hint("  ·  ".join(next(filter(None, offered), None) or self._plain_hints()))
+        offered = [self.tools.in_hand.hints(), *(panel.hints() for panel in self.inspector.panels), self._plain_hints()]
+        self.set_hint("  ·  ".join(next(filter(None, offered))))
 
     def _plain_hints(self) -> list[str]:
         if selected := self.marks.selected:

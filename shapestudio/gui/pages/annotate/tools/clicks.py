@@ -17,7 +17,7 @@ from shapestudio.project.reshaping import Click, covers
 _SLIP = 8
 """In the widget's pixels. A hand that clicks quickly moves this far without meaning to draw a box."""
 _REVERSING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.AltModifier
-_NEXT_OBJECT = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space, Qt.Key.Key_F, Qt.Key.Key_N)
+_NEXT_OBJECT = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_F, Qt.Key.Key_N)
 """F is X-AnyLabeling's key, and N is CVAT's."""
 
 
