@@ -12,7 +12,7 @@ from shapestudio.annotations import Annotation, Category
 from shapestudio.errors import InputError
 from shapestudio.geometry.masks import mask_to_polygons
 from shapestudio.io.formats.categories import CATEGORY_ID
-from shapestudio.io.formats.exporting import AS_READ, SEARCHED, area, geometry_digest
+from shapestudio.io.formats.exporting import AS_READ, SEARCHED, area, geometry_digest, silhouette
 from shapestudio.io.formats.locating import local_path, usual_folders
 from shapestudio.io.formats.records import (
     CROWD,
@@ -229,7 +229,8 @@ def _annotation(record: dict[str, Any], category: Category, *, is_first: bool) -
         extra=extra,
     )
     as_read = {}
-    if isinstance(given := record.get("area"), int | float) and given > 0 and abs(given - area(one)) > 0.01:
+    given = record.get("area")
+    if isinstance(given, int | float) and given > 0 and abs(given - area(one, silhouette(one))) > 0.01:
         as_read["area"] = given
     if one.crowd and isinstance(record.get("segmentation"), dict):
         as_read["segmentation"] = record["segmentation"]

@@ -20,8 +20,8 @@ from shapestudio.io.formats.exporting import (
     geometry_digest,
     plain_details,
     rounded,
-    silhouette,
     with_suffix,
+    written_rings,
 )
 from shapestudio.io.formats.image_copies import copied, copy_names
 from shapestudio.io.formats.splits import in_split_folders, is_split
@@ -103,12 +103,12 @@ def _records(export: Export, annotations: EachImage) -> Iterator[dict[str, Any]]
 
 
 def _record(one: Annotation) -> dict[str, Any]:
-    box = one.box
+    box, rings = one.box, written_rings(one)
     record = {
         "bbox": rounded([box.left, box.top, box.width, box.height]),
-        "area": area(one),
+        "area": area(one, rings),
         "iscrowd": int(one.crowd),
-        "segmentation": [rounded(ring.ravel()) for ring in silhouette(one) if len(ring) >= 3],
+        "segmentation": [rounded(ring.ravel()) for ring in rings],
         "outline": [rounded(stroke) for stroke in one.strokes],
     }
     record |= {name: value for name, value in one.extra.items() if name not in OBJECT_FIELDS}

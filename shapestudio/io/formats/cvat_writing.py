@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 from shapestudio.annotations import Annotation, Category
+from shapestudio.geometry.polygons import simple_rings
 from shapestudio.io.documents import add_children, xml_bytes
 from shapestudio.io.formats.attributes import as_text
 from shapestudio.io.formats.categories import keypoint_names
@@ -63,7 +64,7 @@ def _shapes(one: Annotation, category: Category, used: dict[str, list[Any]]) -> 
     shared = {"label": one.label, "occluded": str(int(is_occluded)), "z_order": str(int(z_order))}
     shapes = [Element("box", shared | dict(zip(CORNERS, map(decimal, one.box), strict=True)))]
     describe(shapes[0], said)
-    for tag, curves in (("polygon", one.polygons), ("polyline", one.strokes)):
+    for tag, curves in (("polygon", simple_rings(one.polygons)), ("polyline", one.strokes)):
         shapes += [Element(tag, shared, points=_listed(curve)) for curve in curves]
     if one.keypoints is not None and (marked := one.keypoints[:, 2] > 0).any():
         shapes.append(Element("points", shared, points=_listed(one.keypoints[marked, :2])))

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.errors import InputError
 from shapestudio.geometry.masks import nest_rings, ring_area
+from shapestudio.geometry.polygons import simple_rings
 from shapestudio.geometry.strokes import is_closed
 from shapestudio.io.files import relative_path
 from shapestudio.io.formats.categories import Categories
@@ -127,8 +128,14 @@ def silhouette(annotation: Annotation) -> tuple[np.ndarray, ...]:
     return nest_rings([stroke[:-1] for stroke in annotation.strokes])
 
 
-def area(annotation: Annotation) -> float:
-    return round(sum(map(ring_area, silhouette(annotation))) or float(annotation.box.area), 3)
+def written_rings(annotation: Annotation) -> tuple[np.ndarray, ...]:
+    """Its silhouette, in rings that neither cross nor touch themselves."""
+    return simple_rings(silhouette(annotation))
+
+
+def area(annotation: Annotation, rings: Sequence[np.ndarray]) -> float:
+    """That of these rings of its silhouette, or with none that of its box."""
+    return round(sum(map(ring_area, rings)) or float(annotation.box.area), 3)
 
 
 def geometry_digest(annotation: Annotation) -> int:

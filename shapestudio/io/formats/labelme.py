@@ -13,6 +13,7 @@ from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.masks import mask_to_polygons
+from shapestudio.geometry.polygons import simple_rings
 from shapestudio.io.formats.categories import keypoint_names
 from shapestudio.io.formats.class_lists import declare_nearby_names
 from shapestudio.io.formats.exporting import CLASS_LIST, Export, Files, lines_bytes, plain_details, rounded, with_suffix
@@ -186,12 +187,13 @@ def write_labelme(export: Export) -> Files:
 
 def _shapes(one: Annotation, names: list[str]) -> list[dict[str, Any]]:
     """labelme unites the shapes of a group, so a rectangle would fill the box of an object that has polygons."""
-    curves = [("polygon", ring) for ring in one.polygons] or [("rectangle", np.reshape(one.box, (2, 2)))]
+    rings = simple_rings(one.polygons)
+    curves = [("polygon", ring) for ring in rings] or [("rectangle", np.reshape(one.box, (2, 2)))]
     curves += [("linestrip", stroke) for stroke in one.strokes]
     shapes = [_shape(one.label, kind, curve) for kind, curve in curves]
     attributes = {**one.attributes, **({CROWD: True} if one.crowd else {})}
     shapes[0]["flags"] = {name: value for name, value in attributes.items() if isinstance(value, bool)}
-    margins = rounded(np.subtract(one.box, Box.around(np.concatenate(one.polygons)))) if one.polygons else []
+    margins = rounded(np.subtract(one.box, Box.around(np.concatenate(rings)))) if rings else []
     optional = {
         "description": attributes.pop("description") if isinstance(attributes.get("description"), str) else None,
         "attributes": {name: value for name, value in attributes.items() if not isinstance(value, bool)},

@@ -8,6 +8,7 @@ from PIL import Image
 
 from shapestudio.errors import InputError
 from shapestudio.geometry.masks import paint_ring
+from shapestudio.geometry.polygons import with_slits_shut
 from shapestudio.io.formats.exporting import (
     UNFINISHED_LIST,
     Export,
@@ -41,7 +42,7 @@ def write_masks(export: Export) -> Files:
         objects = np.zeros((height, width), np.uint16)
         # The largest go first, so that they do not hide what lies in front of them.
         for number, annotation in sorted(enumerate(image.annotations, 1), key=lambda pair: -pair[1].box.area):
-            for ring in silhouette(annotation) or [annotation.box.corners]:
+            for ring in with_slits_shut(silhouette(annotation)) or [annotation.box.corners]:
                 paint_ring(objects, ring, number)
         class_of = np.array([0, *(class_ids[annotation.label] for annotation in image.annotations)], np.uint16)
         yield f"classes/{name}", _png(class_of[objects], len(export.classes))

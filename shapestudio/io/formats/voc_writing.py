@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement
 from shapestudio.annotations import SPLITS, Annotation
 from shapestudio.io.documents import add_children, xml_bytes
 from shapestudio.io.formats.attributes import as_text
-from shapestudio.io.formats.exporting import CLASS_LIST, Export, Files, decimal, lines_bytes, silhouette, with_suffix
+from shapestudio.io.formats.exporting import CLASS_LIST, Export, Files, decimal, lines_bytes, with_suffix, written_rings
 from shapestudio.io.formats.image_copies import copied, copy_names
 from shapestudio.io.formats.records import CROWD
 from shapestudio.io.formats.splits import split_of
@@ -49,7 +49,7 @@ def _object(one: Annotation, width: int, height: int) -> Element:
     left, top = min(left + 1, width), min(top + 1, height)
     corners = (left, top, max(right, left), max(bottom, top))
     add_children(SubElement(element, "bndbox"), **dict(zip(CORNERS, corners, strict=True)))
-    for ring in silhouette(one):
+    for ring in written_rings(one):
         vertices = {
             f"{axis}{n}": decimal(at + 1)
             for n, point in enumerate(ring, 1)

@@ -9,7 +9,8 @@ import yaml
 
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
-from shapestudio.geometry.rings import join_rings
+from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.polygons import one_ring
 from shapestudio.io.formats.exporting import (
     CLASS_LIST,
     FLIP_ORDER,
@@ -123,11 +124,18 @@ def _oriented(one: Annotation, size: tuple[int, int]) -> np.ndarray:
     return np.roll(corners, -np.lexsort(corners.round(3).T)[0], axis=0)
 
 
+def _ring(one: Annotation, size: tuple[int, int]) -> np.ndarray:
+    """Made in thousandths of the image's sides, where the file's six decimals are the three that a ring survives."""
+    unit = np.divide(size, 1000)
+    ring = one_ring([ring / unit for ring in silhouette(one)], Box(0, 0, 1000, 1000)) * unit
+    return ring if len(ring) else one.box.clipped(*size).corners
+
+
 def _values(one: Annotation, size: tuple[int, int], rows: Rows, keypoints: int) -> list[str]:
     """Cut to the image, since trainers reject numbers outside [0, 1]."""
     box = one.box.clipped(*size)
     if rows == "polygons":
-        pairs = join_rings(silhouette(one) or [box.corners])
+        pairs = _ring(one, size)
     elif rows == "oriented":
         pairs = _oriented(one, size)
     else:
