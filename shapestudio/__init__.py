@@ -13,6 +13,7 @@ _HOMES = {
     "InputError": "errors",
     "Model": "workflows.model",
     "convert": "workflows.converting",
+    "count": "workflows.reviewing",
     "cross_validate": "workflows.cross_validation",
     "detect": "workflows.api",
     "download_networks": "workflows.networks",
@@ -22,6 +23,7 @@ _HOMES = {
     "learn": "workflows.api",
     "load": "workflows.model",
     "outline": "workflows.model",
+    "review": "workflows.reviewing",
     "sketch": "workflows.api",
     "trace": "workflows.tracing",
 }
@@ -32,6 +34,7 @@ __all__ = [
     "InputError",
     "Model",
     "convert",
+    "count",
     "cross_validate",
     "detect",
     "download_networks",
@@ -41,6 +44,7 @@ __all__ = [
     "learn",
     "load",
     "outline",
+    "review",
     "sketch",
     "trace",
 ]
@@ -56,6 +60,7 @@ if TYPE_CHECKING:
     from shapestudio.workflows.exporting import export
     from shapestudio.workflows.model import Model, load, outline
     from shapestudio.workflows.networks import download_networks, large_networks
+    from shapestudio.workflows.reviewing import count, review
     from shapestudio.workflows.tracing import trace
 
 

@@ -16,6 +16,7 @@ from shapestudio.cli.evaluating import cross_validate, evaluate, experiments
 from shapestudio.cli.export import export
 from shapestudio.cli.models import info, learn, sketch
 from shapestudio.cli.networks import networks
+from shapestudio.cli.reviewing import count, review
 from shapestudio.cli.tracing import trace
 from shapestudio.errors import InputError
 
@@ -63,6 +64,8 @@ for command in (
     evaluate,
     cross_validate,
     experiments,
+    review,
+    count,
     convert,
     export,
     info,

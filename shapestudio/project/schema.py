@@ -69,6 +69,9 @@ CREATE TABLE categories ({_ID}, class_id INTEGER REFERENCES classes DEFERRABLE I
 -- At most one row: what annotation files say of the whole data set.
 CREATE TABLE headers ({_ID}, more TEXT NOT NULL);
 
+-- Objects that the user has checked, with a digest of their shape at the time. A row outlasts its object, for undo.
+CREATE TABLE checks ({_ID}, object_id INTEGER NOT NULL UNIQUE, digest INTEGER NOT NULL);
+
 -- Files as they were last seen, outside the history: those of images, and those that may hold annotations.
 CREATE TABLE files ({_ID}, image_id INTEGER NOT NULL UNIQUE, stamp TEXT NOT NULL, width INTEGER NOT NULL,
     height INTEGER NOT NULL, fingerprint TEXT NOT NULL);
