@@ -22,6 +22,7 @@ _HOMES = {
     "large_networks": "workflows.networks",
     "learn": "workflows.api",
     "load": "workflows.model",
+    "measure": "workflows.measuring",
     "outline": "workflows.model",
     "review": "workflows.reviewing",
     "sketch": "workflows.api",
@@ -43,6 +44,7 @@ __all__ = [
     "large_networks",
     "learn",
     "load",
+    "measure",
     "outline",
     "review",
     "sketch",
@@ -58,6 +60,7 @@ if TYPE_CHECKING:
     from shapestudio.workflows.cross_validation import cross_validate
     from shapestudio.workflows.evaluating import evaluate
     from shapestudio.workflows.exporting import export
+    from shapestudio.workflows.measuring import measure
     from shapestudio.workflows.model import Model, load, outline
     from shapestudio.workflows.networks import download_networks, large_networks
     from shapestudio.workflows.reviewing import count, review

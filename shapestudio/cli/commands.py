@@ -14,6 +14,7 @@ from shapestudio.cli.demo import demo
 from shapestudio.cli.detecting import detect
 from shapestudio.cli.evaluating import cross_validate, evaluate, experiments
 from shapestudio.cli.export import export
+from shapestudio.cli.measure import measure
 from shapestudio.cli.models import info, learn, sketch
 from shapestudio.cli.networks import networks
 from shapestudio.cli.reviewing import count, review
@@ -61,6 +62,7 @@ for command in (
     sketch,
     detect,
     trace,
+    measure,
     evaluate,
     cross_validate,
     experiments,

@@ -13,7 +13,7 @@ from shapestudio.render.words import counted
 # Spelled out so that `--help` need not load the writers.
 FORMAT_NAMES = (
     *("coco", "coco-folders", "coco-results", "voc", "yolo", "yolo-polygons", "yolo-obb", "yolo-pose"),
-    *("labelme", "cvat", "masks", "csv"),
+    *("labelme", "cvat", "tps", "masks", "csv"),
 )
 
 
@@ -31,12 +31,12 @@ FORMAT_NAMES = (
 @click.option("--seed", type=int, default=0, help="Another number gives another split.")
 @click.option("--anew", is_flag=True, help="Also deal the images that are in a part of a split already.")
 @click.option("--like", type=PATH, metavar="EXPORT", help="Keep the images of this earlier export in their parts.")
-@output_option("A file for coco, coco-results, cvat and csv; a new or empty folder for the others.")
+@output_option("A file for coco, coco-results, cvat, tps and csv; a new or empty folder for the others.")
 def convert(annotations: Path, to: str, output: Path, **options: Any) -> None:
     """Write annotations in another format.
 
-    ANNOTATIONS is a project, or a file, folder or zip in the COCO, Pascal VOC, YOLO, LabelMe, CVAT or ETHZ format.
-    Records that cannot be used are named and left out, and the exit status is then 1. A note says what
+    ANNOTATIONS is a project, or a file, folder or zip in the COCO, Pascal VOC, YOLO, LabelMe, CVAT, TPS or ETHZ
+    format. Records that cannot be used are named and left out, and the exit status is then 1. A note says what
     the format has no room for.
     """
     from shapestudio.io.formats.image_copies import has_file

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from shapestudio.geometry.rings import join_rings
+from shapestudio.geometry.strokes import is_closed
 
 
 def mask_boundaries(mask: np.ndarray) -> list[list[np.ndarray]]:
@@ -50,6 +51,13 @@ def nest_rings(rings: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
         else:
             regions.append([ring])
     return tuple(map(join_rings, regions))
+
+
+def closed_rings(polygons: tuple[np.ndarray, ...], strokes: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
+    """An outline's polygons or, failing those, what its strokes enclose if all of them are closed."""
+    if polygons or not strokes or not all(map(is_closed, strokes)):
+        return polygons
+    return nest_rings([stroke[:-1] for stroke in strokes])
 
 
 def ring_area(ring: np.ndarray) -> float:

@@ -6,7 +6,7 @@ declares others.
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -33,6 +33,14 @@ def move_categories(edit: Transaction, class_id: int, into: int) -> None:
         edit.delete("categories", row["id"])
         if row["declared"]:
             edit.insert("categories", class_id=into, **{key: row[key] for key in (*_COLUMNS.values(), "declared")})
+
+
+def revise_categories(edit: Transaction, class_id: int, change: Callable[[Category], Category]) -> None:
+    """Change what is declared of a class, as if a file had said it."""
+    for row in edit.rows(CATEGORIES):
+        if row["class_id"] == class_id:
+            known = _declared(row) if row["declared"] else Category(row["name"])
+            edit.update("categories", row["id"], declared=json_column(pack_category(change(known))))
 
 
 def categories_of(rows: Sequence[Row]) -> tuple[Category, ...]:

@@ -20,6 +20,7 @@ from shapestudio.project.connections import SaveError
 from shapestudio.project.locations import Locations, stamp_of
 from shapestudio.project.mapping import mapped
 from shapestudio.project.records import annotation_of, object_columns
+from shapestudio.project.scales import follow_picture
 from shapestudio.project.store import Store
 from shapestudio.project.transaction import Row, Transaction
 
@@ -188,6 +189,7 @@ class Photographs:
             for photograph in filter(None, (self.one(image_id, edit) for image_id in image_ids)):
                 if in_fractions is not None and photograph.marked_size and photograph.now:
                     matrix = np.c_[list(photograph.now.size)] * in_fractions / (*photograph.marked_size, 1)
+                    follow_picture(edit, photograph.id, matrix)
                     for row in edit.rows("SELECT * FROM objects WHERE image_id = ?", photograph.id):
                         edit.update("objects", row["id"], **object_columns(mapped(annotation_of(row, ""), matrix)))
                 self.keep_results_current(edit, photograph)

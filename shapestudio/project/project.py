@@ -9,6 +9,7 @@ from typing import Self
 
 from shapestudio.annotations import AnnotatedImage, Annotation, DataSet
 from shapestudio.errors import InputError
+from shapestudio.geometry.scale import Scale
 from shapestudio.io.packing import unpack_image
 from shapestudio.project.categories import CATEGORIES, categories_of
 from shapestudio.project.classes import Classes, class_named, insert_object
@@ -31,6 +32,7 @@ from shapestudio.project.records import (
     object_columns,
     with_outline_of,
 )
+from shapestudio.project.scales import PROJECT_SCALE, Scales, with_scale
 from shapestudio.project.sources import Role, Sources
 from shapestudio.project.store import Store
 from shapestudio.project.transaction import Row, grouped
@@ -56,6 +58,7 @@ class Project:
         self.models = Models(self.store, self.photographs)
         self.digests = TrainingDigests(self.store)
         self.sketches = Sketches(self.store)
+        self.scales = Scales(self.store)
 
     @classmethod
     def create(cls, path: Path) -> Self:
@@ -106,7 +109,9 @@ class Project:
         """The image as its file is now, without its annotations, for the functions of `io.images`."""
         for row in self.store.rows("SELECT * FROM images WHERE id = ?", image_id):
             photograph = self.photographs.one(image_id) if row["width"] else None
-            return replace(self._annotated(row, []), size=photograph.size if photograph else None)
+            return replace(
+                self.annotated(row, [], self.scales.of_project()), size=photograph.size if photograph else None
+            )
         raise InputError(f"{self.path}: the image is no longer in the project")
 
     def objects(self, image_id: int) -> list[Mark]:
@@ -150,7 +155,7 @@ class Project:
         )
         by_image, imported_on = grouped(objects, "image_id"), {} if for_learning else grouped(imported, "image_id")
         rejected_on = grouped(rejected, "image_id") if for_learning else {}
-        photographs, annotated, skipped = self.photographs.in_use(), [], []
+        photographs, scale, annotated, skipped = self.photographs.in_use(), self.scales.of_project(), [], []
         for row in images:
             photograph, own = photographs.get(row["id"]), by_image.get(row["id"], [])
             if photograph and photograph.has_changed:
@@ -162,7 +167,7 @@ class Project:
             wrong = () if is_outdated else rejections(rejected_on.get(row["id"], ()), own)
             if own or waiting or wrong or row["finished"]:
                 image = replace(
-                    self._annotated(row, kept),
+                    self.annotated(row, kept, scale),
                     size=photograph.size if photograph else None,
                     proposals=waiting,
                     rejected=wrong,
@@ -174,7 +179,7 @@ class Project:
             tuple(skipped),
             notes=tuple(self._notes(annotated)),
             categories=categories_of(categories),
-            extra=json_value(headers[0]["more"] if headers else None),
+            extra={name: one for (more,) in headers for name, one in json_value(more).items() if name != PROJECT_SCALE},
             sources=tuple(self.sources.paths(Role.ANNOTATIONS)),
         )
 
@@ -255,7 +260,10 @@ class Project:
         if waiting := sum(len(image.proposals) for image in images):
             yield f"{self.path}: imported proposals that nobody has accepted were left out ({waiting:,})"
 
-    def _annotated(self, row: Row, objects: Sequence[Row]) -> AnnotatedImage:
+    def annotated(self, row: Row, objects: Sequence[Row], scale: Scale | None) -> AnnotatedImage:
+        """From a row of the images and those of its objects. `scale` is the project's."""
+        more = unpack_image(json_value(row["more"]))
+        more["extra"] = with_scale(more.get("extra", {}), scale)
         return AnnotatedImage(
             path=self.locations.path(row["location"]),
             name=row["name"],
@@ -264,5 +272,5 @@ class Project:
             finished=bool(row["finished"]),
             source_id=row["source_id"] and json.loads(row["source_id"]),
             embedded=row["embedded"],
-            **unpack_image(json_value(row["more"])),
+            **more,
         )

@@ -12,7 +12,7 @@ from shapestudio.project.locations import Locations, is_text, stamp_of
 from shapestudio.project.store import Store
 from shapestudio.project.transaction import Row, Transaction
 
-ANNOTATION_SUFFIXES = (".json", ".xml", ".txt", ".yaml", ".yml", ".groundtruth")
+ANNOTATION_SUFFIXES = (".json", ".xml", ".txt", ".yaml", ".yml", ".groundtruth", ".tps")
 
 
 class Role(StrEnum):

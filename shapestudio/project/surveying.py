@@ -20,7 +20,7 @@ from shapestudio.project.sources import ANNOTATION_SUFFIXES, Role
 
 _MOST_SINGLE_FILES = 20
 """More are read with their folder, since each file read alone has its images looked for anew."""
-_SELF_CONTAINED = (".json", ".xml", ".zip", ".yaml", ".yml")
+_SELF_CONTAINED = (".json", ".xml", ".zip", ".yaml", ".yml", ".tps")
 """Other files mean little without those around them."""
 
 

@@ -18,7 +18,7 @@ from shapestudio.progress import Progress, silent
 from shapestudio.project import PROJECT_SUFFIX, read_project
 from shapestudio.workflows.overwriting import Output
 
-Purpose = Literal["copying", "learning", "scoring"]
+Purpose = Literal["copying", "learning", "scoring", "measuring"]
 
 
 def read_data_set(
@@ -32,8 +32,8 @@ def read_data_set(
 ) -> DataSet:
     """Read a project, or a file, folder or zip of annotations in any known format.
 
-    For learning and for scoring, a model's detections in a folder are no truth, unless it holds nothing else. The other
-    options are those of `read_annotations`; a project knows where its images are, and needs none.
+    Except for copying, a model's detections in a folder are no truth, unless it holds nothing else. Measuring needs no
+    images. The other options are those of `read_annotations`; a project knows where its images are, and needs none.
     """
     if Path(path).suffix.lower() == PROJECT_SUFFIX:
         return read_project(Path(path), for_learning=purpose == "learning")
@@ -41,6 +41,7 @@ def read_data_set(
         path,
         images=images,
         keep_missing=keep_missing,
+        keep_unsized=purpose == "measuring",
         detections_are_proposals=purpose != "copying",
         without=without,
         progress=progress,

@@ -64,6 +64,11 @@ def ask_name(parent: QWidget, title: str, prompt: str, name: str = "", choices: 
     return " ".join(line.text().split()) or None if accepted else None
 
 
+def ask_form(parent: QWidget, title: str, verb: str, *content: QWidget) -> bool:
+    """The fields can be read until control is back in the event loop."""
+    return _ask(_dialog(parent, title, verb, *content))
+
+
 def ask_colour(parent: QWidget, colour: str) -> str | None:
     chosen = QColorDialog.getColor(QColor(colour), parent, "Class Colour")
     return chosen.name() if chosen.isValid() else None

@@ -91,6 +91,15 @@ QProgressBar { background: $line; border: none; border-radius: 2px; max-height: 
 QProgressBar::chunk { background: $accent; border-radius: 2px; }
 
 QTableView[role="rows"], QTextBrowser { background: transparent; border: none; outline: none; }
+QTableView[role="table"] {
+    background: $field; border: none; outline: none; selection-background-color: $accent_soft; selection-color: $text;
+}
+QTableView[role="table"]::item { padding: 0 8px; }
+QTableView[role="table"]::item:selected { background: $accent_soft; color: $text; }
+QTableView[role="table"] QHeaderView { background: $field; }
+QTableView[role="table"] QHeaderView::section {
+    background: $field; color: $muted; border: none; border-bottom: 1px solid $line; padding: 5px 8px;
+}
 QScrollBar { background: transparent; }
 QScrollBar:vertical { width: 10px; }
 QScrollBar:horizontal { height: 10px; }

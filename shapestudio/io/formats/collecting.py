@@ -25,6 +25,7 @@ class Rules:
     """As `read_annotations` describes them."""
 
     keep_missing: bool
+    keep_unsized: bool
     unlabelled_are_negatives: bool
     detections_are_proposals: bool
 
@@ -81,7 +82,7 @@ def _descriptions(listing: Listing, finder: ImageFinder, rules: Rules, progress:
     for entry in reported(wanted, "Finding images", len(wanted), progress):
         image = None
         with listing.file(), listing.record(entry.source, entry.name):
-            image = _image(entry, finder, listing, rules.keep_missing)
+            image = _image(entry, finder, listing, rules)
             by_image[image.path].append(_Description(entry, image))
         if image is None and entry.own_file and not entry.implied:
             listing.unread.append(entry.source)
@@ -170,7 +171,7 @@ def _data_set(images: list[AnnotatedImage], listing: Listing) -> DataSet:
     )
 
 
-def _image(entry: Entry, finder: ImageFinder, listing: Listing, keep_missing: bool) -> AnnotatedImage:
+def _image(entry: Entry, finder: ImageFinder, listing: Listing, rules: Rules) -> AnnotatedImage:
     path = finder.find(entry)
     image = AnnotatedImage(
         path or finder.expected(entry),
@@ -186,8 +187,12 @@ def _image(entry: Entry, finder: ImageFinder, listing: Listing, keep_missing: bo
         header = read_header(image)
         _check_size(entry, header)
         size = header.size
-    elif keep_missing and entry.size:
+    elif rules.keep_missing and entry.size:
         size = entry.size
+    elif rules.keep_unsized and not entry.in_fractions:
+        return replace(image, annotations=tuple(entry.annotations), finished=entry.finished, split=entry.split)
+    elif entry.absence:
+        raise BadRecordError(entry.absence)
     else:
         raise NoImageError(f"the image was not found in {finder.expected(entry).parent}")
     kept = []

@@ -13,9 +13,8 @@ from numpy.typing import ArrayLike
 
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.errors import InputError
-from shapestudio.geometry.masks import nest_rings, ring_area
+from shapestudio.geometry.masks import closed_rings, ring_area
 from shapestudio.geometry.polygons import simple_rings
-from shapestudio.geometry.strokes import is_closed
 from shapestudio.io.files import relative_path
 from shapestudio.io.formats.categories import Categories
 from shapestudio.io.formats.locating import folded, name_parts, tidy
@@ -122,10 +121,7 @@ def plain_details(annotation: Annotation) -> dict[str, Any]:
 
 
 def silhouette(annotation: Annotation) -> tuple[np.ndarray, ...]:
-    """Its polygons or, failing those, what its strokes enclose if all of them are closed."""
-    if annotation.polygons or not annotation.strokes or not all(map(is_closed, annotation.strokes)):
-        return annotation.polygons
-    return nest_rings([stroke[:-1] for stroke in annotation.strokes])
+    return closed_rings(annotation.polygons, annotation.strokes)
 
 
 def written_rings(annotation: Annotation) -> tuple[np.ndarray, ...]:

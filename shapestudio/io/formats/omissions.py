@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from enum import StrEnum
 
 from shapestudio.annotations import SPLITS, AnnotatedImage, Annotation, Category
+from shapestudio.geometry.scale import PIXEL_SIZE
 from shapestudio.io.formats.categories import CATEGORY_ID
 from shapestudio.io.formats.exporting import AS_READ, FLIP_ORDER, GROUP_ID, OWN_INFO, SEARCHED, Export, silhouette
 from shapestudio.io.formats.splits import in_split_folders, split_named
@@ -28,6 +29,7 @@ class Content(StrEnum):
     ATTRIBUTES = "attributes"
     GROUPS = "groups"
     TAGS = "tags"
+    SCALE = "scales"
     SPLIT_FOLDERS = "the split as folders"
     SPLIT = "the split"
     CATEGORY_IDS = "category ids"
@@ -75,7 +77,8 @@ def _of_image(image: AnnotatedImage) -> Iterator[tuple[Content, str]]:
         yield Content.TAGS, ""
     if image.source_id is not None:
         yield Content.IMAGE_IDS, ""
-    yield from ((Content.OTHER_FIELDS, f"the images' {name!r}") for name, value in image.extra.items() if value)
+    for name in (name for name, value in image.extra.items() if value):
+        yield (Content.SCALE, "") if name == PIXEL_SIZE else (Content.OTHER_FIELDS, f"the images' {name!r}")
 
 
 def _of_category(category: Category, place: int) -> Iterator[tuple[Content, str]]:

@@ -6,7 +6,7 @@ from shapestudio.annotations import DataSet
 from shapestudio.errors import ImagesNotFound, InputError
 from shapestudio.io.documents import MAX_DOCUMENT_BYTES, read_json, read_xml
 from shapestudio.io.files import check_file, list_files
-from shapestudio.io.formats import coco, cvat, ethz, labelme, voc, yolo
+from shapestudio.io.formats import coco, cvat, ethz, labelme, tps, tps_records, voc, yolo
 from shapestudio.io.formats.archives import read_archive
 from shapestudio.io.formats.class_lists import is_list_name
 from shapestudio.io.formats.collecting import Rules, collect
@@ -14,8 +14,8 @@ from shapestudio.io.formats.locating import ImageFinder, tidy
 from shapestudio.io.formats.records import Listing
 from shapestudio.progress import Progress, reported, silent
 
-_SUFFIXES = (".json", ".xml", ".txt", ethz.SUFFIX)
-_KNOWN = "COCO, Pascal VOC, YOLO, LabelMe, CVAT or ETHZ"
+_SUFFIXES = (".json", ".xml", ".txt", ethz.SUFFIX, tps_records.SUFFIX)
+_KNOWN = "COCO, Pascal VOC, YOLO, LabelMe, CVAT, TPS or ETHZ"
 
 
 class NoAnnotationsError(InputError):
@@ -31,6 +31,7 @@ def read_annotations(
     *,
     images: Path | None = None,
     keep_missing: bool = False,
+    keep_unsized: bool = False,
     unlabelled_are_negatives: bool = True,
     detections_are_proposals: bool = False,
     without: Path | None = None,
@@ -40,11 +41,16 @@ def read_annotations(
 
     `images` is the folder of the images, if they are not where the format keeps them. What cannot be used is named in
     `skipped`; if that is everything, InputError is raised. With `keep_missing`, an image that is not found stays in the
-    data set as long as the file gives its size. Unless `unlabelled_are_negatives`, images that have no YOLO label file
-    are not listed. With `detections_are_proposals`, a model's detections in a folder or zip become their image's
-    `proposals`; otherwise they give way only where the folder also has a person's annotations.
+    data set as long as the file gives its size, and with `keep_unsized` even if it does not.
+
+    Unless `unlabelled_are_negatives`, images that have no YOLO label file are not listed. With
+    `detections_are_proposals`, a model's detections in a folder or zip become their image's `proposals`; otherwise
+    they give way only where the folder also has a person's annotations.
     """
-    path, rules = tidy(Path(path)), Rules(keep_missing, unlabelled_are_negatives, detections_are_proposals)
+    path, rules = (
+        tidy(Path(path)),
+        Rules(keep_missing, keep_unsized, unlabelled_are_negatives, detections_are_proposals),
+    )
     if images is not None and not (images := tidy(Path(images))).is_dir():
         raise InputError(f"{images}: no such folder")
     if path.suffix.lower() == ".zip" and not path.is_dir():
@@ -92,6 +98,7 @@ def _read_files(
 ) -> None:
     if truths := _ending_in(files, ethz.SUFFIX):
         ethz.read_ethz(truths, images or listing.root, listing, progress)
+    tps.read_tps(_ending_in(files, tps_records.SUFFIX), listing, finder, progress)
     documents = _ending_in(files, ".json", ".xml")
     for file in reported(documents, "Reading annotations", len(documents), progress):
         if listing.whole_folder:

@@ -76,6 +76,8 @@ class Entry:
     """No file gives its objects, so any other description of the image goes first."""
     by_model: bool = False
     """It is part of a model's detections, even if it has none."""
+    absence: str = ""
+    """Why it has no image file, if that is known before one is looked for."""
     split: str = ""
     tags: list[str] = field(default_factory=list)
     extra: Mapping[str, Any] = field(default_factory=dict)

@@ -16,6 +16,7 @@ from shapestudio.io.formats.cvat_writing import write_cvat
 from shapestudio.io.formats.exporting import Export, Files, inner_name
 from shapestudio.io.formats.omissions import Content, omissions
 from shapestudio.io.formats.records import CONTROL_CHARACTERS, check_file_name
+from shapestudio.io.formats.tps_writing import write_tps
 from shapestudio.io.formats.voc_writing import write_voc
 from shapestudio.io.formats.yolo_writing import write_yolo
 from shapestudio.io.images import IMAGE_SUFFIXES, image_bytes, image_size
@@ -52,7 +53,15 @@ def _whole(to: str, export: Export) -> bytes:
 _YOLO = (Content.SPLIT_FOLDERS, Content.CLASS_NUMBERS)
 _MARKS = (Content.SCORES, Content.CROWDS, Content.ATTRIBUTES)
 _SHAPES = (*_MARKS, Content.POLYGONS, Content.STROKES, Content.KEYPOINTS, Content.GROUPS, Content.TAGS)
-_NOT_IN_RESULTS = {Content.CROWDS, Content.TAGS, Content.SPLIT, Content.LABEL_STYLES, Content.OTHER_FIELDS}
+_TPS = (Content.KEYPOINTS, Content.POLYGONS, Content.STROKES, Content.ATTRIBUTES, Content.SCALE)
+_NOT_IN_RESULTS = {
+    Content.SCALE,
+    Content.CROWDS,
+    Content.TAGS,
+    Content.SPLIT,
+    Content.LABEL_STYLES,
+    Content.OTHER_FIELDS,
+}
 
 EXPORT_FORMATS = {
     "coco": ExportFormat("COCO", ".json", partial(_whole, "coco"), tuple(Content)),
@@ -71,6 +80,7 @@ EXPORT_FORMATS = {
     ),
     "labelme": ExportFormat("LabelMe", None, labelme.write_labelme, (*_SHAPES, Content.DETAILS, Content.SPLIT_FOLDERS)),
     "cvat": ExportFormat("CVAT for images", ".xml", write_cvat, (*_SHAPES, Content.SPLIT, Content.LABEL_STYLES)),
+    "tps": ExportFormat("TPS landmarks", ".tps", write_tps, _TPS),
     "masks": ExportFormat("PNG masks", None, masks.write_masks, (Content.POLYGONS, Content.SPLIT_FOLDERS)),
     "csv": ExportFormat("CSV table", ".csv", table.write_csv, (*_MARKS, Content.DETAILS, Content.TAGS, Content.SPLIT)),
 }

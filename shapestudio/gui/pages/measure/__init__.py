@@ -1,0 +1,1 @@
+"""The Measure page: sizes, landmarks and the shape space."""

@@ -1,0 +1,1 @@
+"""From outlines and landmarks to numbers: sizes, named distances and angles, and the shape space."""
