@@ -62,12 +62,15 @@ def test_a_stored_model_shows_its_results_without_a_click(start, scenes, tmp_pat
 def test_proposals_come_by_themselves_and_accepted_ones_feed_the_next_model(start, scenes):
     user = start(scenes.images[0].path.parent)
     draw_true_boxes(user, scenes.images[:DRAWN])
+    user.page.inspector.outlines.follow.click()
     user.page.inspector.proposals.propose.click()
     wait_until(lambda: user.page.proposer.is_idle, 300)
     assert is_on_the_fish(user.page.marks.proposals[0].annotation, scenes.images[DRAWN])
     assert user.boxes() == []
     user.press("Return")
     assert len(user.boxes()) == 1
+    wait_until(lambda: user.page.proposer.is_idle, 300)
+    user.page.proposer.relearner.catch_up()
     wait_until(lambda: user.page.proposer.is_idle, 300)
     user.press("Alt+2")
     assert "6 boxes" in user.page.facts.text()

@@ -72,8 +72,14 @@ MENUS: dict[str, list[list[Command]]] = {
             Command("accept", "Accept Proposal", ("Return", "Enter", "Y"), "check", "annotate"),
             Command("reject", "Reject Proposal", ("X",), "close", "annotate"),
             Command("accept_all", "Accept All Proposals", ("Shift+Return",), needs="annotate"),
+            Command("next_class", "Propose the Next Likeliest Class", ("C",), "swap", "annotate"),
+            Command("more_proposals", "Lower the Threshold", (",",), needs="annotate"),
+            Command("fewer_proposals", "Raise the Threshold", (".",), needs="annotate"),
         ],
-        [Command("finished", "Image Is Finished", ("F",), "finished", "annotate", checkable=True)],
+        [
+            Command("accept_and_finish", "Accept, Finish and Go On", ("Space",), needs="annotate"),
+            Command("finished", "Image Is Finished", ("F",), "finished", "annotate", checkable=True),
+        ],
     ],
     "&Sketch": [
         [
@@ -129,6 +135,7 @@ MENUS: dict[str, list[list[Command]]] = {
             Command("previous", "Previous Image", ("A", "PgUp"), "previous"),
             Command("next", "Next Image", ("D", "PgDown"), "next"),
             Command("next_unfinished", "Next Unfinished", ("N",), "skip"),
+            Command("teaching_order", "Most Instructive First", icon="teaching", checkable=True),
             Command("search", "Search Images", ("/",), "search"),
         ],
         [
@@ -182,6 +189,8 @@ _TIPS = {
     "boundaries": "Show the boundaries that the learner sees",
     "segments": "Show the straight segments into which the boundaries are cut",
     "pas": "Show the strongest pairs of adjacent segments (PAS), the parts that shapes are made of",
+    "accept_and_finish": "Accept the proposals that are shown, mark the image finished, and go to the next",
+    "teaching_order": "List first the images that would teach most: unlike the finished ones, and full of doubt",
     "finished": "Every object on this image has its box, so the rest is background",
 }
 
@@ -192,6 +201,9 @@ GESTURES = (
     ("Arrows, Shift+arrows", "Nudge by 1 or 10 pixels"),
     ("1 to 9", "Pick the class to draw"),
     ("Ctrl+1 to 9", "Give the selection that class"),
+    ("Point at a proposal", "Aim Enter, X, C and Ctrl+1 to 9 at it"),
+    ("Ctrl+drag", "Accept the proposals inside"),
+    ("Ctrl+Shift+drag", "Reject them"),
     ("Q, then click", "Outline an object; add to it"),
     ("Q, then right-click", "Remove from its outline"),
     ("Q, then Enter, F or N", "Go on to the next object"),

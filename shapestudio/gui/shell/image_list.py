@@ -11,6 +11,7 @@ from shapestudio.gui.controls.widgets import Chooser, bar, column, counted, labe
 from shapestudio.gui.look.icons import pixmap, set_icon, swatch
 from shapestudio.gui.look.theme import theme
 from shapestudio.gui.state.catalogue import FILTERS
+from shapestudio.gui.state.ordering import Ordering
 from shapestudio.gui.state.photos import as_qimage
 from shapestudio.gui.state.session import Session
 from shapestudio.gui.state.thumbnails import Thumbnails
@@ -44,8 +45,8 @@ class ImageRows(Rows):
         if image_id in catalogue.changed:
             return "Changed: check it", theme().warning
         parts = [counted(sum(tally.boxes.values()), "box")] if tally.boxes else []
-        if tally.proposals:
-            return " · ".join([*parts, f"{tally.proposals} proposed"]), theme().accent_text
+        if proposed := catalogue.proposal_count(image_id):
+            return " · ".join([*parts, f"{proposed} proposed"]), theme().accent_text
         return "".join(parts) or ("Empty" if catalogue.entries[image_id].finished else "No boxes"), theme().muted
 
     def paint_row(self, painter: QPainter, area: QRect, row: int) -> None:
@@ -112,6 +113,7 @@ class ImageList(QFrame):
         set_icon(magnifier, "search")
         self.search.addAction(magnifier, QLineEdit.ActionPosition.LeadingPosition)
         self.filter = Chooser()
+        self.ordering = Ordering(session, self)
         self.rows = ImageRows(session)
         self.none_shown = label("No image matches.", "muted")
         self.none_shown.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -120,7 +122,13 @@ class ImageList(QFrame):
         self.setLayout(
             column(
                 bar(self.search),
-                row(self.filter, tool(actions["next_unfinished"]), spacing=4, margins=(8, 8, 8, 6)),
+                row(
+                    self.filter,
+                    tool(actions["teaching_order"]),
+                    tool(actions["next_unfinished"]),
+                    spacing=2,
+                    margins=(8, 8, 8, 6),
+                ),
                 self.none_shown,
                 self.rows,
                 column(self.progress_text, self._progress, spacing=6, margins=(12, 8, 12, 10)),
@@ -143,6 +151,7 @@ class ImageList(QFrame):
             previous=lambda: session.step(-1),
             next=lambda: session.step(1),
             next_unfinished=session.go_to_unfinished,
+            teaching_order=lambda: self.ordering.switch(actions["teaching_order"].isChecked()),
             search=self.search.setFocus,
         )
 

@@ -1,12 +1,15 @@
 """What the user's corrections say: which classes are worth learning again, and where the threshold belongs."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from shapestudio.project import Project
+from shapestudio.errors import InputError
+from shapestudio.progress import Progress
+from shapestudio.project import ObjectClass, Project
+from shapestudio.workflows.in_project.models import learn_each
 from shapestudio.workflows.in_project.proposing import LEAST_SCORE
 
 USUAL_THRESHOLD = 0.4
@@ -18,6 +21,8 @@ _MISTAKES_WORTH_LEARNING = 0.3
 """Of the boxes that a model was learned from. Each model then costs about as much as all its forerunners together."""
 _GROWTH_WORTH_LEARNING = 3
 """Times those boxes. Proposals that were right teach little, but in the end they do."""
+_LEAP = 2
+"""Times those boxes. Such a model is so much better that proposals which are on screen are made again."""
 _RECENT_IMAGES = 8
 """Scores drift as models improve, so only these set the threshold."""
 _MISS = 1.5
@@ -41,6 +46,55 @@ class Lessons(NamedTuple):
             or news >= _MISTAKES_WORTH_LEARNING * learned.boxes
             or self.boxes >= _GROWTH_WORTH_LEARNING * learned.boxes
         )
+
+
+class Attempt(NamedTuple):
+    """What a class is learned from."""
+
+    digest: str
+    lessons: Lessons
+    is_leap: bool = False
+    """It has no model yet, or one from far fewer boxes."""
+
+
+class Curriculum:
+    """It remembers what each class was last learned from, with success or not. For one thread at a time."""
+
+    def __init__(self) -> None:
+        self.failures: dict[int, str] = {}
+        """By class id, why it could not be learned. Replaced as a whole, so that any thread may read it."""
+        self._last: dict[int, Attempt] = {}
+
+    def due(self, project: Project, box_counts: Mapping[int, int], *, thorough: bool = False) -> dict[int, Attempt]:
+        """The classes that are worth learning now. If `thorough`, those are all whose models are at all behind."""
+        newest, due = {stored.class_id: stored for stored in reversed(project.models.all())}, {}
+        for key, now in lessons(project, box_counts).items():
+            digest, last, model = project.training_digest(key), self._last.get(key), newest.get(key)
+            if model and model.learned_from == digest:
+                self._note({key: Attempt(digest, now)}, None)
+            elif key in self.failures and last and last.digest == digest:
+                continue
+            elif not (model and last):
+                due[key] = Attempt(digest, now, is_leap=True)
+            elif thorough or now.outgrow(last.lessons):
+                due[key] = Attempt(digest, now, last.lessons.boxes < YOUNG or now.boxes >= _LEAP * last.lessons.boxes)
+        return due
+
+    def learn(
+        self, project: Project, classes: Sequence[ObjectClass], due: Mapping[int, Attempt], progress: Progress
+    ) -> None:
+        """The models replace the classes' automatic ones."""
+        for of_class, outcome in learn_each(project, classes, progress, automatic=True):
+            self._note({of_class.id: due[of_class.id]}, outcome if isinstance(outcome, InputError) else None)
+
+    def give_up(self, due: Mapping[int, Attempt], error: InputError) -> None:
+        """Until the classes' boxes change."""
+        self._note(due, error)
+
+    def _note(self, attempts: Mapping[int, Attempt], error: InputError | None) -> None:
+        self._last |= attempts
+        others = {key: problem for key, problem in self.failures.items() if key not in attempts}
+        self.failures = others | (dict.fromkeys(attempts, str(error)) if error else {})
 
 
 def lessons(project: Project, box_counts: Mapping[int, int]) -> dict[int, Lessons]:

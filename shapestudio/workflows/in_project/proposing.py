@@ -1,8 +1,7 @@
 """Proposals for a project's images: all classes in one search, and outlines only for those that will be shown."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,6 +18,7 @@ from shapestudio.workflows.in_project.models import load
 if TYPE_CHECKING:
     from shapestudio.detection.model import ClassModel
     from shapestudio.detection.results import Detection, Inspection
+    from shapestudio.features.analysed import AnalysedImage
 
 LEAST_SCORE = 0.1
 """Proposals are kept from this score up, so that moving the threshold needs no new search."""
@@ -28,8 +28,8 @@ _RIVAL_OVERLAP = 0.5
 """Another class's candidate with this overlap has claimed the same object."""
 _SAME_MATCH = 0.85
 """The overlap from which a new model's detection keeps the outline that the last one's was given."""
-_REMEMBERED_IMAGES = 2
-"""The current one and the next, which every new model searches again."""
+_REMEMBERED_IMAGES, _REMEMBERED_PIXELS = 5, 30_000_000
+"""The current image and those ahead, which new models search again; but of large ones only the last."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,8 @@ class ProposalFinder:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._image = lru_cache(_REMEMBERED_IMAGES)(lambda image_id: OpenImage(project, image_id))
+        self._images: dict[int, AnalysedImage] = {}
+        """The latest last."""
 
     def search(
         self, image_id: int, models: tuple[StoredModel, ...], before: Proposed | None, progress: Progress
@@ -75,10 +76,12 @@ class ProposalFinder:
         """Boxes alone, but for those outlines of the search `before` that still hold."""
         from shapestudio.detection.search import search
 
+        if not models:
+            return Proposed(image_id, models)
         loaded = [load(self._project, stored) for stored in models]
         inspections = search(
             loaded,
-            self._image(image_id).analysed,
+            self._analysed(image_id),
             settings=DetectSettings(min_score=LEAST_SCORE),
             progress=progress,
             outlined=lambda _: False,
@@ -104,7 +107,7 @@ class ProposalFinder:
             if one.detection.score >= least and not (one.outlined or is_settled)
         }
         pairs = [(one.model, one.detection) for one in found]
-        image = self._image(proposed.image_id).analysed
+        image = self._analysed(proposed.image_id)
         outlined = outline_all(pairs, image, wanted=wanted.__contains__, progress=progress)
         found = tuple(
             replace(one, outlined=new) if one.detection in wanted else one
@@ -121,6 +124,22 @@ class ProposalFinder:
             by_class.setdefault(one.class_id, []).append(shape)
             rivals[shape] = one.rivals
         self._project.proposals.replace(proposed.image_id, by_class, rivals)
+
+    def _analysed(self, image_id: int) -> "AnalysedImage":
+        images = self._images
+        image = images[image_id] = images.pop(image_id, None) or OpenImage(self._project, image_id).analysed
+        while len(images) > 1 and (
+            len(images) > _REMEMBERED_IMAGES or sum(np.prod(one.size) for one in images.values()) > _REMEMBERED_PIXELS
+        ):
+            del images[next(iter(images))]
+        return image
+
+
+def proposing_models(project: Project, box_counts: Mapping[int, int]) -> tuple[StoredModel, ...]:
+    """The newest of each class, by class. An automatic one stands for nothing once its class has lost all boxes."""
+    models = [one for one in project.models.all() if box_counts.get(one.class_id) or not one.automatic]
+    newest = {stored.class_id: stored for stored in reversed(models)}
+    return tuple(newest[key] for key in sorted(newest))
 
 
 class _Claims:

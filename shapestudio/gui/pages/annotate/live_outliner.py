@@ -40,6 +40,7 @@ class LiveOutliner(QObject):
 
     changed = Signal()
     """Other clicks are waiting."""
+    following_changed = Signal()
     made = Signal(object)
     """The Target that a click has turned into an object."""
 
@@ -63,6 +64,7 @@ class LiveOutliner(QObject):
     def set_following(self, follows: bool) -> None:
         self.follows_boxes = follows
         self._session.preferences.setValue("outline", follows)
+        self.following_changed.emit()
 
     def forget(self) -> None:
         """What was analysed."""

@@ -36,6 +36,7 @@ def _has_automatic_outline(mark: Mark) -> bool:
 class Marks(QObject):
     changed = Signal()
     """The marks or the selection."""
+    pointed_changed = Signal()
     boxes_placed = Signal(object)
     """The ids of objects whose outlines should follow: a box was drawn, or one with an automatic outline has moved."""
 
@@ -46,7 +47,11 @@ class Marks(QObject):
         self.boxes = np.empty((0, 4))
         self.image_id: int | None = None
         self.shows_proposal: Callable[[Mark], bool] = lambda proposal: True
-        """Asked at each `reload`. The others are as if they were not there."""
+        """Asked at each `reload`. The others are `weak`."""
+        self.weak: list[Mark] = []
+        """The proposals that are shown only while they are pointed at, from the best down."""
+        self.pointed: Mark | None = None
+        """The proposal under the pointer."""
         self._session = session
         self._selected: set[Key] = set()
         self._copied: list[Annotation] = []
@@ -69,8 +74,10 @@ class Marks(QObject):
 
     @property
     def in_question(self) -> list[Mark]:
-        """The proposals that accepting or rejecting acts on: the selected ones, or else the best."""
-        return [mark for mark in self.selected if mark.proposed] or self.proposals[:1]
+        """The proposals that accepting or rejecting acts on: the selected, the pointed, or else the best."""
+        return [mark for mark in self.selected if mark.proposed] or (
+            [self.pointed] if self.pointed else self.proposals[:1]
+        )
 
     @property
     def size(self) -> Size | None:
@@ -82,8 +89,10 @@ class Marks(QObject):
 
     def reload(self) -> None:
         project, image_id = self._session.project, self._session.image_id
-        proposals = filter(self.shows_proposal, project.proposals.open_on(image_id) if image_id else ())
-        self.all = [*project.objects(image_id), *proposals] if image_id else []
+        proposals = project.proposals.open_on(image_id) if image_id else []
+        self.all = [*project.objects(image_id), *filter(self.shows_proposal, proposals)] if image_id else []
+        self.weak = [one for one in proposals if not self.shows_proposal(one)]
+        self.pointed = next((one for one in proposals if self.pointed and one.id == self.pointed.id), None)
         self.boxes = np.array([mark.annotation.box for mark in self.all]).reshape(-1, 4)
         self.image_id = image_id
         self._selected &= set(map(key_of, self.all))
@@ -91,6 +100,10 @@ class Marks(QObject):
 
     def select(self, marks: Iterable[Mark]) -> None:
         self._select(set(map(key_of, marks)))
+
+    def point_at(self, proposal: Mark | None) -> None:
+        self.pointed = proposal
+        self.pointed_changed.emit()
 
     def toggle(self, mark: Mark) -> None:
         self._select(self._selected ^ {key_of(mark)})
@@ -117,7 +130,10 @@ class Marks(QObject):
             self.place(marks, [moved(shape, shift) for shape in shapes], "Nudge")
 
     def relabel(self, label: str) -> None:
-        marks = self.selected
+        """The selection, or with none the proposal under the pointer."""
+        if not (marks := self.selected) and self.pointed:
+            self.accept([self.pointed], label=label, select=False)
+            return
         changed = [replace(mark, annotation=replace(mark.annotation, label=label)) for mark in marks]
         self._change(marks, changed, lambda project, objects: project.relabel([one.id for one in objects], label))
 
@@ -132,8 +148,13 @@ class Marks(QObject):
     def delete(self, marks: Sequence[Mark]) -> None:
         self._session.edit(lambda project: project.delete(marks))
 
-    def accept(self, proposals: Sequence[Mark]) -> None:
-        self._select_new(self._session.edit(lambda project: project.proposals.accept(proposals)))
+    def accept(self, proposals: Sequence[Mark], *, label: str = "", select: bool = True) -> None:
+        """Those that were too weak to be outlined get their outlines now."""
+        shapes = [replace(mark.annotation, label=label or mark.annotation.label) for mark in proposals]
+        object_ids = self._session.edit(lambda project: project.proposals.accept(proposals, shapes)) or []
+        if select:
+            self._select_new(object_ids)
+        self.boxes_placed.emit([key for key, shape in zip(object_ids, shapes, strict=False) if not outline(shape)])
 
     def copy(self) -> None:
         """The selection, or with none every box of the image."""

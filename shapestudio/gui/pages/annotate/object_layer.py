@@ -40,8 +40,7 @@ class ObjectLayer(Layer):
             self.moved.emit()
 
     def paint(self, painter: QPainter, view: Viewport) -> None:
-        in_question = set(map(key_of, self._marks.in_question))
-        draw_objects(painter, view, [self._drawing(mark, key_of(mark) in in_question) for mark in self._unselected()])
+        draw_objects(painter, view, [self._drawing(mark, False) for mark in self._unselected()])
 
     def paint_live(self, painter: QPainter, view: Viewport) -> None:
         selected = self._marks.selected
@@ -49,7 +48,7 @@ class ObjectLayer(Layer):
         if len(selected) == 1 and (clicks := self.shape_of(selected[0]).clicks) is not None:
             draw_clicks(painter, view, clicks)
         if (mark := self._hovered) and not self._marks.is_selected(mark):
-            self._drawing(mark, mark in self._marks.in_question).draw_tag(painter, view)
+            self._drawing(mark, False).draw_tag(painter, view)
 
     def _unselected(self) -> list[Mark]:
         return [mark for mark in self._marks.all if not self._marks.is_selected(mark)]
@@ -71,7 +70,7 @@ class ObjectLayer(Layer):
         )
 
     def _on_marks(self) -> None:
-        before, self._still = self._still, (self._unselected(), self._marks.in_question, dict(self._session.classes))
+        before, self._still = self._still, (self._unselected(), dict(self._session.classes))
         if self._hovered not in self._marks.all:
             self._hovered = None
         (self.moved if self._still == before else self.changed).emit()

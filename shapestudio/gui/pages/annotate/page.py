@@ -53,15 +53,17 @@ class AnnotatePage(Page):
         self.tools = Toolbox(bench, self.panel, groups)
         self.inspector = AnnotateInspector(bench)
         self.proposer = self.inspector.proposals.proposer
+        self.inspector.proposals.attach(self.panel.canvas)
         menu = actions.fill(
             QMenu(self.panel),
-            ["accept", "reject"],
+            ["accept", "reject", "next_class"],
             ["relabel", "outline", "remove_outline", "leave_out"],
             ["copy", "paste", "duplicate", "delete"],
         )
         self.panel.canvas.menu_requested.connect(menu.popup)
         self.tools.changed.connect(self._show_hint)
-        clicks.clicked.connect(self.proposer.hold)
+        clicks.clicked.connect(self.proposer.courtesy.hold)
+        marks.pointed_changed.connect(self._show_hint)
         marks.changed.connect(self._offer_commands)
         session.pictures_changed.connect(self._forget_contours)
         session.mark_wanted.connect(self._select_object)
@@ -113,7 +115,7 @@ class AnnotatePage(Page):
             outlined = all(outline(mark.annotation) for mark in selected)
             mend = "Q corrects the outline by clicks" if outlined else "O finds the outline"
             return ["Drag or use the arrows to move", mend, "Ctrl+E changes the class"]
-        return ["Drag to draw a box", "Q outlines by a click", "F marks the image finished", "F1 lists all keys"]
+        return ["Drag to draw a box", "Q outlines by a click", "Space finishes it and goes on", "F1 lists all keys"]
 
     def _select_object(self, object_id: int) -> None:
         self.marks.select([mark for mark in self.marks.all if mark.id == object_id and not mark.proposed])

@@ -1,53 +1,142 @@
-"""The foot of the inspector: the verdicts on proposals, and the end of the work on an image."""
+"""The foot of the inspector: the threshold, the verdicts on proposals, and the end of the work on an image."""
 
-from shapestudio.gui.controls.widgets import button, check_box, column, frame, label, row, section
-from shapestudio.gui.look.icons import set_icon
+from shapestudio.gui.canvas.canvas import Canvas
+from shapestudio.gui.controls.widgets import (
+    Slider,
+    button,
+    check_box,
+    column,
+    frame,
+    label,
+    row,
+    section,
+    set_quietly,
+    tool,
+)
 from shapestudio.gui.pages.annotate.panels.panel import Panel
-from shapestudio.gui.pages.annotate.proposer import Proposer
+from shapestudio.gui.pages.annotate.proposals.band import Band
+from shapestudio.gui.pages.annotate.proposals.finisher import Finisher
+from shapestudio.gui.pages.annotate.proposals.proposer import Proposer
+from shapestudio.gui.pages.annotate.proposals.question import Question
 from shapestudio.gui.pages.annotate.workbench import Workbench
+from shapestudio.workflows.in_project.lessons import USUAL_THRESHOLD
+
+_STEP = 5
+"""Hundredths of the score, for the keys."""
 
 
 class ProposalPanel(Panel):
+    finisher: Finisher
+    question: Question
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        commands, marks = self.commands, self.marks
-        self.proposer = Proposer(self.session, self)
-        self.propose = check_box("Propose boxes as I work", checked=self.proposer.enabled)
+        session, commands, marks = self.session, self.commands, self.marks
+        self._bench, self._is_active = bench, False
+        self.proposer = Proposer(bench, self)
+        self.propose = check_box("Propose as I work", checked=self.proposer.enabled)
         self.status = label(role="muted", wrap=True)
-        accept = button("Accept", commands["accept"], "primary", "check")
-        self._verdicts = frame(row(accept, button("Reject", commands["reject"], icon="close"), margins=(0, 4, 0, 0)))
-        self.finished = button("Mark Finished", commands["finished"], icon="finished")
-        self.finished.setCheckable(True)
-        set_icon(self.finished, "finished")
-        ending = row(self.finished, button("Learn", commands["learn"], icon="learn"), margins=(12, 10, 12, 10))
-        self.setLayout(column(section("Proposals", self.propose, self.status, self._verdicts), ending, spacing=0))
+        self.threshold = Slider(0, 100, round(100 * USUAL_THRESHOLD))
+        self.threshold.setToolTip("Proposals that score less are hidden, and are not accepted  (comma, full stop)")
+        self.counts, self._value = label(role="muted"), label()
+        self.automatic = check_box("Auto", checked=bool(session.preferences.value("automatic threshold", True, bool)))
+        self.automatic.setToolTip("Start each image at the threshold that would have suited the last finished ones")
+        verdicts = (tool(commands[name], role="small") for name in ("accept", "reject", "next_class"))
+        self._choices = frame(
+            column(
+                row(self.threshold, self._value, self.automatic),
+                row(self.counts, None, *verdicts, spacing=2),
+                spacing=2,
+            )
+        )
+        self.finish = button("Finish", commands["accept_and_finish"], "primary", "check")
+        self.finished = tool(commands["finished"])
+        ending = row(self.finish, self.finished, tool(commands["learn"]), spacing=4, margins=(12, 10, 12, 10))
+        self.setLayout(column(section("Proposals", self.propose, self.status, self._choices), ending, spacing=0))
         self.propose.toggled.connect(self.proposer.set_enabled)
-        self.proposer.status_changed.connect(lambda: self.status.setText(self.proposer.status))
+        self.automatic.toggled.connect(lambda on: session.preferences.setValue("automatic threshold", on))
+        self.threshold.valueChanged.connect(self._move_threshold)
+        self.proposer.changed.connect(lambda: self.status.setText(self.proposer.status))
+        bench.outliner.following_changed.connect(self.proposer.reconsider)
+        marks.shows_proposal = lambda mark: (mark.annotation.score or 0) >= session.catalogue.threshold
         marks.changed.connect(self._show_marks)
+        marks.pointed_changed.connect(self._offer_verdicts)
+        session.opened.connect(self._start_image)
+        session.image_changed.connect(self._start_image)
+        commands["accept_and_finish"].setAutoRepeat(False)
         commands.bind(
-            accept=lambda: marks.accept(marks.in_question),
+            accept=lambda: marks.accept(marks.in_question, select=marks.in_question != [marks.pointed]),
             reject=lambda: marks.delete(marks.in_question),
+            next_class=self._propose_next_class,
             accept_all=lambda: marks.accept(marks.proposals),
+            accept_and_finish=lambda: self.finisher.finish(),
+            more_proposals=lambda: self.threshold.setValue(self.threshold.value() - _STEP),
+            fewer_proposals=lambda: self.threshold.setValue(self.threshold.value() + _STEP),
             finished=self._toggle_finished,
         )
 
+    def attach(self, canvas: Canvas) -> None:
+        canvas.installEventFilter(self.proposer.courtesy)
+        self.finisher = Finisher(self._bench, canvas, self.proposer)
+        self.question = Question(self.session, self.marks, canvas, self.proposer.courtesy)
+        canvas.add_layer(self.question)
+        canvas.add_layer(Band(self.session, self.marks))
+
     def refresh(self) -> None:
         entry = self.session.entry
-        finished = bool(entry and entry.finished)
-        self.commands["finished"].setChecked(finished)
-        self.commands.allow(finished=entry)
-        self.finished.setChecked(finished)
-        self.finished.setText(" Finished" if finished else " Mark Finished")
+        self.commands["finished"].setChecked(bool(entry and entry.finished))
+        self.commands.allow(finished=entry, accept_and_finish=entry)
 
     def set_active(self, active: bool) -> None:
+        self._is_active = active
         self.proposer.set_active(active)
 
     def hints(self) -> list[str]:
-        return ["Enter accepts the proposal", "X rejects it", "Drag it to correct it"] if self.marks.proposals else []
+        marks = self.marks
+        if not marks.in_question:
+            return []
+        if len(marks.in_question) > 1:
+            return [f"Enter accepts the {len(marks.in_question):,} selected proposals", "X rejects them"]
+        rival = self.session.classes.get(self.session.project.proposals.runner_up(marks.in_question[0]) or 0)
+        other = [f"C makes it “{rival.name}”"] if rival else []
+        return ["Space accepts all and goes on", "X rejects the one pointed at", *other, "Ctrl+Shift+drag rejects many"]
 
     def _show_marks(self) -> None:
-        self.commands.allow(**dict.fromkeys(("accept", "reject", "accept_all"), self.marks.proposals))
-        self._verdicts.setVisible(bool(self.marks.proposals))
+        marks, entry = self.marks, self.session.entry
+        shown = len(marks.proposals)
+        self.counts.setText(f"{shown:,} shown, {len(marks.weak):,} weaker")
+        self._choices.setVisible(bool(shown or marks.weak))
+        verb = "Next Unfinished" if entry and entry.finished else f"Accept {shown:,} and Finish" if shown else "Finish"
+        self.finish.setText(f" {verb}")
+        self._offer_verdicts()
+
+    def _offer_verdicts(self) -> None:
+        marks = self.marks
+        self.commands.allow(
+            **dict.fromkeys(("accept", "reject", "next_class"), marks.in_question), accept_all=marks.proposals
+        )
+
+    def _propose_next_class(self) -> None:
+        proposals = self.session.project.proposals
+        if wrong := [mark for mark in self.marks.in_question if proposals.runner_up(mark)]:
+            self.session.edit(lambda project: project.proposals.reject_class(wrong))
+        else:
+            self.session.remarked.emit("No other class was found there. Select it and name its class with Ctrl+E")
+
+    def _start_image(self) -> None:
+        best = self.proposer.relearner.threshold or USUAL_THRESHOLD
+        if self.automatic.isChecked():
+            set_quietly(self.threshold, round(100 * best))
+        self._move_threshold()
+
+    def _move_threshold(self) -> None:
+        session, threshold = self.session, self.threshold.value() / 100
+        self._value.setText(f"{threshold:.2f}")
+        if session.is_open and threshold != session.catalogue.threshold:
+            session.catalogue.threshold = threshold
+            if self._is_active:
+                self.marks.reload()
+            session.list_changed.emit()
 
     def _toggle_finished(self) -> None:
         if entry := self.session.entry:

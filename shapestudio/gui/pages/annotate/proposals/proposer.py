@@ -1,0 +1,220 @@
+"""Keeping proposals ready on the current image and on those ahead, from the newest model of every class."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from shapestudio.errors import InputError
+from shapestudio.gui.controls.widgets import counted
+from shapestudio.gui.pages.annotate.proposals.courtesy import Courtesy
+from shapestudio.gui.pages.annotate.proposals.relearner import Relearner
+from shapestudio.gui.pages.annotate.workbench import Workbench
+from shapestudio.progress import Progress
+from shapestudio.project import StoredModel
+from shapestudio.workflows.in_project.proposing import ProposalFinder, Proposed, proposing_models
+
+JOB = "propose"
+
+_LOOK_AHEAD = 3
+"""Images. The rest of a large folder is reached as the user moves on, by when the models are better."""
+_REMEMBERED_SEARCHES = 12
+
+
+class _Task(NamedTuple):
+    image_id: int
+    outlines_from: float | None = None
+    """With None, the image is to be searched."""
+
+
+class Proposer(QObject):
+    """One job at a time, and after each it decides afresh what is most useful. Learning goes on beside it."""
+
+    changed = Signal()
+    """Its status may be another."""
+
+    def __init__(self, bench: Workbench, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session, self._marks, self._outliner = bench.session, bench.marks, bench.outliner
+        session = self._session
+        self.enabled = bool(session.preferences.value("propose", True, bool))
+        self.courtesy = Courtesy(bench.outliner, self)
+        self.relearner = Relearner(session, lambda progress: self.courtesy.yielding(progress, self._is_urgent), self)
+        self._active = False
+        self._finder: ProposalFinder | None = None
+        self._task: _Task | None = None
+        self._models: tuple[StoredModel, ...] = ()
+        self._searches: dict[int, Proposed] = {}
+        """By image, the latest last."""
+        self._overtaken: set[int] = set()
+        """Images whose proposals are to be made again even if they are on screen."""
+        self._unwritten: Proposed | None = None
+        self._problem = ""
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._advance)
+        session.opened.connect(self._forget)
+        session.pictures_changed.connect(self._forget)
+        self.relearner.leapt.connect(lambda: self._overtaken.update(self._searches))
+        for signal in (session.changed, session.list_changed, session.class_changed, self._marks.changed):
+            signal.connect(self.reconsider)
+        self.relearner.changed.connect(self.reconsider)
+        self.courtesy.released.connect(self.reconsider)
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self._soon.isActive() or self._running() or self.relearner.is_busy)
+
+    @property
+    def work_here(self) -> str:
+        """What the current image is still waiting for: "models", "search", "outlines", or nothing."""
+        if not (self.enabled and self._active and self._current_is_open()):
+            return ""
+        task = next(self._tasks(), None)
+        if task and task.image_id == self._session.image_id:
+            return "search" if task.outlines_from is None else "outlines"
+        has_boxes = self._session.catalogue.learnable_counts.total()
+        return "models" if has_boxes and self.relearner.is_busy and not self._models else ""
+
+    @property
+    def status(self) -> str:
+        session, learning = self._session, self.relearner.learning
+        if not (self.enabled and session.is_open):
+            return "Learns from your boxes and suggests the rest."
+        if self._is_urgent():
+            return "Outlining…" if self.work_here == "outlines" else "Searching this image…"
+        if learning:
+            boxes = counted(sum(attempt.lessons.boxes for attempt in learning.values()), "box")
+            names = [session.classes[key].name for key in learning if key in session.classes]
+            return f"Learning {names[0] if len(names) == 1 else counted(len(names), 'class')} from {boxes}…"
+        if self._problem:
+            return self._problem
+        for class_id, problem in self.relearner.failures.items():
+            if class_id in session.classes and session.catalogue.learnable_counts[class_id]:
+                return f"“{session.classes[class_id].name}” is not proposed. {problem}"
+        if not self._models:
+            return "Box one object, and the others will be proposed."
+        known, total = len(self._models), len(session.classes)
+        if known < total:
+            return f"Proposing {known:,} of {total:,} classes. The others need a box."
+        return f"Proposing all {total:,} classes." if total > 1 else f"Proposing “{self._models[0].label}”."
+
+    def set_enabled(self, enabled: bool) -> None:
+        self.enabled = enabled
+        self._session.preferences.setValue("propose", enabled)
+        self.set_active(self._active)
+
+    def set_active(self, active: bool) -> None:
+        """Other pages get the processor to themselves."""
+        self._active = active
+        self.relearner.switch(active and self.enabled)
+        if not (active and self.enabled):
+            self._session.jobs.cancel(JOB)
+        self.reconsider()
+
+    def reconsider(self) -> None:
+        self._soon.start()
+
+    def _running(self) -> _Task | None:
+        return self._task if JOB in self._session.jobs.running else None
+
+    def _is_urgent(self) -> bool:
+        """The user is waiting for it. Learning asks from its own thread, and pauses."""
+        task = self._running()
+        return task is not None and task.image_id == self._session.image_id
+
+    def _current_is_open(self) -> bool:
+        entry = self._session.entry
+        return bool(entry and not entry.finished and entry.id not in self._session.catalogue.problems)
+
+    def _forget(self) -> None:
+        self._session.jobs.cancel(JOB)
+        self._finder, self._unwritten, self._models, self._problem = None, None, (), ""
+        self._searches.clear()
+        self._overtaken.clear()
+
+    def _advance(self) -> None:
+        session = self._session
+        if self._active and self.enabled and session.is_open and not session.is_busy:
+            self._write()
+            self._models = proposing_models(session.project, session.catalogue.learnable_counts)
+            task, running = next(self._tasks(), None), self._running()
+            if task and (not running or task.image_id == session.image_id != running.image_id):
+                self._start(task)
+        self.changed.emit()
+
+    def _tasks(self) -> Iterator[_Task]:
+        """The most pressing first. Models that are being replaced go on serving, so that nobody waits for learning."""
+        session, current = self._session, self._session.image_id
+        ahead = [
+            other for other in islice(session.catalogue.unfinished_after(current), _LOOK_AHEAD) if other != current
+        ]
+        if current is not None and self._current_is_open():
+            is_free = current in self._overtaken or not session.catalogue.proposal_count(current)
+            yield from self._tasks_on(current, session.catalogue.threshold, may_renew=is_free)
+        for image_id in ahead[:1]:
+            yield from self._tasks_on(image_id, self.relearner.threshold or session.catalogue.threshold, may_renew=True)
+        yield from (_Task(image_id) for image_id in ahead[1:] if self._models and image_id not in self._searches)
+
+    def _tasks_on(self, image_id: int, threshold: float, *, may_renew: bool) -> Iterator[_Task]:
+        if (last := self._searches.get(image_id)) is None:
+            if self._models or self._session.catalogue.tally(image_id).proposals:
+                yield _Task(image_id)
+            return
+        has_other_classes = _classes(last.models) != _classes(self._models)
+        if (may_renew or has_other_classes) and last.models != self._models and not self.relearner.learning:
+            yield _Task(image_id)
+        if self._outliner.follows_boxes and last.lacks_outlines(threshold):
+            yield _Task(image_id, threshold)
+
+    def _start(self, task: _Task) -> None:
+        session, models, before = self._session, self._models, self._searches.get(task.image_id)
+        finder = self._finder = self._finder or ProposalFinder(session.project)
+
+        def work(progress: Progress) -> Proposed:
+            progress = self.courtesy.yielding(progress)
+            if before and task.outlines_from is not None:
+                return finder.outline(before, task.outlines_from, progress)
+            return finder.search(task.image_id, models, before, progress)
+
+        def done(proposed: Proposed) -> None:
+            self._remember(proposed)
+            self._problem, self._unwritten = "", proposed
+            self._write()
+
+        def fail(error: InputError) -> None:
+            """The image keeps the proposals that it has. A model that was replaced meanwhile is no cause for alarm."""
+            if models == proposing_models(session.project, session.catalogue.learnable_counts):
+                self._problem = str(error)
+                self._remember(Proposed(task.image_id, models))
+            self.reconsider()
+
+        if task.outlines_from is None:
+            self._overtaken.discard(task.image_id)
+        self._task = task
+        session.jobs.start(JOB, work, done, failed=fail)
+
+    def _remember(self, proposed: Proposed) -> None:
+        self._searches.pop(proposed.image_id, None)
+        self._searches = dict([*self._searches.items(), (proposed.image_id, proposed)][-_REMEMBERED_SEARCHES:])
+        self.reconsider()
+
+    def _write(self) -> None:
+        """Not under the user's hand, nor during an import, for which the window would have to wait."""
+        session, proposed = self._session, self._unwritten
+        if not (proposed and self._finder) or session.is_busy:
+            return
+        in_hand = self.courtesy.is_pressed or any(mark.proposed for mark in self._marks.selected)
+        if in_hand and proposed.image_id == session.image_id:
+            return
+        self._unwritten = None
+        entry = session.catalogue.entries.get(proposed.image_id)
+        try:
+            if entry and not entry.finished and (proposed.models or self._session.catalogue.tally(entry.id).proposals):
+                self._finder.keep(proposed)
+        except InputError as error:
+            self._problem = str(error)
+
+
+def _classes(models: tuple[StoredModel, ...]) -> list[int]:
+    return [stored.class_id for stored in models]
