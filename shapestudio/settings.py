@@ -88,3 +88,14 @@ class DetectSettings(_Checked):
     matching: bool = _setting(True, "Deform and score each candidate. If off, the proposals' scores decide.")
     mirror: bool = _setting(False, "Also search for the mirror image.")
     rotation: int = _setting(0, "Also search for objects turned by up to this many degrees either way.", high=180)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnnealingSettings(_Checked):
+    """What to change in a model's own schedule. With 0 a value stays."""
+
+    first: float = _setting(0.0, "The annealing's first radius, √T, in object sizes.", high=0.4)
+    last: float = _setting(0.0, "Its last radius.", high=0.4)
+    steps: int = _setting(0, "The number of its steps.", high=60)
+    bending: float = _setting(0.0, "The penalty on the spline's bending, over T.", high=300)
+    affine: float = _setting(0.0, "The penalty on turning, shearing and stretching, over T.", high=300)

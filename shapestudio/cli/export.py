@@ -7,11 +7,22 @@ import click
 
 from shapestudio.cli.console import finish, note, progress_bars, warn
 from shapestudio.cli.convert import FORMAT_NAMES
-from shapestudio.cli.options import PATH, class_option, images_option, output_option, settings_options
-from shapestudio.settings import DetectSettings
+from shapestudio.cli.options import PATH, class_option, edge_maps_option, images_option, output_option, settings_options
+from shapestudio.settings import AnnealingSettings, DetectSettings
 
 # Spelled out so that `--help` need not load the core.
-EXPORT_NAMES = ("model", "shape-svg", "shape-png", "shape-json", "shape-npz", "annealing", "overlays", *FORMAT_NAMES)
+_SHEETS = (f"{sheet}-{kind}" for sheet in ("stages", "comparison", "search") for kind in ("png", "svg"))
+EXPORT_NAMES = (
+    "model",
+    "shape-svg",
+    "shape-png",
+    "shape-json",
+    "shape-npz",
+    *_SHEETS,
+    "annealing",
+    "overlays",
+    *FORMAT_NAMES,
+)
 
 
 @click.command()
@@ -22,12 +33,15 @@ EXPORT_NAMES = ("model", "shape-svg", "shape-png", "shape-json", "shape-npz", "a
 @class_option("Only this class. A shape is exported for one class at a time.")
 @click.option("--name", help="The name of a project's model. Without it, the newest.")
 @images_option
+@edge_maps_option
 @settings_options(DetectSettings)
+@settings_options(AnnealingSettings)
 def export(source: Path, inputs: tuple[Path, ...], to: str, output: Path, **options: Any) -> None:
-    """Write a model, its shape and modes, an annealing, or detections.
+    """Write a model, its shape and modes, the steps of its learning or of a search, or detections.
 
-    SOURCE is a model file or a project. The annealing is a GIF of the best detection in one INPUT image. Overlays and
-    the annotation formats hold the detections in INPUT, or else in the project's images.
+    SOURCE is a model file or a project. The stages and the comparison of methods are learned again, from the project or
+    from the annotations in INPUT. The search is a sheet, and the annealing a GIF, of the best detection in one INPUT
+    image. Overlays and the annotation formats hold the detections in INPUT, or else in the project's images.
     """
     from shapestudio.workflows import exporting
 

@@ -72,7 +72,7 @@ def require_on_image(box: Box, size: tuple[int, int]) -> None:
 
 def _with(one: Detection, figure: Outlined, request: Request, size: tuple[int, int]) -> Detection:
     """A guessed box becomes the one that the class's annotator would have drawn around the outline."""
-    one = replace(one, outline=figure.outline)
+    one = replace(one, outline=figure.outline, answer=figure.answer)
     if not request.guessed:
         return replace(one, score=figure.confidence)
     if not one.polygons:

@@ -35,6 +35,8 @@ class Detection:
     """What the score was made from, unweighted. The model's `scorer` weighs them."""
     match: Match | None = None
     outline: Outline = Outline()
+    answer: tuple[np.ndarray, Box] | None = None
+    """A figure finder's first answer, from 0 to 255, and the part of the image that it covers. It is only drawn."""
 
     @property
     def strokes(self) -> tuple[np.ndarray, ...]:

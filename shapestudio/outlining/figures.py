@@ -35,6 +35,7 @@ class Outlined(NamedTuple):
 
     outline: Outline
     confidence: float
+    answer: tuple[np.ndarray, Box] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,8 @@ class ObjectFigure:
     """The overlap with the truth that the finder expects."""
     is_given: bool = False
     """It is the outline that the object had, unchanged."""
+    answer: tuple[np.ndarray, Box] | None = None
+    """The best reading of the finder's first answer, from 0 to 255, and what it covers. It is only drawn."""
 
     @property
     def extent(self) -> Box:
@@ -65,7 +68,7 @@ class ObjectFigure:
 
     def outlined(self, size: tuple[int, int]) -> Outlined | None:
         """In an image of this size. None if the object keeps the outline that it had."""
-        return None if self.is_given else Outlined(self.outline().clipped(size), self.confidence)
+        return None if self.is_given else Outlined(self.outline().clipped(size), self.confidence, self.answer)
 
     def outline(self) -> Outline:
         outline = Figure(self.grid.frame, self.logits, self.cut).outline(speck=0)
@@ -88,7 +91,8 @@ def decide(evidence: Evidence) -> ObjectFigure:
         logits = _last_resort(evidence)
     logits, cut = _bounded(logits, evidence)
     logits = with_real_holes(own_pieces(logits, grid, evidence.neighbours), evidence.rgb, solid=style.solid)
-    return ObjectFigure(grid, logits, cut, float(last.answer.confidences[last.merits.argmax()]))
+    first = (255 * chances(evidence.answer.logits[evidence.merits.argmax()])).astype(np.uint8), evidence.covered
+    return ObjectFigure(grid, logits, cut, float(last.answer.confidences[last.merits.argmax()]), answer=first)
 
 
 def reconsidered(evidence: Evidence) -> tuple[Evidence, np.ndarray]:

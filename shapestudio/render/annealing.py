@@ -25,6 +25,8 @@ LAYERS = {
     "grid": "#8c8cff",
 }
 """What can be shown, with its colour."""
+CONSTRAINTS = {"soft": "Soft", "hard": "Hard", "none": "Unconstrained"}
+"""In the order of the plots' lines. Side by side they stand the other way round, as in the paper."""
 MATCHED = 0.5
 """A point with less mass than this is mostly given to the outlier column."""
 SECONDS_PER_ITERATION = 0.3

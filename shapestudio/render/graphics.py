@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -50,6 +51,32 @@ class Scene:
     ground: str = NIGHT
 
 
+class Card(NamedTuple):
+    """A small scene, with words under it."""
+
+    scene: Scene
+    caption: str
+    detail: str = ""
+    notes: tuple[str, ...] = ()
+
+
+class CardRow(NamedTuple):
+    """Cards that belong together."""
+
+    heading: str
+    text: str
+    cards: Sequence[Card]
+
+
+BLANK = Scene(Box(0, 0, 1, 1), (), "panel")
+
+
+def tint(shares: np.ndarray, box: Box, colour: str, opacity: float = 0.55) -> Raster:
+    """A map in [0, 1], as a colour that covers more where the map is higher."""
+    rgb = np.broadcast_to(np.frombuffer(bytes.fromhex(colour[1:]), np.uint8), (*shares.shape, 3))
+    return Raster(np.dstack([rgb, (255 * opacity * np.clip(shares, 0, 1)).astype(np.uint8)]), box)
+
+
 def haloed(strokes: Sequence[np.ndarray] | np.ndarray, colour: str, width: float = 2.0) -> list[Graphic]:
     """A bright line over a dark one is legible on any photograph."""
     return [Curves(strokes, NIGHT, width + 2, 0.6), Curves(strokes, colour, width)]
@@ -68,10 +95,12 @@ def crosses(centres: np.ndarray, reach: float) -> np.ndarray:
     return (centres[:, None, None] + reach * np.array([[[-1, -1], [1, 1]], [[-1, 1], [1, -1]]])).reshape(-1, 2, 2)
 
 
-def shaded(strokes: np.ndarray, shades: np.ndarray, colour: str, width: float = 1.0, levels: int = 5) -> list[Graphic]:
+def shaded(
+    strokes: np.ndarray, shades: np.ndarray, colour: str, width: float = 1.0, levels: int = 5, opacity: float = 1.0
+) -> list[Graphic]:
     """Strokes whose opacity follows shades in [0, 1]. A few levels draw much faster than one graphic each."""
     level = np.ceil(np.clip(shades, 0, 1) * levels)
-    return [Curves(strokes[level == one], colour, width, one / levels) for one in range(1, levels + 1)]
+    return [Curves(strokes[level == one], colour, width, opacity * one / levels) for one in range(1, levels + 1)]
 
 
 def heat(values: np.ndarray, low: float, high: float, *, translucent: bool = False) -> np.ndarray:

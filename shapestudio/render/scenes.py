@@ -1,5 +1,6 @@
 """Scenes as RGB arrays and as SVG, without Qt."""
 
+import base64
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement
 
@@ -7,13 +8,23 @@ import cv2
 import numpy as np
 from PIL import Image, ImageColor
 
+from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.silhouettes import SUBPIXEL_BITS, fixed_point
-from shapestudio.io.documents import xml_bytes
-from shapestudio.io.formats.records import one_line
-from shapestudio.render.graphics import Curves, Dots, Raster, Scene
+from shapestudio.render.graphics import WHITE, Curves, Dots, Raster, Scene
+from shapestudio.render.pictures import encode_png
 
 _SMOOTHING = 2
 """OpenCV's lines have whole widths, so they are drawn larger and then reduced."""
+_ON_PAPER = {
+    "panel": WHITE,
+    "text": "#181c24",
+    "muted": "#5d6675",
+    "faint": "#b4bac4",
+    "line": "#d7dbe2",
+    "accent": "#2563d9",
+    "accent_text": "#1d56c2",
+    "warning": "#946200",
+}
 
 
 def picture_size(scene: Scene, side: int) -> tuple[int, int, float]:
@@ -25,46 +36,45 @@ def picture_size(scene: Scene, side: int) -> tuple[int, int, float]:
 def scene_to_rgb(scene: Scene, side: int) -> np.ndarray:
     width, height, zoom = picture_size(scene, side)
     zoom, corner = zoom * _SMOOTHING, np.array(scene.extent[:2])
-    canvas = np.full((height * _SMOOTHING, width * _SMOOTHING, 3), ImageColor.getrgb(scene.ground), np.uint8)
+    canvas = np.full((height * _SMOOTHING, width * _SMOOTHING, 3), _rgb(scene.ground), np.uint8)
     for graphic in scene.graphics:
-        layer = canvas.copy()
         if isinstance(graphic, Raster):
-            scales = zoom * np.array([graphic.box.width, graphic.box.height]) / graphic.pixels.shape[1::-1]
-            # OpenCV counts from the centres of pixels, a scene from their corners.
-            shift = (graphic.box[:2] - corner) * zoom + (scales - 1) / 2
-            matrix, rgb = np.column_stack([np.diag(scales), shift]), np.ascontiguousarray(graphic.pixels[..., :3])
-            cv2.warpAffine(rgb, matrix, layer.shape[1::-1], layer, borderMode=cv2.BORDER_TRANSPARENT)
+            layer = _placed(graphic, corner, zoom, canvas.shape[1::-1])
+            cover = layer[..., 3] * np.float32(graphic.opacity / 255)
+            canvas = cv2.blendLinear(np.ascontiguousarray(layer[..., :3]), canvas, cover, 1 - cover)
         else:
             lines = [fixed_point((stroke - corner) * zoom) for stroke in _strokes(graphic)]
-            thickness = max(round(graphic.width * _SMOOTHING) - 1, 1)
-            cv2.polylines(layer, lines, False, ImageColor.getrgb(graphic.colour), thickness, cv2.LINE_AA, SUBPIXEL_BITS)
-        canvas = cv2.addWeighted(layer, graphic.opacity, canvas, 1 - graphic.opacity, 0)
+            layer, thickness = canvas.copy(), max(round(graphic.width * _SMOOTHING) - 1, 1)
+            cv2.polylines(layer, lines, False, _rgb(graphic.colour), thickness, cv2.LINE_AA, SUBPIXEL_BITS)
+            canvas = cv2.addWeighted(layer, graphic.opacity, canvas, 1 - graphic.opacity, 0)
     return cv2.resize(canvas, (width, height), interpolation=cv2.INTER_AREA)
 
 
-def scene_to_svg(scene: Scene, side: int, title: str, captions: Sequence[tuple[str, np.ndarray]] = ()) -> bytes:
-    """A scene of curves and dots, with each caption centred on its point."""
-    width, height, zoom = picture_size(scene, side)
-    root = Element("svg", xmlns="http://www.w3.org/2000/svg", width=str(width), height=str(height))
-    root.attrib |= {"viewBox": f"0 0 {width} {height}", "stroke-linecap": "round", "stroke-linejoin": "round"}
-    SubElement(root, "title").text = one_line(title)
+def add_to_svg(root: Element, scene: Scene, area: Box) -> None:
+    """The scene's extent fills the area, which has its proportions."""
+    zoom, corner = area.width / scene.extent.width, np.array(scene.extent[:2])
+    place = {"x": f"{area.left:g}", "y": f"{area.top:g}", "width": f"{area.width:g}", "height": f"{area.height:g}"}
+    # An inner drawing hides what reaches beyond it.
+    drawing = SubElement(root, "svg", place)
+    if _rgb(scene.ground) != _rgb(WHITE):
+        SubElement(drawing, "rect", width=place["width"], height=place["height"], fill=printed(scene.ground))
     for graphic in scene.graphics:
-        assert not isinstance(graphic, Raster)
-        style = {
-            "fill": "none",
-            "stroke": graphic.colour,
-            "stroke-width": str(graphic.width),
-            "opacity": str(graphic.opacity),
-        }
-        group = SubElement(root, "g", style)
+        if isinstance(graphic, Raster):
+            size = round(area.width * _SMOOTHING), round(area.height * _SMOOTHING)
+            data = base64.b64encode(encode_png(_placed(graphic, corner, zoom * _SMOOTHING, size))).decode()
+            image = {"width": place["width"], "height": place["height"], "opacity": f"{graphic.opacity:g}"}
+            SubElement(drawing, "image", image, href=f"data:image/png;base64,{data}")
+            continue
+        style = {"fill": "none", "stroke": printed(graphic.colour), "stroke-width": f"{graphic.width:g}"}
+        group = SubElement(drawing, "g", style, opacity=f"{graphic.opacity:g}")
         for stroke in _strokes(graphic):
-            points = ((stroke - scene.extent[:2]) * zoom).tolist()
+            points = ((stroke - corner) * zoom).tolist()
             SubElement(group, "polyline", points=" ".join(f"{x:.2f},{y:.2f}" for x, y in points))
-    for text, point in captions:
-        x, y = (point - scene.extent[:2]) * zoom
-        style = {"font-family": "sans-serif", "font-size": "13", "text-anchor": "middle"}
-        SubElement(root, "text", style, x=f"{x:.1f}", y=f"{y:.1f}").text = text
-    return xml_bytes(root)
+
+
+def printed(colour: str) -> str:
+    """In a file, where there is no theme to give a colour's name its meaning."""
+    return _ON_PAPER.get(colour, colour)
 
 
 def with_one_palette(pictures: Sequence[np.ndarray]) -> list[Image.Image]:
@@ -78,3 +88,19 @@ def with_one_palette(pictures: Sequence[np.ndarray]) -> list[Image.Image]:
 def _strokes(graphic: Curves | Dots) -> Sequence[np.ndarray] | np.ndarray:
     """A dot is a line of no length with round ends."""
     return graphic.strokes if isinstance(graphic, Curves) else np.repeat(graphic.points[:, None], 2, axis=1)
+
+
+def _rgb(colour: str) -> tuple[int, ...]:
+    return ImageColor.getrgb(printed(colour))
+
+
+def _placed(raster: Raster, corner: np.ndarray, zoom: float, size: tuple[int, ...]) -> np.ndarray:
+    """RGBA, in the pixels of a picture of this size."""
+    pixels = np.ascontiguousarray(raster.pixels)
+    scales = zoom * np.array([raster.box.width, raster.box.height]) / pixels.shape[1::-1]
+    # OpenCV counts from the centres of pixels, a scene from their corners.
+    matrix = np.column_stack([np.diag(scales), (raster.box[:2] - corner) * zoom + (scales - 1) / 2])
+    rgba = pixels if pixels.shape[2] == 4 else cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
+    placed = cv2.warpAffine(rgba, matrix, size, borderMode=cv2.BORDER_REPLICATE)
+    placed[..., 3] *= cv2.warpAffine(np.ones(pixels.shape[:2], np.uint8), matrix, size, flags=cv2.INTER_NEAREST)
+    return placed

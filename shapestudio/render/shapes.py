@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,32 @@ from shapestudio.detection.model import ClassModel
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box
 from shapestudio.matching.shape import VALID_DEVIATIONS, Shape
-from shapestudio.render.graphics import WHITE, Curves, Graphic, Scene
-from shapestudio.render.pictures import encode_png
-from shapestudio.render.scenes import scene_to_rgb, scene_to_svg
+from shapestudio.render.contact_sheets import ContactSheet
+from shapestudio.render.graphics import Card, CardRow, Curves, Scene
+from shapestudio.render.words import counted
 
-_INK, _FAINT, _LESS, _MORE = "#181c24", "#b4bac4", "#0072b2", "#d55e00"
-_CELL_PIXELS = 300
+_LESS, _MORE = "#0072b2", "#d55e00"
+_LEGEND = "Grey is the mean. Blue and orange lie three standard deviations below and above it."
 _COLUMNS = 4
+
+
+def variance_shares(shape: Shape) -> tuple[np.ndarray, str]:
+    """Each mode's share, and of what. A model of format 1 does not know the variance that its modes left out."""
+    if shape.total_variance:
+        return shape.shares, "the total variance"
+    return shape.variances / shape.variances.sum(), "the kept variance"
+
+
+def modes_sentence(shape: Shape) -> str:
+    shares, whole = variance_shares(shape)
+    if not shape.total_variance:
+        return "This model is from an earlier version, which did not record the variance that its modes left out."
+    return f"{counted(len(shares), 'mode')}, with {shares.sum():.1%} of {whole}."
+
+
+def drawing_scene(strokes: list[np.ndarray]) -> Scene:
+    extent = Box.around(np.vstack(strokes))
+    return Scene(extent.grown(0.08 * max(extent.width, extent.height)), [Curves(strokes, "text", 2)], "panel")
 
 
 def mode_extremes(shape: Shape, mode: int) -> list[list[np.ndarray]]:
@@ -24,13 +44,27 @@ def mode_extremes(shape: Shape, mode: int) -> list[list[np.ndarray]]:
     return [shape.strokes(shape.instance([0] * mode + [sign * VALID_DEVIATIONS])) for sign in (-1, 1)]
 
 
+def mode_cards(shapes: Sequence[Shape]) -> list[list[Card]]:
+    """For each shape its mean, and then each mode at both ends over the mean. All are at one scale."""
+    extremes = [[mode_extremes(shape, mode) for mode in range(len(shape.variances))] for shape in shapes]
+    strokes = [stroke for view in extremes for mode in view for end in mode for stroke in end]
+    extent, rows = drawing_scene([*strokes, *(shape.points for shape in shapes)]).extent, []
+    for shape, modes in zip(shapes, extremes, strict=True):
+        cards = [Card(Scene(extent, [Curves(shape.strokes(), "text", 2)], "panel"), "Mean" if modes else "Shape")]
+        shares, whole = variance_shares(shape)
+        for mode, (less, more) in enumerate(modes):
+            curves = [Curves(shape.strokes(), "faint"), Curves(less, _LESS, 1.5), Curves(more, _MORE, 1.5)]
+            cards.append(Card(Scene(extent, curves, "panel"), f"Mode {mode + 1}", f"{shares[mode]:.1%} of {whole}"))
+        rows.append(cards)
+    return rows
+
+
 def shape_to_svg(model: ClassModel) -> bytes:
-    scene, side, captions = _sheet(model)
-    return scene_to_svg(scene, side, model.label, captions)
+    return _sheet(model).to_svg(model.label)
 
 
 def shape_to_png(model: ClassModel) -> bytes:
-    return encode_png(scene_to_rgb(*_sheet(model)[:2]))
+    return _sheet(model).to_png()
 
 
 def shape_to_json(model: ClassModel) -> bytes:
@@ -58,6 +92,7 @@ def _arrays(model: ClassModel) -> list[tuple[Shape, dict[str, np.ndarray]]]:
                 "points": one.shape.points,
                 "modes": one.shape.modes.reshape(len(one.shape.variances), *one.shape.points.shape),
                 "variances": one.shape.variances,
+                "total_variance": np.array(one.shape.total_variance),
                 "box": np.array(one.box),
             },
         )
@@ -65,25 +100,13 @@ def _arrays(model: ClassModel) -> list[tuple[Shape, dict[str, np.ndarray]]]:
     ]
 
 
-def _sheet(model: ClassModel) -> tuple[Scene, int, list[tuple[str, np.ndarray]]]:
-    """Each view's mean, then each of its modes at both ends over the mean."""
-    cells: list[tuple[str, list[Curves]]] = [] if model.templates else [("", [Curves(model.drawing(), _INK, 2)])]
-    for view, shape in enumerate(one.shape for one in model.templates):
-        name = f"View {view + 1}, mean" if len(model.templates) > 1 else "Mean"
-        cells.append((name, [Curves(shape.strokes(), _INK, 2)]))
-        for mode, share in enumerate(shape.variances / shape.variances.sum()):
-            less, more = mode_extremes(shape, mode)
-            curves = [Curves(shape.strokes(), _FAINT), Curves(less, _LESS, 1.5), Curves(more, _MORE, 1.5)]
-            cells.append((f"Mode {mode + 1}, {share:.0%}, at ±3√λ", curves))
-    cell = Box.around(np.vstack([stroke for _, curves in cells for one in curves for stroke in one.strokes]))
-    margin = 0.12 * max(cell.width, cell.height)
-    cell, columns = cell.grown(margin), min(len(cells), _COLUMNS)
-    drawn: list[Graphic] = []
-    captions = []
-    for index, (name, curves) in enumerate(cells):
-        shift = np.array([index % columns * cell.width, index // columns * cell.height]) - cell[:2]
-        drawn += [Curves([stroke + shift for stroke in one.strokes], one.colour, one.width) for one in curves]
-        captions.append((name, np.add(shift, (cell.centre[0], cell.bottom - margin / 3))))
-    extent = Box(0, 0, columns * cell.width, -(-len(cells) // columns) * cell.height)
-    side = round(_CELL_PIXELS * max(extent.width, extent.height) / max(cell.width, cell.height))
-    return Scene(extent, drawn, WHITE), side, captions
+def _sheet(model: ClassModel) -> ContactSheet:
+    title = f"{model.label}: the {model.kind} model"
+    if not model.templates:
+        card = Card(drawing_scene(model.drawing()), "The heaviest features")
+        return ContactSheet(title, [CardRow("", "It finds boxes only, and has no shape.", [card])], 1)
+    shapes, rows = [one.shape for one in model.templates], []
+    for view, (shape, cards) in enumerate(zip(shapes, mode_cards(shapes), strict=True)):
+        heading = f"View {view + 1} of {len(shapes)}" if shapes[1:] else ""
+        rows.append(CardRow(heading, f"{modes_sentence(shape)} {_LEGEND}" if cards[1:] else "", cards))
+    return ContactSheet(title, rows, min(max(len(row.cards) for row in rows), _COLUMNS))

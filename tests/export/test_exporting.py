@@ -28,7 +28,15 @@ def export(*arguments):
 
 
 def test_the_command_and_the_window_offer_all_that_can_be_written():
-    assert set(EXPORT_NAMES) == {*exporting.MODEL_EXPORTS, exporting.ANNEALING, exporting.OVERLAYS, *EXPORT_FORMATS}
+    assert tuple(model_menu.STAGE_EXPORTS) == exporting.STAGE_EXPORTS
+    sheets = (*exporting.STAGE_EXPORTS, *exporting.SEARCH_EXPORTS)
+    assert set(EXPORT_NAMES) == {
+        *exporting.MODEL_EXPORTS,
+        *sheets,
+        exporting.ANNEALING,
+        exporting.OVERLAYS,
+        *EXPORT_FORMATS,
+    }
     suffixes = {name: suffix for name, (suffix, _) in exporting.MODEL_EXPORTS.items()}
     assert {name: suffix for name, (_, suffix) in model_menu.MODEL_EXPORTS.items()} == suffixes
 
@@ -66,6 +74,62 @@ def test_the_drawing_shows_each_mode_and_keeps_a_name_as_text(fish, tmp_path):
         assert np.asarray(picture).min() < 60
 
 
+def words_of(path):
+    return " ".join(one.text for one in ElementTree.parse(path).findall(".//{*}text"))
+
+
+def test_the_drawing_labels_views_and_modes_in_both_kinds_of_file(fish, tmp_path):
+    model = fish.model("combined")
+    model = replace(model, views=model.views[:1] * 2)
+    shape, pictures = model.templates[0].shape, []
+    shapestudio.export(shapestudio.Model(model), "shape-svg", tmp_path / "shape.svg")
+    words, share = words_of(tmp_path / "shape.svg"), shape.variances[0] / shape.total_variance
+    assert ("View 2 of 2" in words, f"Mode 1 {share:.1%} of the total variance" in words) == (True, True)
+    for total in (shape.total_variance, 0.0):
+        template = replace(model.templates[0], shape=replace(shape, total_variance=total))
+        changed = shapestudio.Model(replace(model, views=(replace(model.views[0], template=template),)))
+        for kind in ("png", "svg"):
+            shapestudio.export(changed, f"shape-{kind}", tmp_path / f"shape.{kind}")
+        pictures.append((tmp_path / "shape.png").read_bytes())
+    assert (pictures[0] != pictures[1], "of the total" in words_of(tmp_path / "shape.svg")) == (True, False)
+
+
+def test_the_stages_and_the_comparison_are_learned_again_and_say_whose_each_step_is(fish, tmp_path):
+    project = fish.project(tmp_path, "shape")
+    result = export(project, "--to", "stages-svg", "-o", tmp_path / "stages.svg")
+    words = words_of(tmp_path / "stages.svg")
+    assert (result.exit_code, "different model" in words + result.stderr) == (0, False)
+    assert all(one in words for one in ("Figures  ·  Ours", "Votes  ·  Paper §4.1", "Retracing  ·  Ours"))
+    shapestudio.export(shapestudio.Model(fish.model("paper")), "comparison-svg", tmp_path / "all.svg", project)
+    words = words_of(tmp_path / "all.svg")
+    assert words.index("paper: the given model") < words.index("shape: Model 1") < words.index("combined")
+    assert (words.count("Not in this method"), "Not available" in words) == (1, False)
+
+
+def test_stages_from_other_boxes_are_not_passed_off_as_the_models(fish, tmp_path):
+    shapestudio.convert(fish.project(tmp_path), "coco", tmp_path / "boxes.json")
+    model, notes = fish.model("paper"), []
+    other = shapestudio.Model(replace(model, usual_votes=2 * model.usual_votes))
+    shapestudio.export(other, "stages-png", tmp_path / "stages.png", tmp_path / "boxes.json", note=notes.append)
+    assert (len(notes), "different model" in notes[0], (tmp_path / "stages.png").exists()) == (1, True, True)
+
+
+@pytest.mark.parametrize("method", ["paper", "combined", "window"])
+def test_the_steps_of_a_search_make_a_sheet(fish, tmp_path, method):
+    model = shapestudio.Model(fish.model(method))
+    shapestudio.export(model, "search-svg", tmp_path / "search.svg", fish.new[0].path, min_score=0.05)
+    words = words_of(tmp_path / "search.svg")
+    assert f"scores {model.detect(fish.new[0].path, min_score=0.05)[0].score:.2f}" in words
+    assert ("last frame" in words, "figure network's mask" in words) == (method != "window", method == "combined")
+
+
+def test_an_annealing_takes_another_schedule(fish, model, tmp_path):
+    options = "--min-score", 0.05, "--steps", 3, "--bending", 5
+    assert export(model, fish.new[0].path, "--to", "annealing", *options, "-o", tmp_path / "a.gif").exit_code == 0
+    with Image.open(tmp_path / "a.gif") as film:
+        assert film.n_frames == 5
+
+
 def test_the_annealing_is_an_animation(fish, model, tmp_path):
     assert (
         export(model, fish.new[0].path, "--to", "annealing", "--min-score", 0.05, "-o", tmp_path / "a.gif").exit_code
@@ -98,6 +162,8 @@ def test_detections_become_a_table_and_pictures_and_a_bad_image_is_named(fish, m
         ("shape", "--to shape-svg -o out.jpg", "must end in .svg"),
         ("shape", "--to annealing -o out.gif", "of one image"),
         ("shape", "--to model --name other -o out.shapemodel", "no such model"),
+        ("shape", "--to stages-png -o out.svg", "must end in .png"),
+        ("shape", "--to coco --steps 5 -o out.json", "only an annealing"),
         ("window", "--to shape-json -o out.json", "no shape"),
     ],
 )

@@ -90,11 +90,48 @@ def test_a_start_is_placed_and_scaled_with_the_mouse(user, fish):
     centre = truth.centre + 4
     user.drag(centre, centre + np.array([truth.width / 2, 0]))
     user.settle()
-    player = user.page.stages.player
+    player = user.page.stages.own.player
     match = player.film.match
     assert player.isVisible()
     assert (match.placement.x, match.placement.y) == pytest.approx(centre)
     assert overlaps([Box.around(match.points)], [truth])[0, 0] > 0.7
+
+
+def test_the_schedule_and_the_stiffness_are_changed_and_watched(user, fish):
+    user.click_tab("start")
+    page, model = user.page, fish.model("shape")
+    form, player, usual = page.inspector.schedule, page.stages.own.player, page.chosen.match
+    for tick in range(1, 9):
+        form.sliders["steps"].setValue(tick)
+    form.sliders["bending"].setValue(form.sliders["bending"].maximum())
+    assert (player.films, "own start" in user.session.jobs.running) == ({}, True)
+    user.settle()
+    match = player.film.match
+    assert (player.isVisible(), len(match), player.position) == (True, len(usual) + 8, len(usual) + 7)
+    assert (match.placement, match.bending() < usual.bending() / 10) == (usual.placement, True)
+    white = np.vstack(player.sheets["soft"].live[0].strokes)
+    np.testing.assert_allclose(white, np.vstack(usual.shape.strokes(usual.points)), atol=1e-6)
+    form.sliders["first"].setValue(form.sliders["first"].minimum())
+    user.settle()
+    assert player.film.match.schedule.last <= player.film.match.schedule.first < model.schedule.last
+    form.reset.click()
+    user.settle()
+    np.testing.assert_allclose(player.film.match.points, usual.points, atol=1e-6)
+    page.stages.own.again.click()
+    assert (user.canvas.isVisible(), page.chosen.match) == (True, usual)
+
+
+@pytest.mark.parametrize(("method", "count", "badge"), [("combined", 4, "Ours"), ("paper", 2, "Paper §5.4, changed")])
+def test_the_way_from_the_last_frame_to_the_outline_is_shown(start, fish, tmp_path, method, count, badge):
+    user = start(fish.project(tmp_path, method), page="detect")
+    user.click_tab("outlining")
+    page, cards = user.page, user.page.stages.outlining.cards
+    assert (len(cards), page.guide.badge.text) == (count, badge)
+    match = page.chosen.match
+    np.testing.assert_allclose(
+        np.vstack(cards[0].scene.graphics[-1].strokes), np.vstack(match.shape.strokes(match.points))
+    )
+    np.testing.assert_allclose(np.vstack(cards[-1].scene.graphics[-1].strokes), np.vstack(page.chosen.strokes))
 
 
 def test_all_images_are_searched_and_exported_above_the_threshold(user, choose, tmp_path):

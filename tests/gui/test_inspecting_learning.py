@@ -5,8 +5,9 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF
 
 from shapestudio.gui.pages.learn import learner
-from shapestudio.gui.pages.learn.history import METHOD_STAGES
 from shapestudio.io.model_file import model_to_bytes
+from shapestudio.render.credit import Credit
+from shapestudio.render.history import METHOD_STAGES
 from shapestudio.settings import LearnSettings
 from shapestudio.workflows.learning import learn_class
 from shapestudio.workflows.synthetic import LABEL
@@ -26,7 +27,7 @@ def stale_tabs(user):
     return [name for name, tab in user.page.guide.tabs.items() if tab.isVisible() and tab.text().endswith("*")]
 
 
-@pytest.mark.parametrize("method", ["shape", "window", "combined"])
+@pytest.mark.parametrize("method", ["paper", "shape", "window", "combined"])
 def test_the_stages_fill_in_as_they_are_learned_and_can_be_revisited(start, fish, tmp_path, method, monkeypatch):
     monkeypatch.setattr(learner, "GLANCE_SECONDS", 0)
     user = start(fish.project(tmp_path), page="learn")
@@ -35,7 +36,7 @@ def test_the_stages_fill_in_as_they_are_learned_and_can_be_revisited(start, fish
     page.learner.changed.connect(lambda: seen.append(page.guide.current) if page.learner.live else None)
     user.press("Ctrl+L")
     stages = METHOD_STAGES[method]
-    assert list(dict.fromkeys(seen)) == [name for name in stages if name != "parts"]
+    assert list(dict.fromkeys(seen)) == [name for name in stages if name not in ("figures", "parts")]
     pictures = []
     for name in stages:
         user.click_tab(name)
@@ -102,7 +103,7 @@ def test_a_setting_makes_later_stages_stale_and_earlier_ones_are_reused(user, fi
     user.click_tab("boxes")
     page, before = user.page, user.page.learner.history.of_shape
     page.form.editors["points"].setValue(60)
-    assert stale_tabs(user) == ["refinement", "modes"]
+    assert stale_tabs(user) == ["refinement", "retracing", "modes"]
     user.press("Ctrl+L")
     after = page.learner.history
     assert after.of_shape.assembly is before.assembly
@@ -110,12 +111,60 @@ def test_a_setting_makes_later_stages_stale_and_earlier_ones_are_reused(user, fi
     afresh = learn_class(fish.training, LABEL, settings=replace(before.settings, points=60)).model
     assert model_to_bytes(after.model) == model_to_bytes(afresh)
     user.click_tab("compare")
-    gallery = page.views["compare"].gallery
-    assert [gallery.card(index).notes[-1] for index in range(gallery.count)] == ["Usual settings", "points = 60"]
-    user.click_card(gallery, 0)
+    table = page.views["compare"].table
+    assert [row.text.split(";")[0] for row in table.rows[1:3]] == ["Usual settings", "points = 60"]
+    user.click_card(table, 5)
     assert (page.chooser.models.currentText(), page.form.settings.points) == ("Model 1", 100)
     page.form.reset.click()
     assert page.form.settings == LearnSettings()
+
+
+def test_each_stage_says_whose_it_is(start, fish, tmp_path):
+    user = start(fish.project(tmp_path, "paper", "shape"), page="learn")
+    tabs = user.page.guide.tabs
+    assert [name for name, tab in tabs.items() if tab.credit is Credit.OURS] == ["figures", "retracing"]
+    user.click_tab("retracing")
+    view, record = user.page.views["retracing"], user.page.learner.history.of_shape
+    assert (user.page.guide.badge.text, view.step) == ("Ours", record.retracings[-1])
+    assert view.sheet.scene.graphics[0].pixels.shape[:2] == view.step.agreement.shape
+    user.session.pick_model(user.session.class_models()[-1].id)
+    user.settle()
+    user.click_tab("refinement")
+    assert user.page.guide.badge.text == "Paper §4.3"
+    assert not (tabs["figures"].isVisible() or tabs["retracing"].isVisible())
+
+
+def test_the_paper_is_set_beside_the_other_methods_and_nothing_is_kept(user, fish):
+    user.click_tab("compare")
+    table = user.page.views["compare"].table
+    assert ([row.heading for row in table.rows], table.marked) == (["paper", "shape: Model 1", "combined"], [1])
+    for row, method in zip(table.rows, ("paper", "shape", "combined"), strict=True):
+        assert [bool(card.scene.graphics) for card in row.cards] == [True, True, True, method != "paper", True]
+        drawn, (template,) = row.cards[-1].scene.graphics[-1], fish.model(method).templates
+        np.testing.assert_allclose(np.vstack(drawn.strokes), np.vstack(template.shape.strokes()), atol=1e-6)
+    assert len(user.session.project.models.all()) == 1
+
+
+def test_an_odd_box_is_pointed_out_until_it_is_gone(user):
+    assert not user.page.odd_boxes.isVisible()
+    user.press("Alt+1")
+    user.draw((20, 20, 34, 32))
+    user.press("Alt+2")
+    odd = user.page.odd_boxes
+    assert (odd.isVisible(), "shorter" in odd.advice.text()) == (True, True)
+    user.click_row(odd.lines, 0)
+    (selected,) = user.page.marks.selected
+    assert selected.annotation.box.width == pytest.approx(14, abs=1)
+    user.press("Del", "Alt+2")
+    assert not odd.isVisible()
+
+
+def test_modes_give_their_share_of_all_the_variance(user):
+    user.click_tab("boxes")
+    user.click_tab("modes")
+    view, aligned = user.page.views["modes"], user.page.learner.history.deformation.aligned
+    share = view.shape.variances.sum() / aligned.var(axis=0, ddof=1).sum()
+    assert view.spectrum.value.text() == f"together {share:.0%}"
 
 
 def test_modes_follow_their_sliders_the_examples_and_the_clock(user):

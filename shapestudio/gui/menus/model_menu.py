@@ -12,8 +12,9 @@ from PySide6.QtWidgets import QMenu, QWidget
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.menus.exporting import export_file
-from shapestudio.gui.state.session import Session
+from shapestudio.gui.state.session import Notice, Session
 from shapestudio.io.atomic import write_atomically
+from shapestudio.progress import Progress
 from shapestudio.project import StoredModel
 from shapestudio.workflows.in_project import models
 
@@ -26,6 +27,12 @@ MODEL_EXPORTS = {
     "shape-json": ("Shape and Modes as JSON…", ".json"),
     "shape-npz": ("Shape and Modes as NumPy Arrays…", ".npz"),
 }
+STAGE_EXPORTS = {
+    "stages-png": "Stages of Learning as PNG…",
+    "stages-svg": "Stages of Learning as SVG…",
+    "comparison-png": "Comparison of Methods as PNG…",
+    "comparison-svg": "Comparison of Methods as SVG…",
+}
 
 
 class ModelMenu(QObject):
@@ -35,6 +42,9 @@ class ModelMenu(QObject):
         exports, views = QMenu(window), QMenu(window)
         for name, (title, _) in MODEL_EXPORTS.items():
             exports.addAction(title, partial(self.export_model, name))
+        exports.addSeparator()
+        for name, title in STAGE_EXPORTS.items():
+            exports.addAction(title, partial(self.export_stages, name))
         for suffix in (".png", ".svg"):
             views.addAction(f"As {suffix[1:].upper()}…", partial(self.export_view, suffix))
         actions["export_model"].setMenu(exports)
@@ -63,6 +73,20 @@ class ModelMenu(QObject):
             write = partial(models.export, self._session.project, stored, to)
             what = "model" if to == "model" else "shape"
             export_file(self._window, self._session, what, MODEL_EXPORTS[to][1], lambda target, _: write(target))
+
+    def export_stages(self, to: str) -> None:
+        project, stored, (what, kind) = self._session.project, self._session.current_model(), to.split("-")
+
+        def write(target: Path, progress: Progress) -> Notice | None:
+            from shapestudio.workflows.stage_exports import Relearning, write_stages
+
+            assert stored
+            notes: list[str] = []
+            write_stages(Relearning.of_project(project, stored), to, target, progress, notes.append)
+            return Notice("warning", " ".join([f"Exported the {what} to {target}.", *notes])) if notes else None
+
+        if stored:
+            export_file(self._window, self._session, what, f".{kind}", write)
 
     def export_view(self, suffix: str) -> None:
         data = _as_png(self._view()) if suffix == ".png" else _as_svg(self._view())

@@ -1,11 +1,21 @@
 """Many small scenes in a scrolling grid. Only the cards in sight are ever made."""
 
 import time
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Sequence
 
 from PySide6.QtCore import QEvent, QRect, QRectF, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QHelpEvent, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QHelpEvent,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from shapestudio.gui.canvas.drawing import is_vector
@@ -14,19 +24,13 @@ from shapestudio.gui.controls.rows import LEFT, RIGHT
 from shapestudio.gui.controls.widgets import literal_tip, reserve_scroll_bar
 from shapestudio.gui.look.theme import theme
 from shapestudio.gui.scenes.painting import CORNER, paint_card
-from shapestudio.render.graphics import Scene
+from shapestudio.render.graphics import Card, CardRow
 
 _GAP = 8
 _LINE_HEIGHT = 20
+_HEADING_HEIGHT = 30
 _FRAME_SECONDS = 0.004
 """Cards that are not drawn within this time wait for the next frame, so that a slider stays smooth."""
-
-
-class Card(NamedTuple):
-    scene: Scene
-    caption: str
-    detail: str = ""
-    notes: tuple[str, ...] = ()
 
 
 class Gallery(QAbstractScrollArea):
@@ -172,3 +176,55 @@ class Gallery(QAbstractScrollArea):
         for note in card.notes:
             line.translate(0, _LINE_HEIGHT)
             painter.drawText(line, LEFT, metrics.elidedText(note, Qt.TextElideMode.ElideRight, int(line.width())))
+
+
+class CardTable(Gallery):
+    """Rows of one length, each under its heading. It marks rows, and not cards."""
+
+    def __init__(self, columns: int) -> None:
+        super().__init__(aspect=1.25, notes=1)
+        self.rows: Sequence[CardRow] = ()
+        self.marked: Collection[int] = ()
+        self._columns = columns
+
+    def show_rows(self, rows: Sequence[CardRow]) -> None:
+        self.rows = rows
+        cards = [card for row in rows for card in row.cards]
+        self.show_cards(len(cards), cards.__getitem__)
+
+    def mark(self, rows: Collection[int]) -> None:
+        self.marked = rows
+        self.viewport().update()
+
+    def select(self, index: int) -> None:
+        super().select(-1)
+
+    def cell(self, index: int) -> QRect:
+        return super().cell(index).adjusted(0, _HEADING_HEIGHT, 0, 0)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        strong = QFont(self.font())
+        strong.setWeight(QFont.Weight.DemiBold)
+        with QPainter(self.viewport()) as painter:
+            for first in self._in_sight()[:: self._columns]:
+                row, is_marked = self.rows[first // self._columns], first // self._columns in self.marked
+                line = QRect(2, self.cell(first).top() - _LINE_HEIGHT - 3, self.viewport().width() - 4, _LINE_HEIGHT)
+                for text, font, colour in (
+                    (
+                        row.heading + " (current)" * is_marked,
+                        strong,
+                        theme().accent_text if is_marked else theme().text,
+                    ),
+                    (row.text, self.font(), theme().muted),
+                ):
+                    painter.setFont(font)
+                    painter.setPen(QColor(colour))
+                    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, line.width())
+                    painter.drawText(line, LEFT, shown)
+                    line.setLeft(line.left() + painter.fontMetrics().horizontalAdvance(shown) + 12)
+
+    def _grid(self) -> tuple[int, QSize]:
+        width = max((self.viewport().width() + _GAP - 2) // self._columns, 2 * _GAP)
+        height = round((width - _GAP) / self.aspect) + self._text_height + _GAP // 2 + _HEADING_HEIGHT
+        return self._columns, QSize(width, height)

@@ -8,9 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QBoxLayout, QFrame, QToolButton, QWidget
 
-from shapestudio.detection.template import Template
 from shapestudio.features.contours import Contours
-from shapestudio.geometry.boxes import Box
 from shapestudio.gui.controls.widgets import Slider, check_box, column, icon_button, label, row, set_quietly, with_role
 from shapestudio.gui.look.icons import set_icon, swatch
 from shapestudio.gui.menus.exporting import export_file
@@ -19,12 +17,9 @@ from shapestudio.gui.scenes.sheet import Sheet
 from shapestudio.gui.state.session import Session
 from shapestudio.io.atomic import write_atomically
 from shapestudio.matching.rpm import Match
-from shapestudio.progress import Progress
-from shapestudio.render.annealing import LAYERS, SECONDS_PER_ITERATION, Film, films_to_gif
-from shapestudio.render.graphics import Scene
-
-CONSTRAINTS = {"soft": "Soft", "hard": "Hard", "none": "Unconstrained"}
-"""In the order of the plots' lines. Side by side they stand the other way round, as in the paper."""
+from shapestudio.render.annealing import CONSTRAINTS, LAYERS, SECONDS_PER_ITERATION, Film, films_to_gif
+from shapestudio.render.graphics import WHITE, Curves, Scene
+from shapestudio.workflows.annealing import rival_films
 
 _LINE_NAMES = {"soft": "solid", "hard": "dashed", "none": "dotted"}
 _FRAME_MILLISECONDS = 16
@@ -47,7 +42,9 @@ class Player(QFrame):
         self.films: dict[str, Film] = {}
         self.constraint, self.position = "soft", 0.0
         self._started = 0.0
+        self._usual: Match | None = None
         self.sheets = {name: Sheet() for name in reversed(CONSTRAINTS)}
+        self._extent = self.sheets["soft"].scene.extent
         self.toggles = {name: self._toggle(name) for name in LAYERS}
         self.plots = Chart("Temperature, as √T"), Chart("Energy × 10⁴"), Chart("Matched points")
         self.play_button = icon_button("run", "Play or pause  (Space)", self.toggle_playing, "")
@@ -91,22 +88,27 @@ class Player(QFrame):
 
     def show_match(self, match: Match, contours: Contours, constraint: str = "soft") -> None:
         """Play a match that was made with this constraint. Its rivals are annealed from the same start."""
-
-        def develop(progress: Progress) -> dict[str, Film]:
-            template = Template(match.shape, Box.centred(0, 0, 1, 1))
-            again = partial(template.match, contours, match.placement, schedule=match.schedule)
-            names = CONSTRAINTS if len(match.shape.variances) else [constraint]
-            return {name: Film.of(match if name == constraint else again(constraint=name), contours) for name in names}
-
-        def start(films: dict[str, Film]) -> None:
-            self.films, self.constraint, self.position = films, constraint, 0.0
-            self.scrubber.setMaximum(len(self.film) - 1)
-            self._arrange()
-            self._set_playing(self.isVisible())
-
         if not (self.films and self.film.match is match):
             self.clear()
-            self._session.jobs.start(self._job, develop, start)
+            show = partial(self.show_films, constraint=constraint)
+            self._session.jobs.start(self._job, lambda _: rival_films(match, contours, constraint), show)
+
+    def show_films(
+        self, films: dict[str, Film], constraint: str, *, play: bool = True, usual: Match | None = None
+    ) -> None:
+        """Unless they are to play, films that replace others open as far on as those were, and else at their end.
+
+        `usual` is the same start with the model's own schedule, whose result is drawn beside theirs.
+        """
+        paused = self.films and not self.is_playing
+        share = 0 if play else self.position / (len(self.film) - 1) if paused else 1
+        # The picture must hold still while a slider moves.
+        self._extent = self._extent if self.films else films[constraint].extent
+        self.films, self.constraint, self._usual = films, constraint, usual
+        self.position = round(share * (len(self.film) - 1))
+        set_quietly(self.scrubber, 0, maximum=len(self.film) - 1)
+        self._arrange()
+        self._set_playing(play and self.isVisible())
 
     def clear(self) -> None:
         self._session.jobs.cancel(self._job)
@@ -137,7 +139,11 @@ class Player(QFrame):
         for name in shown:
             film = self.films[name]
             title = f"{CONSTRAINTS[name]} ({_LINE_NAMES[name]}): {film.matched(index)} matched" if shown[1:] else ""
-            self.sheets[name].show_live(film.frame(self.position, layers), title)
+            drawn = film.frame(self.position, layers)
+            if self._usual and not shown[1:]:
+                drawn.insert(0, Curves(self._usual.shape.strokes(self._usual.points), WHITE, 1.4, 0.9))
+                title = "White: where the model's own schedule ends"
+            self.sheets[name].show_live(drawn, title)
         set_quietly(self.scrubber, index)
         self._place.setText(f"Iteration {index + 1} of {len(self.film)}")
         radius, energy, matched = (series[index] for series in _series(self.film))
@@ -164,7 +170,7 @@ class Player(QFrame):
         if not self.films:
             return
         for name in self._shown():
-            self.sheets[name].show_scene(Scene(self.film.extent, self.films[name].backdrop(self._layers()).graphics))
+            self.sheets[name].show_scene(Scene(self._extent, self.films[name].backdrop(self._layers()).graphics))
         series = [_series(self.films[name]) for name in self._shown()]
         for plot, lines in zip(self.plots, zip(*series, strict=True), strict=True):
             plot.show_lines(lines)
@@ -174,7 +180,7 @@ class Player(QFrame):
     def _orient(self) -> None:
         """Long objects are larger one above the other."""
         if self.films:
-            extent, direction = self.film.extent, QBoxLayout.Direction
+            extent, direction = self._extent, QBoxLayout.Direction
             stacked = extent.width / extent.height > self.width() / (0.65 * self.height())
             self._panes.setDirection(direction.TopToBottom if stacked else direction.LeftToRight)
 

@@ -12,7 +12,7 @@ from shapestudio.gui.canvas.drawing import is_vector
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.look.theme import theme
 from shapestudio.gui.scenes.painting import colour_of, paint_card, paint_graphics
-from shapestudio.render.graphics import NIGHT, WHITE, Graphic, Scene
+from shapestudio.render.graphics import NIGHT, WHITE, Card, Graphic, Scene
 
 _MOST_ZOOM = 12.0
 _CLICK_DISTANCE = 4
@@ -46,6 +46,9 @@ class Sheet(QWidget):
             self._zoomed = None
         self.scene = scene
         self.show_live(live, title)
+
+    def show_card(self, card: Card) -> None:
+        self.show_scene(card.scene, card.caption)
 
     def show_live(self, graphics: Sequence[Graphic], title: str) -> None:
         self.live, self.title = graphics, title

@@ -12,6 +12,7 @@ from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.rows import Lines, ListLine
 from shapestudio.gui.controls.settings_form import SettingsForm
 from shapestudio.gui.controls.widgets import button, column, counted, label, section, tool
+from shapestudio.gui.pages.detect.schedule_form import ScheduleForm
 from shapestudio.gui.pages.detect.terms import TermBars
 from shapestudio.gui.pages.model_chooser import ModelChooser, TogetherSwitch, model_menu
 from shapestudio.gui.pages.search_options import Threshold
@@ -38,12 +39,16 @@ class DetectInspector(QFrame):
         self.all_summary = label(role="muted", wrap=True)
         self.form = SettingsForm(USUAL, without=["min_score"])
         self._why = section("Why this score", self.pose, self.terms, tools=(self._score,))
+        self.schedule = ScheduleForm()
+        self.schedule.hide()
+        self._found = section("On this image", self.threshold, self.results, self.summary)
         search_all = button("Detect in All Images", actions["detect_all"], icon="detect")
         export = tool(actions["export_detections"], role="small")
         self.setLayout(
             column(
                 section("Model", self.chooser, self.together, tools=(model_menu(actions, self),)),
-                section("On this image", self.threshold, self.results, self.summary),
+                self.schedule,
+                self._found,
                 self._why,
                 section("All images", self.all_summary, self.images, search_all, tools=(export,)),
                 self.form,
@@ -62,12 +67,13 @@ class DetectInspector(QFrame):
         self._why.setVisible(bool(model and chosen))
         if model is None or chosen is None:
             return
-        weighed = model.scorer.weights.keys() <= chosen.terms.keys()
-        parts = {**model.scorer.contributions(chosen.terms), "bias": model.scorer.bias} if weighed else chosen.terms
-        self.terms.show_terms(parts, chosen.terms if weighed else {})
+        from shapestudio.render.searching import is_weighed, score_parts
+
+        weighed = is_weighed(model, chosen)
+        self.terms.show_terms(score_parts(model, chosen), chosen.terms if weighed else {})
         self._score.setText(f"{chosen.score:.2f}")
         details, pose = chosen.details, []
-        if details:
+        if chosen.match:
             angle = round(details["angle"])
             pose += [f"view {details['view'] + 1}"] if len(model.templates) > 1 else []
             pose += ["mirrored"] if details["mirrored"] else []

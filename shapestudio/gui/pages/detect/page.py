@@ -23,6 +23,7 @@ from shapestudio.gui.state.session import Notice, Session
 from shapestudio.io.formats import EXPORT_FORMATS
 from shapestudio.progress import Progress
 from shapestudio.project import Change
+from shapestudio.render.search_texts import STEP_TITLES, explain_search
 from shapestudio.settings import DetectSettings
 from shapestudio.workflows.in_project.detecting import Detector, above
 
@@ -30,34 +31,6 @@ if TYPE_CHECKING:
     from shapestudio.detection.model import ClassModel
     from shapestudio.detection.results import Detection, Inspection
     from shapestudio.gui.pages.detect.search_stages import SearchStages
-
-TABS = {
-    "outlines": (
-        "Detections",
-        "What the model finds. Click a detection to see what its score is made of. The tabs to the right show how "
-        "it was found, step by step.",
-    ),
-    "maps": (
-        "1  Proposals",
-        "For one size of object, how strongly the image speaks for a centre at each place (Hough votes, or a sliding "
-        "window's score). Ringed peaks become candidates. A missed object is dark at every size.",
-    ),
-    "candidates": (
-        "2  Candidates",
-        "Every candidate, bolder where it scores more; the chosen one went from the white dots to the yellow line. "
-        "Of those that overlap only the best is kept. Click one to see its score.",
-    ),
-    "annealing": (
-        "3  Annealing",
-        "Each model point is linked softly to the edges within its circle, and a spline bends the shape towards them. "
-        "As the temperature falls the circles shrink, the links harden, and the shape locks on.",
-    ),
-    "start": (
-        "Try a Start",
-        "Start the matcher yourself: press where the object's centre is, drag to give its size, and let go. "
-        "See how far off a start can be before the shape locks on to something else.",
-    ),
-}
 
 
 class DetectPage(Page):
@@ -72,14 +45,14 @@ class DetectPage(Page):
         self.model: ClassModel | None = None
         self.inspection: Inspection | None = None
         """Of the current class, whose stages are shown."""
-        self._tab, self._own_start = "outlines", False
+        self._tab = "outlines"
         self.layer = DetectionLayer()
         self.panel = CanvasPanel(session, actions)
         self.panel.canvas.add_layer(self.layer, tool=True)
         learn, bring = button("Learn", actions["learn"], "primary", "learn"), button("Import…", actions["import_model"])
         self.empty = EmptyState("detect", learn, bring)
         self.empty.say("No model yet", "Learn this class from its boxes, and its outlines will be found here.")
-        self.guide = Guide({name: title for name, (title, _) in TABS.items()}, actions)
+        self.guide = Guide(STEP_TITLES, actions)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.panel)
         self._stack.addWidget(self.empty)
@@ -112,8 +85,8 @@ class DetectPage(Page):
         self.inspector.show_settings(settings)
         self.refresh()
 
-    def show_tab(self, name: str, *, own_start: bool = False) -> None:
-        self._tab, self._own_start = name, own_start
+    def show_tab(self, name: str) -> None:
+        self._tab = name
         self._show()
 
     def export(self, to: str) -> None:
@@ -161,23 +134,25 @@ class DetectPage(Page):
         # While the next image is searched, the tabs stay those of the last model.
         self.model = model or self.model
         if inspection is not self.inspection:
-            self.inspection, self._own_start, self.chosen = inspection, False, None
+            self.inspection, self.chosen = inspection, None
             if model and inspection and self.searcher.detector:
-                self._made_stages().take(model, inspection, self.searcher.detector.settings.constraint)
+                if inspection.searches:
+                    self._made_stages().take(model, inspection, self.searcher.detector.settings.constraint)
                 self.chosen = next(iter(inspection.detections or self._candidates()), None)
-        has_shape = self.model is None or bool(self.model.templates)
-        offered = [name for name in TABS if has_shape or name not in ("annealing", "start")]
-        playable = self._own_start or (self.chosen and self.chosen.match)
-        ready = [name for name in offered if inspection and (playable or name != "annealing")] or ["outlines"]
+        offered = explain_search(self.model, self.inspector.form.settings)
+        matched, kept = self.chosen and self.chosen.match, self._chosen_detection()
+        lacking = set() if matched and kept else {"outlining"} if matched else {"annealing", "outlining"}
+        ready = offered.keys() - lacking if inspection else {"outlines"}
         # The user's tab is kept while the next image is searched.
         tab = self._tab if self._tab in (ready if inspection else offered) else "outlines"
         self.guide.setVisible(self.searcher.detector is not None)
         self.guide.offer(offered, {*ready, tab})
-        self.guide.show_tab(tab, TABS[tab][1])
+        self.guide.show_tab(tab, offered[tab])
         turn_to(self._stack, self._show_stage(tab) if self.searcher.detector else self.empty)
         shown_alone = self.searcher.found and len(stages) == 1
         unseen = tab == "outlines" and not (shown_alone or self.chosen in self._listed())
-        self.inspector.show_score(model, None if self._own_start or unseen else self.chosen)
+        self.inspector.show_score(model, None if tab == "start" or unseen else self.chosen)
+        self.inspector.schedule.setVisible(tab == "start" and inspection is not None)
         self._show_results()
 
     def _show_stage(self, tab: str) -> QWidget:
@@ -192,12 +167,17 @@ class DetectPage(Page):
         elif tab == "candidates":
             stages.show_candidates(self._candidates(), self.chosen)
         elif tab == "start":
+            stages.own.chosen = self.chosen
+            if stages.own.start:
+                return stages.own.player
             stages.show_placer()
-            canvas.tool = stages.placer
-        elif tab == "annealing":
-            if self.chosen and not self._own_start:
-                stages.show_annealing(self.chosen)
+            canvas.tool = stages.own.placer
+        elif tab == "annealing" and self.chosen:
+            stages.show_annealing(self.chosen)
             return stages.player
+        elif tab == "outlining" and (detection := self._chosen_detection()):
+            stages.show_outlining(detection)
+            return stages.outlining
         return self.panel
 
     def _show_results(self) -> None:
@@ -239,6 +219,11 @@ class DetectPage(Page):
         searches = self.inspection.searches if self.inspection else []
         return sorted((one for search in searches for one in search.candidates), key=lambda one: -one.score)
 
+    def _chosen_detection(self) -> "Detection | None":
+        """What the chosen candidate became, if it was kept and outlined."""
+        detections = self.inspection.detections if self.inspection else []
+        return next((one for one in detections if self.chosen and one.peak is self.chosen.peak), None)
+
     def _listed(self) -> list["Detection"]:
         if not (self.searcher.inspected and self.guide.current == "outlines"):
             return self._candidates()
@@ -265,11 +250,12 @@ class DetectPage(Page):
         if self.stages is None:
             from shapestudio.gui.pages.detect.search_stages import SearchStages
 
-            self.stages = SearchStages(self.session, self.panel.canvas)
-            self._stack.addWidget(self.stages.player)
-            self._layout.addWidget(self.stages.map_bar)
-            self._layout.addWidget(self.stages.start_bar)
-            self.stages.started.connect(lambda: self.show_tab("annealing", own_start=True))
+            stages = self.stages = SearchStages(self.session, self.panel.canvas, self.inspector.schedule)
+            for view in (stages.player, stages.outlining, stages.own.player):
+                self._stack.addWidget(view)
+            self._layout.addWidget(stages.map_bar)
+            self._layout.addWidget(stages.own.bar)
+            stages.own.changed.connect(self._show)
         return self.stages
 
 

@@ -27,6 +27,7 @@ from shapestudio.gui.scenes.plots import Chart
 from shapestudio.gui.scenes.sheet import Sheet
 from shapestudio.matching.shape import MOST_MODES, VALID_DEVIATIONS, Shape
 from shapestudio.render.graphics import Curves, Dots, Graphic, Scene
+from shapestudio.render.shapes import modes_sentence, variance_shares
 
 _TICKS = 100
 """Of a slider, for one standard deviation."""
@@ -53,7 +54,7 @@ class ModesView(StageView):
         self.reset = icon_button("undo", "Back to the mean", partial(self.set_weights, np.empty(0)))
         heading = row(label("Modes, within ±3√λ", "muted"), None, self.play_button, self.reset, margins=(4, 0, 0, 0))
         self._controls = frame(column(heading, scroller, spacing=4, margins=(6, 5, 6, 6)), "card")
-        self.spectrum, self.plane = Chart("Variance of each mode, %"), Chart("The examples, in √λ")
+        self.spectrum, self.plane = Chart(""), Chart("The examples, in √λ")
         self.axes = Chooser(), Chooser()
         self._plane = frame(column(self.plane, row(*self.axes), spacing=4))
         self._charts = frame(row(self.spectrum, self._plane, spacing=8))
@@ -80,12 +81,12 @@ class ModesView(StageView):
         shape, deformation = self.history.shape, self.history.deformation
         assert shape is not None
         self.shape, count = shape, min(len(shape.variances), MOST_MODES)
-        shares = 100 * shape.variances / shape.variances.sum()
+        shares, whole = variance_shares(shape)
         self._controls.setVisible(count > 0)
         self._charts.setVisible(count > 0)
         for mode, line in enumerate(self._rows):
             line.setVisible(mode < count)
-            self._shares[mode].setText(f"{shares[mode]:.0f}%" if mode < count else "")
+            self._shares[mode].setText(f"{shares[mode]:.0%}" if mode < count else "")
         own = count > 1 and deformation and np.array_equal(deformation.shape.points, shape.points)
         self._examples = shape.weights(deformation.aligned) if deformation and own else np.empty((0, count))
         self._plane.setVisible(bool(own))
@@ -94,7 +95,10 @@ class ModesView(StageView):
             axis.addItems([f"{name}: mode {mode + 1}" for mode in range(count)])
             axis.setCurrentIndex(place)
         if count:
-            self.spectrum.show_bars(shares)
+            self.spectrum.title.setText(f"Each mode's share of {whole}, %")
+            self.spectrum.value.setText(f"together {shares.sum():.0%}")
+            self.spectrum.setToolTip(modes_sentence(shape))
+            self.spectrum.show_bars(100 * shares)
         extent = Box.around(shape.points).grown(0.17)
         self.sheet.show_scene(Scene(extent, [Curves(shape.strokes(), "faint", 1.5)], "panel"))
         self._set_playing(False)

@@ -19,20 +19,14 @@ from shapestudio.gui.controls.widgets import (
     row,
     section,
 )
-from shapestudio.gui.pages.learn.history import (
-    BACK_MATCH,
-    METHOD_STAGES,
-    STAGES,
-    LearningHistory,
-    caption,
-    model_sizes,
-    stale_stages,
-)
 from shapestudio.gui.pages.learn.learner import JOB, Learner
+from shapestudio.gui.pages.learn.odd_box_list import OddBoxList
 from shapestudio.gui.pages.model_chooser import ModelChooser, model_menu
 from shapestudio.gui.pages.page import Page
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Change
+from shapestudio.render.history import METHOD_STAGES, RESULTS, STAGES, LearningHistory, stale_stages
+from shapestudio.render.learning_texts import BACK_MATCH, explain_learning, model_sizes
 from shapestudio.settings import LearnSettings
 
 if TYPE_CHECKING:
@@ -87,6 +81,7 @@ class LearnPage(Page):
 
     def refresh(self, change: Change | None = None) -> None:
         self.learner.show(self.chooser.refresh())
+        self.odd_boxes.refresh()
         self._show()
 
     def picture(self) -> QWidget:
@@ -99,6 +94,10 @@ class LearnPage(Page):
             self.learner.replay()
         turn_to(self._stack, self.empty)
         self._show()
+
+    def _on_change(self, change: Change) -> None:
+        self.odd_boxes.notice(change)
+        super()._on_change(change)
 
     def _make_inspector(self) -> QWidget:
         self.chooser, self.view_chooser = ModelChooser(self.session), Chooser()
@@ -116,7 +115,8 @@ class LearnPage(Page):
         self._busy.hide()
         contents = (self.chooser, self.view_chooser, self.caution, self.facts, self._idle, self._busy)
         model = section("Model", *contents, tools=(model_menu(self.actions, self.chooser),))
-        return frame(column(model, self.form, None, spacing=0))
+        self.odd_boxes = OddBoxList(self.session, self.actions)
+        return frame(column(model, self.odd_boxes, self.form, None, spacing=0))
 
     def _show(self) -> None:
         if not self.active:
@@ -129,14 +129,14 @@ class LearnPage(Page):
         if history is None:
             self._show_empty()
             return
-        names = [*METHOD_STAGES[history.method], "compare"]
+        names = explain_learning(history)
         ready = [name for name in names if STAGES[name].source(history) is not None]
-        newest = next((name for name in reversed(ready) if name != "compare"), names[0])
+        newest = next((name for name in ready if name in RESULTS), ready[-1] if ready else next(iter(names)))
         name = self._wanted if self._wanted in names else newest
         self.guide.offer(names, ready if self.learner.live else names, self._stale(history))
         if self._stack.currentWidget() is self.player and history is self._played:
             return
-        self.guide.show_tab(name, caption(name, history))
+        self.guide.show_tab(name, names[name])
         if name in ready:
             self._view(name).show_history(history, STAGES[name].source(history))
             turn_to(self._stack, self._view(name))
@@ -217,12 +217,13 @@ class LearnPage(Page):
         if self.player is None:
             from shapestudio.gui.scenes.player import Player
 
-            back = button("Back", lambda: self.show_stage("refinement"), icon="previous")
+            back = button("Back", lambda: self.show_stage(self._wanted), icon="previous")
             self.player = Player(self.session, "back-match", back)
             self._stack.addWidget(self.player)
-        self._wanted, self._played = "refinement", self.learner.history
+        self._wanted, self._played = self.guide.current, self.learner.history
         turn_to(self._stack, self.player)
-        self.guide.show_tab("refinement", BACK_MATCH)
+        assert self._played
+        self.guide.show_tab(self._wanted, explain_learning(self._played)[self._wanted]._replace(text=BACK_MATCH))
         self.player.show_match(match, contours)
 
 

@@ -1,22 +1,21 @@
 """The collection of parts, the shape that is assembled from them, and a window model's tiles."""
 
+from functools import partial
+
 import numpy as np
 
-from shapestudio.detection.window.model import WindowModel
 from shapestudio.geometry.strokes import distances
 from shapestudio.gui.controls.widgets import column, counted
-from shapestudio.gui.pages.learn.history import reached
-from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, training_scene
-from shapestudio.gui.pages.learn.type_views import model_scene
+from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes
 from shapestudio.gui.scenes.sheet import Sheet
-from shapestudio.project.classes import CLASS_COLOURS
-from shapestudio.render import graphics
-from shapestudio.render.graphics import NIGHT, Curves, Graphic, Scene
+from shapestudio.render import graphics, learning
+from shapestudio.render.graphics import Curves, Scene
+from shapestudio.render.history import reached
+from shapestudio.render.learning import training_scene
 from shapestudio.render.parts import part_segments
 
 _CONNECTED = 0.25
 """Of the chosen part's strongest connection."""
-_TYPES_PER_TILE = 3
 
 
 class PartsView(StageView):
@@ -27,10 +26,8 @@ class PartsView(StageView):
         self.sheet.clicked.connect(self._pick)
 
     def draw(self) -> None:
-        parts = reached(self.record.voting).parts
-        self.ends = part_segments(parts)
-        drawn = graphics.shaded(self.ends.reshape(-1, 2, 2), parts.confidences.repeat(2) ** 1.5, "text", 1.6, levels=12)
-        self.sheet.show_scene(model_scene(self.history.box, drawn))
+        self.ends = part_segments(reached(self.record.voting).parts)
+        self.sheet.show_card(learning.parts_card(self.record))
         self._show_part(0)
 
     def _pick(self, point: np.ndarray) -> None:
@@ -50,7 +47,7 @@ class PartsView(StageView):
             Curves(self.ends[part], graphics.VERMILION, 4),
         ]
         confidence = reached(record.voting).parts.confidences[part]
-        title = f"Part {part + 1} of {len(self.ends)}: confidence {confidence:.2f}, {len(connected)} connected"
+        title = f"Part {part + 1} of {len(self.ends)}: confidence {confidence:.2f}, {len(connected)} connected (blue)"
         self.sheet.show_live(live, title)
         # The later ones overwrite the earlier, so each box keeps its most confident occurrence.
         own = np.flatnonzero(found.parts == part)
@@ -75,31 +72,13 @@ class AssemblyView(StageView):
         self.boxes.picked.connect(self._highlight)
 
     def draw(self) -> None:
-        sources, counts = np.unique(reached(self.record.assembly).stroke_boxes, return_counts=True)
-        self._sources: list[int] = sources[np.argsort(-counts, kind="stable")].tolist()
-        drawn: list[Graphic] = [Curves(self._strokes(one), self._colour(one), 2.5) for one in self._sources]
-        frame = Curves(graphics.rectangles([self.history.box]), graphics.WHITE, 1, 0.2)
-        title = f"{counted(int(counts.sum()), 'piece')} from {counted(len(sources), 'box')}"
-        self.sheet.show_scene(Scene(self.history.box.grown(0.12), [frame, *drawn], NIGHT), title)
+        self._pieces = learning.assembled_pieces(self.record)
+        self.sheet.show_card(learning.assembly_card(self.record))
         self._show_sources(None)
 
-    def _strokes(self, index: int) -> list[np.ndarray]:
-        assembly = reached(self.record.assembly)
-        return [assembly.strokes[one] for one in np.flatnonzero(assembly.stroke_boxes == index)]
-
-    def _colour(self, source: int) -> str:
-        return CLASS_COLOURS[self._sources.index(source) % len(CLASS_COLOURS)]
-
     def _show_sources(self, chosen: int | None) -> None:
-        training_boxes, box = self.history.training_boxes, self.history.box
-        pieces = {one: (self._strokes(one), self._colour(one)) for one in self._sources}
-
-        def draw(index: int) -> tuple[Scene, str]:
-            (strokes, colour), own = pieces[index], training_boxes[index].box
-            placed = [stroke * (own.width / box.width, own.height / box.height) + own.centre for stroke in strokes]
-            return training_scene(training_boxes[index], graphics.haloed(placed, colour, 2.5)), str(len(placed))
-
-        self.boxes.show_boxes("Where the pieces come from", self._sources, draw, chosen)
+        draw = partial(learning.pieces_in_box, self.record)
+        self.boxes.show_boxes("Where the pieces come from", list(self._pieces), draw, chosen)
 
     def _pick(self, point: np.ndarray) -> None:
         assembly = reached(self.record.assembly)
@@ -108,10 +87,8 @@ class AssemblyView(StageView):
         self._highlight(int(assembly.stroke_boxes[nearest]))
 
     def _highlight(self, index: int) -> None:
-        strokes = self._strokes(index)
-        self.sheet.show_live(
-            [Curves(strokes, graphics.WHITE, 6), Curves(strokes, self._colour(index), 3.5)], self.sheet.title
-        )
+        strokes, colour = self._pieces[index]
+        self.sheet.show_live([Curves(strokes, graphics.WHITE, 6), Curves(strokes, colour, 3.5)], self.sheet.title)
 
 
 class TilesView(StageView):
@@ -120,13 +97,4 @@ class TilesView(StageView):
         self.setLayout(column(self.sheet, margins=(12, 12, 12, 12)))
 
     def draw(self) -> None:
-        model = self.history.model or reached(self.history.of_tiles).model
-        assert isinstance(model, WindowModel)
-        tiling, heaviest = model.tiling, model.strongest(_TYPES_PER_TILE)
-        tiles = [tiling.tile(*place) for place in np.ndindex(tiling.rows, tiling.columns)]
-        drawn: list[Graphic] = [Curves(graphics.rectangles(tiles), "line")]
-        for one in reversed(heaviest):
-            share = max(one.weight, 0) / max(heaviest[0].weight, 1e-12)
-            drawn.append(Curves(one.segments, "accent_text", 1.2 + 3.5 * share**2, share**1.3))
-        title = f"{tiling.columns} × {tiling.rows} tiles, with the {_TYPES_PER_TILE} heaviest types of each"
-        self.sheet.show_scene(Scene(tiling.box.grown(0.15), drawn, "panel"), title)
+        self.sheet.show_card(learning.tiles_card(self.history))

@@ -5,19 +5,15 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
-from shapestudio.geometry.boxes import overlaps
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import ElidedLabel, Item, button, column, frame, row, with_role
-from shapestudio.gui.pages.learn.history import LearningHistory, reached
-from shapestudio.gui.scenes.gallery import Card, Gallery
+from shapestudio.gui.pages.learn.origins import find_mark, open_mark
+from shapestudio.gui.scenes.gallery import Gallery
 from shapestudio.gui.state.session import Session
 from shapestudio.learning.shapes import ShapeRecord
-from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.project import Mark
-from shapestudio.render.graphics import Graphic, Raster, Scene
-
-_SAME_BOX = 0.3
-"""A box that has been corrected since still overlaps its old place this much."""
+from shapestudio.render.graphics import Card, Scene
+from shapestudio.render.history import LearningHistory, reached
 
 
 class StageView(QFrame):
@@ -60,11 +56,6 @@ class StageView(QFrame):
         self.setLayout(layout)
 
 
-def training_scene(training: TrainingBox, graphics: Sequence[Graphic], *, light: float = 0.6) -> Scene:
-    photograph = Raster(training.contours.rgb, training.contours.frame.region, light)
-    return Scene(training.box.grown(0.07 * training.box.size), [photograph, *graphics])
-
-
 def titled(heading: QWidget, *items: Item) -> QFrame:
     return frame(column(heading, *items, spacing=6))
 
@@ -100,8 +91,7 @@ class TrainingBoxes(QFrame):
 
         def card(place: int) -> Card:
             (scene, detail), mark = draw(order[place]), self._mark(order[place])
-            name = self._history.drawn_box(order[place])[0].rpartition("/")[2]
-            return Card(scene, name, "left out" if mark and mark.left_out else detail)
+            return Card(scene, self._history.box_name(order[place]), "left out" if mark and mark.left_out else detail)
 
         self.heading.setText(heading)
         self.gallery.aspect = min(max(self._history.box.width / self._history.box.height, 0.8), 1.8)
@@ -110,14 +100,7 @@ class TrainingBoxes(QFrame):
 
     def _mark(self, index: int | None) -> Mark | None:
         """The project's box that this training box was cut from."""
-        if index is None or not self._session.is_open:
-            return None
-        name, box = self._history.drawn_box(index)
-        images = [entry.id for entry in self._session.catalogue.entries.values() if entry.name == name]
-        marks = [mark for image in images for mark in self._session.project.objects(image)]
-        marks = [mark for mark in marks if mark.class_id == self._session.class_id]
-        shared = overlaps([box], [mark.annotation.box for mark in marks])[0]
-        return marks[shared.argmax()] if shared.max(initial=0) > _SAME_BOX else None
+        return None if index is None else find_mark(self._session, *self._history.drawn_box(index))
 
     def _offer(self) -> None:
         mark = self._mark(self.chosen_index)
@@ -136,9 +119,7 @@ class TrainingBoxes(QFrame):
 
     def _fix(self) -> None:
         if mark := self._mark(self.chosen_index):
-            self._session.go_to(mark.image_id)
-            self._owner.commands["page_annotate"].trigger()
-            self._session.mark_wanted.emit(mark.id)
+            open_mark(self._session, self._owner.commands, mark)
 
     def _toggle_left_out(self) -> None:
         if mark := self._mark(self.chosen_index):

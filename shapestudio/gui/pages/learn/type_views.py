@@ -1,29 +1,21 @@
-"""From edges to votes: the aligned boxes, the codebook, and each type's voting space."""
+"""From edges to votes: the aligned boxes, their figures, the codebook, and each type's voting space."""
+
+from functools import partial
 
 import numpy as np
 
 from shapestudio.features.codebook import Codebook
-from shapestudio.features.kas import descriptor_segments
-from shapestudio.geometry import strokes as curves
-from shapestudio.geometry.boxes import Box
 from shapestudio.gui.controls.widgets import ElidedLabel, counted, label
-from shapestudio.gui.pages.learn.history import reached
-from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, titled, training_scene
-from shapestudio.gui.scenes.gallery import Card, Gallery
+from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, titled
+from shapestudio.gui.scenes.gallery import Gallery
 from shapestudio.gui.scenes.sheet import Sheet
-from shapestudio.learning.examples import spread
 from shapestudio.learning.parts import SCALES
-from shapestudio.learning.training_boxes import TrainingBox
-from shapestudio.render import graphics
-from shapestudio.render.graphics import Curves, Dots, Graphic, Raster, Scene
-from shapestudio.render.parts import part_segments
+from shapestudio.render import graphics, learning
+from shapestudio.render.graphics import Curves, Scene
+from shapestudio.render.history import reached
+from shapestudio.render.learning import training_scene, type_card
 
-_MOST_OVERLAID = 60
 _MOST_OCCURRENCES = 6
-
-
-def model_scene(box: Box, drawn: list[Graphic]) -> Scene:
-    return Scene(box.grown(0.1), [Curves(graphics.rectangles([box]), "line"), *drawn], "panel")
 
 
 class BoxesView(StageView):
@@ -33,28 +25,28 @@ class BoxesView(StageView):
         self.boxes.picked.connect(self._highlight)
 
     def draw(self) -> None:
-        training_boxes = self.history.training_boxes
-        shown = spread(training_boxes, _MOST_OVERLAID)
-        opacity = min(1.3 / len(shown) ** 0.5, 0.8)
-        overlaid: list[Graphic] = [Curves(self._aligned(one), "text", 1, opacity) for one in shown]
-        self.sheet.show_scene(model_scene(self.history.box, overlaid), f"The edges of {counted(len(shown), 'box')}")
-
-        def draw(index: int) -> tuple[Scene, str]:
-            training = training_boxes[index]
-            drawn = [
-                Curves(graphics.rectangles([training.box]), graphics.SKY),
-                Curves(_edges(training), graphics.YELLOW),
-            ]
-            return training_scene(training, drawn), ""
-
-        self.boxes.show_boxes(counted(len(training_boxes), "training box"), range(len(training_boxes)), draw)
-
-    def _aligned(self, training: TrainingBox) -> list[np.ndarray]:
-        return [training.aligned(stroke, self.history.box) for stroke in _edges(training)]
+        count = len(self.history.training_boxes)
+        self.sheet.show_card(learning.boxes_card(self.history))
+        self.boxes.show_boxes(
+            counted(count, "training box"), range(count), partial(learning.edges_in_box, self.history)
+        )
 
     def _highlight(self, index: int) -> None:
-        edges = self._aligned(self.history.training_boxes[index])
+        edges = learning.aligned_edges(self.history, self.history.training_boxes[index])
         self.sheet.show_live([Curves(edges, "accent", 2)], self.sheet.title)
+
+
+class FiguresView(StageView):
+    def build(self) -> None:
+        self.sheet, self.boxes = Sheet(), TrainingBoxes(self)
+        self.split(self.sheet, self.boxes)
+
+    def draw(self) -> None:
+        self.sheet.show_card(learning.figures_card(self.record))
+        draw = partial(learning.figure_in_box, self.record)
+        self.boxes.show_boxes(
+            "Each box's figure, and the edges that count", range(len(self.record.training_boxes)), draw
+        )
 
 
 class CodebookView(StageView):
@@ -66,7 +58,7 @@ class CodebookView(StageView):
     def draw(self) -> None:
         codebook = reached(self.history.codebook)
         self._heading.setText(counted(len(codebook), "type"))
-        self.types.show_cards(len(codebook), lambda index: _type_card(codebook, index), 0)
+        self.types.show_cards(len(codebook), partial(type_card, codebook), 0)
         self._show_type(0)
 
     def _show_type(self, index: int) -> None:
@@ -94,41 +86,16 @@ class VotesView(StageView):
     def draw(self) -> None:
         codebook, voting = reached(self.history.codebook), reached(self.record.voting)
         first = int(voting.part_types[0])
-        self.types.show_cards(len(codebook), lambda index: _type_card(codebook, index), first)
+        self.types.show_cards(len(codebook), partial(type_card, codebook), first)
         self._show_type(first)
 
     def _show_type(self, index: int) -> None:
-        voting, box = reached(self.record.voting), self.history.box
-        parts, space, own = voting.parts, voting.spaces[index], voting.part_types == index
-        ends = part_segments(parts)
-
-        def card(level: int) -> Card:
-            here = own & (voting.part_levels == level)
-            drawn: list[Graphic] = [
-                Raster(graphics.heat(space[level], 0, space.max()), voting.extent),
-                Curves(graphics.rectangles([box]), graphics.WHITE, 1, 0.35),
-                *graphics.haloed(ends[here].reshape(-1, 2, 2), graphics.SKY),
-                Curves(graphics.circles(parts.locations[here], 0.04), graphics.WHITE, 1.5),
-            ]
-            found = counted(int(here.sum()), "part") if here.any() else ""
-            return Card(Scene(voting.extent, drawn), f"Size {SCALES[level]:.0%}", found)
-
-        self._heading.setText(f"The votes of type {index + 1}, by size: {counted(int(own.sum()), 'part')}")
+        voting = reached(self.record.voting)
+        parts = counted(int((voting.part_types == index).sum()), "part")
+        self._heading.setText(f"The votes of type {index + 1}, by size: {parts}")
         self.maps.aspect = max(voting.extent.width / voting.extent.height, 0.8)
-        self.maps.show_cards(len(SCALES), card)
-
-
-def _edges(training: TrainingBox) -> list[np.ndarray]:
-    return [run for stroke in training.contours.chains.strokes() for run in curves.runs(stroke, training.holds(stroke))]
+        self.maps.show_cards(len(SCALES), partial(learning.votes_card, self.record, index))
 
 
 def _type_gallery() -> Gallery:
     return Gallery(card_width=72, aspect=1.15)
-
-
-def _type_card(codebook: Codebook, index: int) -> Card:
-    ends = descriptor_segments(codebook.types[[index]])[0]
-    extent = Box.around(ends)
-    drawn: list[Graphic] = [Curves(ends, "text", 2), Dots(ends.mean(axis=1), "accent_text", 5)]
-    scene = Scene(extent.grown(0.25 * max(extent.width, extent.height)), drawn, "panel")
-    return Card(scene, str(index + 1), f"{codebook.frequencies[index]:.1%}")

@@ -1,0 +1,105 @@
+"""What is said of each step of a search, for the kind of model and the settings that ran."""
+
+from typing import TYPE_CHECKING
+
+from shapestudio.render.credit import Credit, Explanation
+from shapestudio.settings import DetectSettings
+
+if TYPE_CHECKING:
+    from shapestudio.detection.model import ClassModel
+
+STEP_TITLES = {
+    "outlines": "Detections",
+    "maps": "Proposals",
+    "annealing": "Annealing",
+    "candidates": "Candidates",
+    "outlining": "Outline",
+    "start": "Try a Start",
+}
+"""The steps from the second to the fifth are in the order in which they run."""
+
+_PEAKS = " The ringed peaks are looked at further. A missed object is dark at every size."
+_VOTES = "Each PAS of the image votes, through each part that it resembles, for an object's centre and size."
+_ANNEALING = (
+    "Each model point is linked softly to the edges within its circle, and a spline bends the shape towards them. "
+    "As the temperature falls the circles shrink, the links harden, and the shape locks on."
+)
+_DRAWN = " Bolder ones score more. Of those that overlap, the best is kept. Click one to see its score."
+
+
+def explain_search(model: "ClassModel | None", settings: DetectSettings) -> dict[str, Explanation]:
+    """The steps that this model has. Without a model, only the first."""
+    texts: dict[str, tuple] = {
+        "outlines": (
+            "What the model finds. Click a detection to see what its score is made of. The tabs to the right show "
+            "how it was found, step by step.",
+        )
+    }
+    if model is not None and model.kind == "rigid":
+        text = "The rigid drawing, where it fits. Nothing is bent or annealed. The Measure page shows each part's fit."
+        return {"outlines": Explanation(STEP_TITLES["outlines"], text, Credit.OURS)}
+    if model is not None:
+        texts |= {"maps": _proposals(model, settings), "candidates": _candidates(model, settings)}
+    if model is not None and model.templates:
+        texts["annealing"], texts["outlining"] = _annealing(model, settings), _outlining(model)
+        texts["start"] = (
+            "Press where the object's centre is, drag to give its size, and let go: the matcher starts from there. "
+            "Then move the sliders on the right, and it runs again. The model and its detections do not change.",
+        )
+    return {name: Explanation(title, *texts[name]) for name, title in STEP_TITLES.items() if name in texts}
+
+
+def _proposals(model: "ClassModel", settings: DetectSettings) -> tuple:
+    if model.kind == "combined":
+        text = "A linear filter on edge orientations and a network's appearance features scores a window at each place."
+        return f"{text} It replaces the paper's Hough voting.{_PEAKS}", Credit.OURS
+    if model.kind == "window":
+        return f"A linear classifier scores the kAS in the tiles of a window at each place.{_PEAKS}", Credit.KAS_PAPER
+    if model.kind == "sketch" and settings.matching:
+        text = "The unbent drawing is correlated with the image's oriented edges."
+        return f"{text} This replaces the paper's Hough voting.{_PEAKS}", Credit.OURS
+    if model.kind == "paper":
+        return _VOTES + _PEAKS, Credit.PAPER, "5.1"
+    return f"{_VOTES} Unlike in the paper, a longer PAS has a heavier vote.{_PEAKS}", Credit.CHANGED, "5.1"
+
+
+def _annealing(model: "ClassModel", settings: DetectSettings) -> tuple:
+    is_constrained = settings.constraint != "none" and any(len(one.shape.variances) for one in model.templates)
+    text = f" The learned modes hold it by the {settings.constraint} constraint." if is_constrained else ""
+    return _ANNEALING + text, Credit.PAPER, "5.2–5.3" if is_constrained else "5.2"
+
+
+def _candidates(model: "ClassModel", settings: DetectSettings) -> tuple:
+    if model.kind == "window":
+        return f"The best windows, with the classifier's scores.{_DRAWN}", Credit.KAS_PAPER
+    if not settings.matching:
+        credit = (Credit.PAPER, "5.1") if model.kind == "paper" else (Credit.OURS,)
+        return f"Matching is off, so each peak's box is a candidate, with the peak's own score.{_DRAWN}", *credit
+    text = "Each match is a candidate; the chosen one went from the white dots to the yellow line. "
+    if model.kind == "paper":
+        return (
+            f"{text}The score weighs four terms, and we only map it to the range 0 to 1.{_DRAWN}",
+            Credit.PAPER,
+            "5.4",
+        )
+    if model.kind == "combined":
+        return f"{text}Our score weighs how it looks together with how well the shape fits.{_DRAWN}", Credit.OURS
+    change = (
+        "adds three terms of ours to the paper's four" if model.kind == "sketch" else "counts matched points softly"
+    )
+    return f"{text}The score {change}.{_DRAWN}", Credit.CHANGED, "5.4"
+
+
+def _outlining(model: "ClassModel") -> tuple:
+    if model.kind == "combined":
+        return (
+            "The paper's result is the last frame of the annealing. Here that frame only guides a network that tells "
+            "the object's pixels from the background. The rim of those pixels is the outline, and gives the box.",
+            Credit.OURS,
+        )
+    return (
+        "The last frame of the annealing is the outline, unchanged, as in the paper. Our only addition is the polygon "
+        "that is exported with it, for which straight lines join the loose ends of the strokes.",
+        Credit.CHANGED,
+        "5.4",
+    )
