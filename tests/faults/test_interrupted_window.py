@@ -23,7 +23,7 @@ def command(*names):
 def export(menu, page="annotate"):
     def begin(user):
         user.commands[f"page_{page}"].trigger()
-        user.commands[menu].menu().actions()[1].trigger()
+        [one for one in user.commands[menu].menu().actions() if not one.isSeparator()][1].trigger()
 
     return begin
 

@@ -18,6 +18,8 @@ def write_coco(path, *boxes, name="a.png", size=(400, 300)):
 
 def export(user, to):
     title = f"{EXPORT_FORMATS[to].title}…"
+    if EXPORT_FORMATS[to].is_for_training:
+        user.will_answer()
     next(action for action in user.commands["export"].menu().actions() if action.text() == title).trigger()
     user.settle()
 
@@ -101,7 +103,7 @@ def test_an_export_holds_the_work_and_imports_without_duplicates(user, tmp_path,
     choose(tmp_path / "out")
     export(user, to)
     images = read_annotations(target, images=user.session.project.path.parent).images
-    assert {image.name: len(image.annotations) for image in images} == {"a.png": 1, "b.png": 0}
+    assert {image.path.name: len(image.annotations) for image in images} == {"a.png": 1, "b.png": 0}
     assert images[0].annotations[0].box == pytest.approx((50, 40, 150, 120), abs=0.01)
     before = user.saved()
     user.window.files.import_from(target)

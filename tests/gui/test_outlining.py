@@ -35,6 +35,7 @@ def test_all_boxes_are_outlined_in_one_step_of_undo(start, fish, tmp_path, choos
     before = contents(user.session.project.path)
     boxes = [one.box for one in shapes(user)]
     choose(tmp_path / "yolo")
+    user.will_answer()
     user.pick_from_menu("export", "YOLO polygons")
     user.window.banner.buttons["Find All Outlines"].click()
     user.settle()

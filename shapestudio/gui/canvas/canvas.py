@@ -114,6 +114,10 @@ class Canvas(QWidget):
         self._fitted = True
         self._set_view(self._fitting())
 
+    def show_region(self, box: Box) -> None:
+        self._fitted = False
+        self._set_view(Viewport.fitting(box, QRectF(self.rect())))
+
     def zoom(self, factor: float, fixed: QPointF | None = None) -> None:
         fitting = self._fitting().scale
         scale = min(max(self.view.scale * factor, min(fitting, 1) / 4), max(_MOST_SCALE, fitting))

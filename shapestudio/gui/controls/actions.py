@@ -81,6 +81,28 @@ MENUS: dict[str, list[list[Command]]] = {
             Command("finished", "Image Is Finished", ("F",), "finished", "annotate", checkable=True),
         ],
     ],
+    "&Review": [
+        [
+            Command("review_check", "Checked", ("C",), "finished", "review", checkable=True),
+            Command("review_accept", "Take the Suggestion", ("Y",), "check", "review"),
+            Command("review_relabel", "Change Class…", ("Ctrl+E",), "label", "review"),
+            Command("review_outline", "Find Outline", ("O",), "outline", "review"),
+            Command("review_delete", "Delete", ("Del", "Backspace"), "delete", "review"),
+            Command("review_fix", "Fix with the Drawing Tools", ("Return", "Enter"), "annotate", "review"),
+        ],
+        [
+            Command("review_all", "Select All", ("Ctrl+A",), needs="review"),
+            Command("review_sort", "Sort Again", ("F5",), "sort", "review"),
+            Command("find_missing", "Look for Missing Objects", icon="search", needs="review"),
+            Command("export_counts", "Export Counts…", icon="export", needs="review"),
+        ],
+        [
+            Command("fix_previous", "Fix the Previous One", ("Alt+Left",), "previous", "annotate"),
+            Command("fix_next", "Fix the Next One", ("Alt+Right",), "next", "annotate"),
+            Command("fix_settle", "Settle It and Go On", ("Alt+Return",), needs="annotate"),
+            Command("fix_back", "Back to the Cards", ("Alt+Up",), needs="annotate"),
+        ],
+    ],
     "&Sketch": [
         [
             Command("new_sketch", "New Sketch…", ("Ctrl+N",), "add", "sketch"),
@@ -143,6 +165,7 @@ MENUS: dict[str, list[list[Command]]] = {
             Command("page_learn", "Learn", ("Alt+2",), "learn", checkable=True),
             Command("page_detect", "Detect", ("Alt+3",), "detect", checkable=True),
             Command("page_evaluate", "Evaluate", ("Alt+4",), "evaluate", checkable=True),
+            Command("page_review", "Review", ("Alt+7",), "review", checkable=True),
             Command("page_sketch", "Sketch", ("Alt+5",), "sketch", checkable=True),
         ],
     ],
@@ -175,6 +198,9 @@ MENUS: dict[str, list[list[Command]]] = {
 COMMANDS = {command.name: command for groups in MENUS.values() for group in groups for command in group}
 
 _TIPS = {
+    "review_check": "The selected objects are right. The mark lapses if a box or an outline changes",
+    "review_accept": "Give the selected objects the class that they look like, and add the missing ones",
+    "find_missing": "Learn from your boxes, and search the finished images for objects that have none",
     "click_add": "Click an object to outline it, then click to add to its outline, or right-click to remove",
     "click_remove": "Click what does not belong to the object",
     "download_networks": "Fetch DINOv2 and SAM 2.1 (Apache 2.0) from the Hugging Face hub. Nothing of yours is sent",

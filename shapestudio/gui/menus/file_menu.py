@@ -26,7 +26,6 @@ from shapestudio.project.opening import add_paths, import_source, open_source, p
 from shapestudio.project.reading import is_photograph, is_project
 from shapestudio.project.sources import ANNOTATION_SUFFIXES
 from shapestudio.project.surveying import import_changes
-from shapestudio.workflows.converting import write_data_set
 
 _ANNOTATION_SUFFIXES = (*ANNOTATION_SUFFIXES, ".zip", PROJECT_SUFFIX)
 _MOST_NOTES = 3
@@ -42,6 +41,8 @@ class FileMenu(QObject):
         self._surveyor = Surveyor(session, self, self._ask_relink, self._import_changes)
         self._recent_menu, export_menu = QMenu(window), QMenu(window)
         self._recent_menu.aboutToShow.connect(self._list_recent)
+        export_menu.addAction("With a Split for Training…", partial(self.export, ""))
+        export_menu.addSeparator()
         for name, chosen in EXPORT_FORMATS.items():
             export_menu.addAction(f"{chosen.title}…", partial(self.export, name))
         actions["recent"].setMenu(self._recent_menu)
@@ -105,17 +106,25 @@ class FileMenu(QObject):
         self._add([folder], "Add folder")
 
     def export(self, to: str) -> None:
-        project = self._session.project
+        """A format that trainers read, or none, asks how the images are to be split."""
+        from shapestudio.gui.menus.split_form import PREVIEW_JOB, SplitForm
+        from shapestudio.workflows.in_project import splitting
+
+        project, split = self._session.project, None
+        if not to or EXPORT_FORMATS[to].is_for_training:
+            form = SplitForm(self._session, to)
+            is_wanted = dialogs.ask_form(self._window, "Export for Training", "Export…", form)
+            self._session.jobs.cancel(PREVIEW_JOB)
+            if not is_wanted:
+                return
+            to, split = form.to, form.split
+            form.remember()
 
         def write(target: Path, progress: Progress) -> Notice:
-            data = project.data_set()
-            if not any(image.finished or image.annotations for image in data.images):
-                nothing = "There is nothing to export yet: no image has a box or is marked finished."
-                raise InputError(data.skipped[0] if data.skipped else nothing)
-            written = write_data_set(data, to, target, progress=progress)
+            written = splitting.export(project, to, target, split, progress)
             boxes = [one for image in written.images for one in image.annotations]
             remedies: dict[str, Callable[[], object]] = {}
-            if to in ("yolo-polygons", "masks") and not all(map(silhouette, boxes)):
+            if to in ("yolo-polygons", "yolo-obb", "masks") and not all(map(silhouette, boxes)):
                 remedies["Find All Outlines"] = self._outline_all
             if changed := project.sources.changed():
                 remedies["Import"] = partial(self._import_changes, changed)

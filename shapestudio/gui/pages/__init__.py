@@ -2,7 +2,7 @@
 
 from shapestudio.gui.pages.page import Page
 
-PAGES = ("annotate", "learn", "detect", "evaluate", "sketch")
+PAGES = ("annotate", "learn", "detect", "evaluate", "review", "sketch")
 """Each has a command `page_<name>`."""
 
 
@@ -20,6 +20,10 @@ def load_page(name: str) -> type[Page]:
             from shapestudio.gui.pages.evaluate.page import EvaluatePage
 
             return EvaluatePage
+        case "review":
+            from shapestudio.gui.pages.review.page import ReviewPage
+
+            return ReviewPage
         case "sketch":
             from shapestudio.gui.pages.sketch.page import SketchPage
 

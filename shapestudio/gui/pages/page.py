@@ -18,6 +18,8 @@ class Page(QObject):
     hinted = Signal()
     search_wanted = Signal(object)
     """The DetectSettings with which the Detect page will show what the user has found on this one."""
+    fix_wanted = Signal(object)
+    """A Round of mistakes, to be corrected with the tools of the Annotate page."""
 
     view: QWidget
     inspector: QWidget

@@ -18,8 +18,10 @@ from shapestudio.gui.menus.file_menu import FileMenu
 from shapestudio.gui.menus.model_menu import MODEL_SUFFIX, ModelMenu
 from shapestudio.gui.menus.networks_menu import NetworksMenu
 from shapestudio.gui.pages import PAGES, load_page
+from shapestudio.gui.pages.fixing import Round
 from shapestudio.gui.pages.page import Page
 from shapestudio.gui.shell.banner import Banner
+from shapestudio.gui.shell.fix_bar import FixBar
 from shapestudio.gui.shell.image_list import ImageList
 from shapestudio.gui.shell.status import Status
 from shapestudio.gui.shell.welcome import Welcome
@@ -51,6 +53,7 @@ class MainWindow(QMainWindow):
         self.status = Status(session)
         self.welcome = Welcome(self.commands, self.files.recent(), self.files.open)
         self._project_name = ElidedLabel("strong")
+        self.fix_bar = FixBar(session, self.commands, self.show_page)
         self._views, self._inspectors = QStackedWidget(), QStackedWidget()
         self._header, self.splitter, self._body = self._make_header(), self._make_splitter(), QStackedWidget()
         self._body.addWidget(self.welcome)
@@ -77,6 +80,7 @@ class MainWindow(QMainWindow):
     def show_page(self, name: str) -> Page:
         if name not in self.pages:
             self._add_page(name)
+        self.fix_bar.end()
         self._page_name = name
         self.status.position.clear()
         self._views.setCurrentWidget(self.page.view)
@@ -129,11 +133,18 @@ class MainWindow(QMainWindow):
         self._inspectors.addWidget(scroller)
         page.hinted.connect(self._show_hint)
         page.search_wanted.connect(self._search_with)
+        page.fix_wanted.connect(partial(self._fix, name))
         if page.panel:
             page.panel.described.connect(self.status.position.setText)
 
     def _search_with(self, settings: DetectSettings) -> None:
         cast("DetectPage", self.show_page("detect")).search_with(settings)
+
+    def _fix(self, origin: str, mistakes: Round) -> None:
+        """The user borrows the Annotate page, and stays under the tab of the page that the mistakes are on."""
+        self.show_page("annotate")
+        self.commands[f"page_{origin}"].setChecked(True)
+        self.fix_bar.begin(origin, mistakes, self._canvas())
 
     def _make_header(self) -> QFrame:
         commands = self.commands
@@ -149,7 +160,7 @@ class MainWindow(QMainWindow):
 
     def _make_splitter(self) -> QSplitter:
         splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
-        for panel in (self.image_list, self._views, self._inspectors):
+        for panel in (self.image_list, frame(column(self.fix_bar, self._views, spacing=0)), self._inspectors):
             splitter.addWidget(panel)
         self._inspectors.setMinimumWidth(260)
         splitter.setStretchFactor(1, 1)

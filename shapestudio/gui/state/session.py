@@ -24,8 +24,8 @@ FIRST_CLASS = "object"
 """The class of what is drawn before any class exists."""
 
 _POLL_MILLISECONDS = 500
-_MOST_ROWS_AT_ONCE = 2000
-"""A larger step of the history, such as an import, is undone by a job."""
+MOST_ROWS_AT_ONCE = 2000
+"""A larger step of the history, such as an import, is made and undone by a job."""
 _MOST_SINGLE_UPDATES = 50
 _EVERYTHING = Change(
     frozenset(("images", "classes", "objects", "proposals", "verdicts", "models", "runs", "sketches")), frozenset()
@@ -71,6 +71,8 @@ class Session(QObject):
     """A passing word, for the status bar."""
     mark_wanted = Signal(int)
     """The id of a box of the current image, for the Annotate page to select."""
+    outlines_wanted = Signal(object)
+    """Marks of any images, for the Annotate page to outline."""
     _committed = Signal(object, object)
 
     def __init__(self, parent: QObject) -> None:
@@ -296,7 +298,7 @@ class Session(QObject):
             self.warn(error)
             self.saving_changed.emit()
 
-        if len(step.changes) > _MOST_ROWS_AT_ONCE:
+        if len(step.changes) > MOST_ROWS_AT_ONCE:
             self.jobs.start(EXCLUSIVE_JOB, lambda progress: reverse(), arrive, title=verb, failed=fail)
             return
         try:

@@ -61,20 +61,21 @@ def dealt(images: Sequence[AnnotatedImage], split: Split) -> list[AnnotatedImage
         return [replace(one, split=TRAIN if split_of(replace(one, split="")) else "") for one in images]
     parts = kept_parts(images, split)
     counts: dict[str | None, Counter[str]] = defaultdict(Counter)
-    of_file: dict[Path, str] = {}
+    # Files that differ only in their suffix are mostly one photograph, which must not be in two parts.
+    files, of_file = [image.path.parent / image.path.stem for image in images], dict[Path, str]()
     ids = [image.source_id for image in images if isinstance(image.source_id, int)]
     places = ids if len(ids) == len(images) else range(len(images))
     # Those that stay are counted first, so that the others make up for them.
     for index in sorted(range(len(images)), key=lambda index: (not parts[index], places[index])):
         image = images[index]
         tallies = [counts[label] for label in sorted({one.label for one in image.annotations if not one.is_ignored})]
-        part = parts[index] or of_file.get(image.path) or _part(_lot(image, split.seed), tallies, counts[None], split)
-        parts[index] = of_file[image.path] = part
+        part = parts[index] or of_file.get(files[index]) or _part(_lot(image, split.seed), tallies, counts[None], split)
+        parts[index] = of_file[files[index]] = part
         for tally in (*tallies, counts[None]):
             tally[part] += 1
     if split.val and VAL not in parts and len(spare := [path for path, part in of_file.items() if part == TRAIN]) > 1:
         # Every image brought a class of its own.
-        parts = [VAL if image.path == spare[-1] else part for image, part in zip(images, parts, strict=True)]
+        parts = [VAL if file == spare[-1] else part for file, part in zip(files, parts, strict=True)]
     return [replace(image, split=part) for image, part in zip(images, parts, strict=True)]
 
 

@@ -36,6 +36,8 @@ class ExportFormat:
     """That of the one file that is written, or None if the target is a folder."""
     write: Callable[[Export], bytes | Files]
     room: Collection[Content]
+    is_for_training: bool = False
+    """A trainer reads it as it is, and expects a split."""
 
     @property
     def is_folder(self) -> bool:
@@ -65,18 +67,24 @@ _NOT_IN_RESULTS = {
 
 EXPORT_FORMATS = {
     "coco": ExportFormat("COCO", ".json", partial(_whole, "coco"), tuple(Content)),
-    "coco-folders": ExportFormat("COCO with images", None, write_coco_folders, tuple(Content)),
+    "coco-folders": ExportFormat("COCO with images", None, write_coco_folders, tuple(Content), is_for_training=True),
     "coco-results": ExportFormat(
         "COCO results", ".json", partial(_whole, "coco-results"), set(Content) - _NOT_IN_RESULTS
     ),
     "voc": ExportFormat("Pascal VOC", None, write_voc, (*_MARKS, Content.POLYGONS, Content.SPLIT)),
-    "yolo": ExportFormat("YOLO boxes", None, partial(write_yolo, rows="boxes"), _YOLO),
+    "yolo": ExportFormat("YOLO boxes", None, partial(write_yolo, rows="boxes"), _YOLO, is_for_training=True),
     "yolo-polygons": ExportFormat(
-        "YOLO polygons", None, partial(write_yolo, rows="polygons"), (*_YOLO, Content.POLYGONS)
+        "YOLO polygons", None, partial(write_yolo, rows="polygons"), (*_YOLO, Content.POLYGONS), is_for_training=True
     ),
-    "yolo-obb": ExportFormat("YOLO oriented boxes", None, partial(write_yolo, rows="oriented"), _YOLO),
+    "yolo-obb": ExportFormat(
+        "YOLO oriented boxes", None, partial(write_yolo, rows="oriented"), _YOLO, is_for_training=True
+    ),
     "yolo-pose": ExportFormat(
-        "YOLO pose", None, partial(write_yolo, rows="pose"), (*_YOLO, Content.KEYPOINTS, Content.MIRRORING)
+        "YOLO pose",
+        None,
+        partial(write_yolo, rows="pose"),
+        (*_YOLO, Content.KEYPOINTS, Content.MIRRORING),
+        is_for_training=True,
     ),
     "labelme": ExportFormat("LabelMe", None, labelme.write_labelme, (*_SHAPES, Content.DETAILS, Content.SPLIT_FOLDERS)),
     "cvat": ExportFormat("CVAT for images", ".xml", write_cvat, (*_SHAPES, Content.SPLIT, Content.LABEL_STYLES)),

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.evaluation.matching import Criterion, JudgedDetection, Verdict
+from shapestudio.geometry.boxes import overlaps
 from shapestudio.progress import Progress
-from shapestudio.project import Project, StoredModel
+from shapestudio.project import Mark, Project, StoredModel
+from shapestudio.reviewing.missing import MARKED_OVERLAP
 from shapestudio.settings import DetectSettings, LearnSettings
 from shapestudio.workflows.in_project.models import load
 
@@ -99,6 +101,13 @@ def export(report: "Report", target: Path, *, only_mistakes: bool) -> None:
     from shapestudio.render.reports import write_report
 
     write_report(replace(report, tables=report.tables[-1:]) if only_mistakes else report, target)
+
+
+def object_under(project: Project, image_id: int, shape: Annotation) -> Mark | None:
+    """The object of any class that a miss or a false alarm is about, as the project has it now."""
+    marks = project.objects(image_id)
+    shared = overlaps(shape.box, [mark.annotation.box for mark in marks])[0]
+    return marks[int(shared.argmax())] if shared.max(initial=0) > MARKED_OVERLAP else None
 
 
 def _miss(miss: "Miss") -> Mistake:

@@ -66,6 +66,7 @@ class AnnotatePage(Page):
         marks.pointed_changed.connect(self._show_hint)
         marks.changed.connect(self._offer_commands)
         session.pictures_changed.connect(self._forget_contours)
+        session.outlines_wanted.connect(self._outline)
         session.mark_wanted.connect(self._select_object)
         actions.bind(
             copy=marks.copy,
@@ -73,7 +74,7 @@ class AnnotatePage(Page):
             duplicate=marks.duplicate,
             select_all=lambda: marks.select(marks.all),
             relabel=self._ask_label,
-            outline=self._outline,
+            outline=lambda: self._outline(self._to_outline()),
             outline_all=self._outliner.request_all,
             remove_outline=marks.remove_outlines,
             leave_out=lambda: marks.leave_out(actions["leave_out"].isChecked()),
@@ -139,8 +140,7 @@ class AnnotatePage(Page):
             return [mark for mark in selected if not mark.annotation.crowd]
         return [mark for mark in self.marks.all if lacks_outline(mark)]
 
-    def _outline(self) -> None:
-        marks = self._to_outline()
+    def _outline(self, marks: list[Mark]) -> None:
         drawn = sum(mark.annotation.has_drawn_outline for mark in marks)
         question = f"This replaces {counted(drawn, 'outline')} that you drew, corrected or imported."
         if not drawn or dialogs.confirm(self.view, "Find Outline", question, "Replace"):

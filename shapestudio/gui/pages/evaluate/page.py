@@ -149,6 +149,7 @@ class EvaluatePage(Page):
         self.whose.activated.connect(self._show)
         self.kinds.textActivated.connect(self._choose_kind)
         self.gallery.opened.connect(self._open)
+        self.gallery.round_wanted.connect(self.fix_wanted)
         session.opened.connect(self._forget)
         session.changed.connect(self._count_edit)
         session.jobs.changed.connect(self._on_jobs)
@@ -197,7 +198,9 @@ class EvaluatePage(Page):
         )
         self._advise()
         if lists[tab]:
-            self.set_hint("Click one to open it in the Detect page  ·  True boxes are solid, false alarms dashed")
+            self.set_hint(
+                "Click one to see its search  ·  Fix or right-click corrects your boxes  ·  False alarms are dashed"
+            )
         else:
             self.set_hint("DR@0.4 is the share of objects found at 0.4 false positives per image" if reading else "")
 

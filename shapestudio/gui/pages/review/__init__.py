@@ -1,0 +1,1 @@
+"""The Review page: all objects of the project, the most doubtful first."""

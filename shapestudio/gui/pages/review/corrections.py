@@ -1,0 +1,48 @@
+"""What can be done to many cards at once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from shapestudio.gui.state.session import EXCLUSIVE_JOB, MOST_ROWS_AT_ONCE, Session
+from shapestudio.project import Project
+from shapestudio.project.checks import Checks
+from shapestudio.project.corrections import relabel_each
+from shapestudio.workflows.in_project.reviewing import Entry
+
+
+class Corrections:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def check(self, entries: Sequence[Entry], checked: bool) -> None:
+        ids = [one.mark.id for one in entries if not one.mark.proposed]
+        self._edit(entries, lambda project: Checks(project.store).mark(ids, checked))
+
+    def delete(self, entries: Sequence[Entry]) -> None:
+        """A missing object is rejected."""
+        self._edit(entries, lambda project: project.delete([one.mark for one in entries]))
+
+    def relabel(self, entries: Sequence[Entry], label: str) -> None:
+        """A missing object is added in that class."""
+        self._name([(one, label) for one in entries])
+
+    def follow_suggestions(self, entries: Sequence[Entry]) -> None:
+        """Each gets the class that it looks like, and the missing ones are added."""
+        self._name([(one, one.suggestion or one.mark.annotation.label) for one in entries if has_suggestion(one)])
+
+    def _name(self, pairs: Sequence[tuple[Entry, str]]) -> None:
+        if labels := {one.mark.id: label for one, label in pairs if not one.mark.proposed}:
+            self._edit(pairs, lambda project: relabel_each(project, labels))
+        if found := {one.mark: replace(one.mark.annotation, label=label) for one, label in pairs if one.mark.proposed}:
+            self._session.edit(lambda project: project.proposals.accept(list(found), list(found.values())))
+
+    def _edit(self, subjects: Sequence[object], make: Callable[[Project], object]) -> None:
+        session, project = self._session, self._session.project
+        if len(subjects) > MOST_ROWS_AT_ONCE and session.save():
+            session.jobs.start(EXCLUSIVE_JOB, lambda _: make(project), lambda _: None, title="Saving")
+        else:
+            session.edit(make)
+
+
+def has_suggestion(entry: Entry) -> bool:
+    return entry.mark.proposed or bool(entry.suggestion)

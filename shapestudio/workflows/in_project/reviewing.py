@@ -1,0 +1,112 @@
+"""A project's objects as a list to work through: with their doubts, filtered and in order."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from shapestudio.annotations import AnnotatedImage, Annotation
+from shapestudio.progress import Progress
+from shapestudio.project import Mark, Project
+from shapestudio.project.inventory import Stock
+from shapestudio.reviewing.counts import Counts
+from shapestudio.reviewing.doubts import WORTH_A_LOOK, Doubt, Reason, joint_strength
+from shapestudio.reviewing.missing import missing_on
+from shapestudio.workflows.reviewing import Looks, counts_of, find_unmarked, models_of
+
+Doubts = Mapping[int, tuple[Doubt, ...]]
+"""By object id."""
+Key = tuple[bool, int]
+
+
+class Entry(NamedTuple):
+    """An object, or a proposal for one that is probably missing."""
+
+    mark: Mark
+    image: AnnotatedImage
+    doubts: tuple[Doubt, ...]
+    """Those that are worth naming."""
+    strength: float
+    is_checked: bool
+    lacks_outline: bool
+
+    @property
+    def key(self) -> Key:
+        return self.mark.proposed, self.mark.id
+
+    @property
+    def suggestion(self) -> str:
+        """The class that it seems to be of, if that is not the one that it has."""
+        return next((one.suggestion for one in self.doubts if one.suggestion), "")
+
+
+def _because(reason: Reason) -> Callable[[Entry], bool]:
+    return lambda entry: bool(entry.doubts) and any(one.reason == reason for one in entry.doubts)
+
+
+FILTERS: dict[str, Callable[[Entry], object]] = {
+    "Not checked": lambda entry: not entry.is_checked,
+    "Worth a look": lambda entry: entry.doubts,
+    **{reason.capitalize(): _because(reason) for reason in Reason},
+    "Without outline": lambda entry: entry.lacks_outline,
+    "Checked": lambda entry: entry.is_checked,
+    "All objects": lambda entry: True,
+}
+ORDERS: dict[str, Callable[[Entry], Any]] = {
+    "Most doubtful first": lambda entry: (entry.is_checked, -entry.strength),
+    "Class by class": lambda entry: (entry.mark.class_id, entry.is_checked, -entry.strength),
+    "Image by image": lambda entry: entry.mark.image_id,
+    "Smallest first": lambda entry: entry.mark.annotation.box.area,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    stock: Stock
+    passing: dict[str, list[Entry]]
+    """For each of `FILTERS`."""
+    counts: Counts
+
+
+def listing(project: Project, stock: Stock, doubts: Doubts, found: Sequence[Mark]) -> Listing:
+    """`found` is what `search` gave. Those that have been added or rejected since are left out."""
+    entries = [_entry(mark, stock, doubts.get(mark.id, ())) for mark in stock.marks]
+    classes = {one.id: one.name for one in project.classes.all()}
+    for mark in (one for one in found if one.image_id in stock.images and one.class_id in classes):
+        named = replace(mark, annotation=replace(mark.annotation, label=classes[mark.class_id]))
+        entries += [
+            _entry(named, stock, own) for own in missing_on(stock.images[mark.image_id], [named.annotation]).values()
+        ]
+    passing = {name: list(filter(passes, entries)) for name, passes in FILTERS.items()}
+    return Listing(stock, passing, counts_of(list(stock.images.values()), list(classes.values())))
+
+
+def doubts_of(stock: Stock, looks: Looks, progress: Progress) -> tuple[Doubts, list[str]]:
+    """With a line for each image that cannot be read."""
+    from shapestudio.reviewing.judging import judge
+
+    images = list(stock.images.values())
+    seen, skipped = looks.of(images, progress)
+    doubts = judge(images, seen)
+    return {mark.id: doubts[mark.annotation] for mark in stock.marks if mark.annotation in doubts}, skipped
+
+
+def search(stock: Stock, progress: Progress) -> tuple[list[Mark], list[str]]:
+    """Proposals for what the finished images lack, and a line for each image or class that was skipped."""
+    class_ids, notes = {mark.annotation.label: mark.class_id for mark in stock.marks}, list[str]()
+    image_ids = {image: image_id for image_id, image in stock.images.items() if image.finished}
+    models = models_of(list(stock.images.values()), list(class_ids), notes, progress)
+    found, skipped = find_unmarked(list(image_ids), models, progress)
+    pairs: list[tuple[int, Annotation]] = [(image_ids[image], one) for image, own in found.items() for one in own]
+    # They have no rows, so their ids are ones that no row has.
+    marks = [Mark(-n, key, class_ids[one.label], one, proposed=True) for n, (key, one) in enumerate(pairs, 1)]
+    return marks, [*skipped, *notes]
+
+
+def _entry(mark: Mark, stock: Stock, doubts: tuple[Doubt, ...]) -> Entry:
+    shape, is_checked = mark.annotation, not mark.proposed and mark.id in stock.checked
+    # Doubts may date from before the object was given the class that they suggest.
+    doubts = () if is_checked else tuple(one for one in doubts if one.suggestion != shape.label)
+    strength = joint_strength(doubts)
+    named = [one for one in doubts if one.strength >= WORTH_A_LOOK] or doubts[: strength >= WORTH_A_LOOK]
+    lacks_outline = not (mark.proposed or shape.crowd or shape.has_outline)
+    return Entry(mark, stock.images[mark.image_id], tuple(named), strength, is_checked, lacks_outline)
