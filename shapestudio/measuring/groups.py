@@ -16,6 +16,8 @@ class Groups(NamedTuple):
     names: tuple[str, ...]
     of_row: np.ndarray
     """The index of each object's group."""
+    colours: tuple[str, ...] = ()
+    """Where they have some of their own, as classes do."""
 
     def members(self, rows: np.ndarray) -> list[np.ndarray]:
         """For each group, the places in `rows` of its objects."""

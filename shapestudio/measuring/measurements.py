@@ -9,6 +9,7 @@ import numpy as np
 from shapestudio.annotations import AnnotatedImage, Annotation, Category, DataSet
 from shapestudio.errors import InputError
 from shapestudio.geometry.scale import UNKNOWN_UNIT, Scale, usual_unit
+from shapestudio.geometry.strokes import is_closed
 from shapestudio.measuring.dimensions import Dimension, dimensions_of
 from shapestudio.measuring.forms import ClassLandmarks, Comparison, Forms, forms_of
 from shapestudio.measuring.groups import MOST_GROUPS
@@ -220,8 +221,9 @@ def _sizes(forms: Forms, ruler: _Ruler, sides: np.ndarray) -> Iterator[Column]:
     sizes, is_outlined = forms.sizes, np.isfinite(forms.sizes.area)
     cut = np.full(len(sides), np.nan)
     for row in np.flatnonzero(is_outlined & np.isfinite(sides[:, 0])).tolist():
-        points = np.concatenate(forms.annotations[row].polygons or forms.annotations[row].strokes)
-        cut[row] = min(points.min(), (sides[row] - points).min()) < _AT_BORDER
+        one = forms.annotations[row]
+        points, is_open = np.concatenate(one.polygons or one.strokes), not all(map(is_closed, one.strokes))
+        cut[row] = is_open or min(points.min(), (sides[row] - points).min()) < _AT_BORDER
     columns = [
         *ruler.columns("length", sizes.length),
         *ruler.columns("width", sizes.width),
@@ -229,7 +231,7 @@ def _sizes(forms: Forms, ruler: _Ruler, sides: np.ndarray) -> Iterator[Column]:
         *ruler.columns("perimeter", sizes.perimeter),
         Column("angle", sizes.angle, DEGREES),
         *_places("centroid", np.column_stack([sizes.centroid_x, sizes.centroid_y]), sides, is_detail=False),
-        Column("at_border", cut, is_detail=not (cut == 1).any()),
+        Column("cut_off", cut, is_detail=not (cut == 1).any()),
     ]
     yield from (one if is_outlined.any() else replace(one, is_detail=True) for one in columns)
     yield Column("scale", ruler.lengths, f"{ruler.unit}_per_px" if ruler.unit else "", is_detail=True)

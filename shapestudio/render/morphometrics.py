@@ -1,6 +1,6 @@
 """Pictures of measurements: histograms, shapes with their deformation grids, and gauges on an object."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,28 +8,59 @@ import numpy as np
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.scale import Scale
+from shapestudio.landmarks.rings import as_points, outer_ring
 from shapestudio.matching.spline import warp
 from shapestudio.measuring.forms import Comparison
 from shapestudio.measuring.groups import NO_VALUE, Groups
 from shapestudio.measuring.measurements import Measurements
 from shapestudio.measuring.request import OUTLINE
+from shapestudio.measuring.shape_space import centroid_sizes
 from shapestudio.measuring.table import Column
 from shapestudio.render.graphics import Curves, Dots, Graphic, Scene
-from shapestudio.render.plots import SERIES_COLOURS, Axes, Bar, Item, Text, ticks
+from shapestudio.render.plots import Axes, Bar, Dot, Item, Text, ticks
 
 MARGINS = 62, 26, 16, 44
 """Pixels left of the axes, above, right and below."""
-_GROUP_COLOURS = (*SERIES_COLOURS, "#882255", "#999933", "#7a5cd6", "#44aa99", "#a6611a", "#ee6677")
+_GROUP_COLOURS = (
+    *("#1f86c7", "#e06a10", "#0fa77c", "#d07cac", "#d9a400", "#62bbe8"),
+    *("#a83a6e", "#999933", "#8468dc", "#6fc7b4", "#a6611a", "#ee6677"),
+)
+"""They show on both themes. The first six are after Okabe and Ito, so that colour-blind people tell them apart."""
+_LEGEND_LINE, _LETTER, _LONGEST_NAME = 18, 6.6, 28
+"""The pixels of a legend's line and about those of a letter, and the letters of a name in it."""
+EXAGGERATIONS = (1, 2, 3, 5, 10)
+_PLAIN_TO_SEE = 0.09
+"""A Procrustes distance."""
 _NO_GROUP_COLOUR = "#8a93a1"
-_MOST_BARS = 60
+_MOST_BARS, _OUTLINE_POINTS = 60, 120
 _GRID_CELLS, _POINTS_PER_CELL = 18, 3
 """Along a shape's longer side, and along a cell's."""
 _STIFFNESS = 1e-7
 """Too little to see. It lets the spline pass between two landmarks that lie in one place."""
 
 
-def group_colours(groups: Groups) -> list[str]:
-    return [_NO_GROUP_COLOUR if name == NO_VALUE else _GROUP_COLOURS[at] for at, name in enumerate(groups.names)]
+def group_colours(groups: Groups) -> Sequence[str]:
+    usual = (_NO_GROUP_COLOUR if name == NO_VALUE else _GROUP_COLOURS[at] for at, name in enumerate(groups.names))
+    return groups.colours or list(usual)
+
+
+def with_own_colours(groups: Groups, colours: Mapping[str, str]) -> Groups:
+    return groups._replace(colours=tuple(colours.get(name, _NO_GROUP_COLOUR) for name in groups.names))
+
+
+def legend(groups: Groups, captions: Sequence[str], panel: Box) -> tuple[Box, list[Item]]:
+    """Along the top of the panel, with a caption after each name. Also returns what is left of the panel."""
+    if len(groups.names) < 2:
+        return panel, []
+    items: list[Item] = []
+    x, y = panel.left + 12, panel.top + _LEGEND_LINE
+    for name, caption, colour in zip(groups.names, captions, group_colours(groups), strict=True):
+        text = f"{name if len(name) <= _LONGEST_NAME else '…' + name[1 - _LONGEST_NAME :]} ({caption})"
+        if x + (width := 26 + _LETTER * len(text)) > panel.right and items:
+            x, y = panel.left + 12, y + _LEGEND_LINE
+        items += [Dot(x + 4, y - 4, colour), Text(text, x + 13, y, "start", "text", 12)]
+        x += width
+    return panel._replace(top=y + 4), items
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,26 +114,53 @@ def titled_axes(axes: Axes, x_title: str, y_title: str, *, whole_y: bool = False
     yield Text(y_title, 12, area.top - 9, "start", "text", 12)
 
 
-def shape_frame(comparison: Comparison) -> Scene:
-    """An empty scene with room for the usual shapes."""
-    extent = Box.around(comparison.space.mean)
-    return Scene(extent.grown(0.2 * max(extent.width, extent.height)), (), "field")
+def fitting_exaggeration(distance: float) -> int:
+    """The factor by which differences of this Procrustes distance become plain, yet do not fold the grid."""
+    return max((one for one in EXAGGERATIONS if one * distance <= _PLAIN_TO_SEE), default=1)
 
 
-def deformation(comparison: Comparison, shape: np.ndarray, colour: str) -> list[Graphic]:
-    """A shape (k, 2) over the mean, with the square grid that a thin-plate spline carries from the mean to it."""
-    mean = comparison.space.mean
-    extent = Box.around(mean)
-    cell = 1.2 * max(extent.width, extent.height) / _GRID_CELLS
-    counts = np.ceil(np.array([extent.width, extent.height]) / cell + 2).astype(int)
-    xs, ys = (np.linspace(-count / 2, count / 2, _POINTS_PER_CELL * count + 1) * cell for count in counts)
-    square = np.stack(np.meshgrid(xs, ys), axis=-1) + extent.centre
-    bent = warp(square.reshape(-1, 2), mean, shape, stiffness=_STIFFNESS).reshape(square.shape)
-    grid = Curves([*bent[::_POINTS_PER_CELL], *bent.swapaxes(0, 1)[::_POINTS_PER_CELL]], "faint", 1, 0.7)
-    if comparison.basis == OUTLINE:
-        before, after = ([np.vstack([one, one[:1]])] for one in (mean, shape))
-        return [grid, Curves(before, "muted", 1), Curves(after, colour, 2.2), Dots(shape[:1], colour, 6)]
-    return [grid, Curves(np.stack([mean, shape], axis=1), "text", 1.3), Dots(mean, "muted", 4), Dots(shape, colour, 7)]
+class ShapePainter:
+    """Draws any shape of one space over its mean, with the grid that a thin-plate spline bends from one to the other."""
+
+    def __init__(self, table: Measurements, comparison: Comparison) -> None:
+        self._mean, self._is_outline = comparison.space.mean, comparison.basis == OUTLINE
+        self._body = np.empty((0, 2)) if self._is_outline else _typical_outline(table, comparison)
+        extent = Box.around(np.vstack([self._mean, self._body]))
+        cell = max(extent.width, extent.height) / (_GRID_CELLS - 2)
+        counts = np.ceil(np.array([extent.width, extent.height]) / cell + 1.5).astype(int)
+        xs, ys = (np.linspace(-count / 2, count / 2, _POINTS_PER_CELL * count + 1) * cell for count in counts)
+        self._square = np.stack(np.meshgrid(xs, ys), axis=-1) + extent.centre
+        self.frame = Scene(Box.around(self._square).grown(1.2 * cell), (), "field")
+
+    def graphics(self, shape: np.ndarray, colour: str, exaggeration: float) -> list[Graphic]:
+        mean, square = self._mean, self._square
+        shape = mean + exaggeration * (shape - mean)
+        moved = warp(np.vstack([self._body, square.reshape(-1, 2)]), mean, shape, stiffness=_STIFFNESS)
+        body, bent = moved[: len(self._body)], moved[len(self._body) :].reshape(square.shape)
+        grid = Curves([*bent[::_POINTS_PER_CELL], *bent.swapaxes(0, 1)[::_POINTS_PER_CELL]], "faint", 1, 0.7)
+        if self._is_outline:
+            return [grid, Curves(_closed(mean), "muted", 1), Curves(_closed(shape), colour, 2.2)]
+        moves = Curves(np.stack([mean, shape], axis=1), "text", 1.3)
+        return [grid, Curves(_closed(body), colour, 1.5, 0.55), moves, Dots(mean, "muted", 4), Dots(shape, colour, 7)]
+
+
+def _closed(ring: np.ndarray) -> list[np.ndarray]:
+    return [np.vstack([ring, ring[:1]])] if len(ring) else []
+
+
+def _typical_outline(table: Measurements, comparison: Comparison) -> np.ndarray:
+    """That of the object nearest to the mean, carried to the mean by its landmarks. Bare points are hard to read."""
+    is_outlined = np.isfinite(table.forms.sizes.area[comparison.rows])
+    if not is_outlined.any():
+        return np.empty((0, 2))
+    place = np.where(is_outlined, comparison.space.distances, np.inf).argmin()
+    one = table.annotations[row := comparison.rows[place]]
+    own, ring = table.forms.landmarks[one.label], outer_ring(one, _OUTLINE_POINTS)
+    points = own.points[np.searchsorted(own.rows, row), list(map(own.names.index, comparison.names))]
+    if ring is None:
+        return np.empty((0, 2))
+    source, outline = ((one - points.mean(axis=0)) / centroid_sizes(points[None]) for one in (points, as_points(ring)))
+    return warp(outline, source, comparison.space.mean, stiffness=_STIFFNESS)
 
 
 class Gauge(NamedTuple):
@@ -128,6 +186,7 @@ def gauges(table: Measurements, row: int) -> Iterator[Gauge]:
         for direction, pixels in ((axis, sizes.length[row]), (1j * axis, sizes.width[row])):
             along = (offsets / direction).real
             ends = centroid + direction * np.array([along.min(), along.max()])
+            ends = ends[np.argsort(ends.real + ends.imag)]
             yield Gauge(np.column_stack([ends.real, ends.imag]), written(pixels), False)
     own = table.forms.landmarks[one.label]
     points = own.points[np.searchsorted(own.rows, [row])]

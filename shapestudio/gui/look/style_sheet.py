@@ -94,6 +94,7 @@ QTableView[role="rows"], QTextBrowser { background: transparent; border: none; o
 QTableView[role="table"] {
     background: $field; border: none; outline: none; selection-background-color: $accent_soft; selection-color: $text;
 }
+QTableView[role="table"]::corner { background: $field; border: none; }
 QTableView[role="table"]::item { padding: 0 8px; }
 QTableView[role="table"]::item:selected { background: $accent_soft; color: $text; }
 QTableView[role="table"] QHeaderView { background: $field; }

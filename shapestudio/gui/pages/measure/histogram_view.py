@@ -14,7 +14,7 @@ from shapestudio.gui.state.session import Session
 from shapestudio.measuring.measurements import Measurements
 from shapestudio.measuring.table import Column
 from shapestudio.render.graphics import Curves, Graphic
-from shapestudio.render.morphometrics import Histogram, group_colours
+from shapestudio.render.morphometrics import Histogram, group_colours, legend
 from shapestudio.render.plots import Axes
 
 
@@ -62,7 +62,15 @@ class HistogramView(MeasureView):
         self.plot.redraw()
 
     def _lay_out(self, panel: Box) -> Figure:
-        return Figure(*self.histogram.lay_out(self.column.title, group_colours(self.groups), panel))
+        column, decimals = self.column, max(self.column.decimals(4), self.column.is_whole)
+        values = column.values[rows := np.flatnonzero(column.is_filled)]
+        captions = [
+            f"{len(own):,}, mean {values[own].mean():z,.{decimals}f}" if len(own) else "0"
+            for own in self.groups.members(rows)
+        ]
+        panel, names = legend(self.groups, captions, panel)
+        axes, items = self.histogram.lay_out(column.title, group_colours(self.groups), panel)
+        return Figure(axes, [*names, *items])
 
     def _marker(self, axes: Axes) -> Iterator[Graphic]:
         if self._row is not None and self.column.is_filled[self._row]:

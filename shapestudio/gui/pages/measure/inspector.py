@@ -4,7 +4,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
 from shapestudio.gui.controls.actions import Actions
-from shapestudio.gui.controls.rows import Lines
 from shapestudio.gui.controls.widgets import Chooser, ElidedLabel, button, column, label, section
 from shapestudio.gui.look.icons import swatch
 from shapestudio.gui.pages.measure.close_up import CloseUp
@@ -40,14 +39,12 @@ class MeasureInspector(QFrame):
         self.notes = label(role="caution", wrap=True)
         self.outline_all = button("Find All Outlines", actions["outline_all"], icon="outline")
         self.search_all = button("Detect in All Images", actions["measure_detections"], icon="detect")
-        self.legend = Lines(6)
-        self.groups = section("Groups", self.legend)
         self.name, self.close_up = ElidedLabel(), CloseUp(session)
         self.chosen = section("Chosen object", self.close_up, self.name)
         self.scale, self.dimensions = ScaleSection(session, actions), DimensionsSection(session, actions)
         self.of_views = column(spacing=0)
         fields = (self.classes, self.source, self.basis, self.notes, self.outline_all, self.search_all)
-        sections = (section("Objects", *fields), self.chosen, self.groups, self.of_views, self.scale, self.dimensions)
+        sections = (section("Objects", *fields), self.chosen, self.of_views, self.scale, self.dimensions)
         self.setLayout(column(*sections, None, spacing=0))
 
     def request(self) -> Request:

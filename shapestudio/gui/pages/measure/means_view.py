@@ -6,7 +6,8 @@ import numpy as np
 from PySide6.QtWidgets import QGridLayout, QStackedWidget
 
 from shapestudio.gui.controls.actions import Actions
-from shapestudio.gui.controls.widgets import Chooser, ElidedLabel, EmptyState, column, frame, row
+from shapestudio.gui.controls.widgets import ElidedLabel, EmptyState, column, frame, row
+from shapestudio.gui.pages.measure.exaggeration import Exaggeration
 from shapestudio.gui.pages.measure.space_view import TOO_FEW
 from shapestudio.gui.pages.measure.view import MeasureView
 from shapestudio.gui.scenes.sheet import Sheet
@@ -14,9 +15,7 @@ from shapestudio.gui.state.session import Session
 from shapestudio.measuring.forms import Comparison
 from shapestudio.measuring.groups import MOST_GROUPS
 from shapestudio.measuring.measurements import Measurements
-from shapestudio.render.morphometrics import deformation, group_colours, shape_frame
-
-_EXAGGERATIONS = (1, 2, 3, 5, 10)
+from shapestudio.render.morphometrics import ShapePainter, group_colours
 
 
 class MeansView(MeasureView):
@@ -26,10 +25,8 @@ class MeansView(MeasureView):
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__(session, actions)
         self._comparison: Comparison | None = None
-        self.exaggeration, caption = Chooser(), ElidedLabel("muted")
-        for factor in _EXAGGERATIONS:
-            self.exaggeration.addItem("True differences" if factor == 1 else f"Differences × {factor}", factor)
-        self.exaggeration.setFixedWidth(170)
+        self._painter: ShapePainter
+        self.exaggeration, caption = Exaggeration(), ElidedLabel("muted")
         caption.setText("d is the Procrustes distance of the group's mean from the mean of all objects.")
         self._grid, self.sheets = QGridLayout(), [Sheet() for _ in range(MOST_GROUPS + 1)]
         self._grid.setSpacing(10)
@@ -45,6 +42,8 @@ class MeansView(MeasureView):
 
     def show_table(self, table: Measurements) -> None:
         self._comparison = next(iter(table.forms.comparisons), None)
+        if self._comparison:
+            self._painter = ShapePainter(table, self._comparison)
         self._draw()
 
     def _draw(self) -> None:
@@ -66,10 +65,12 @@ class MeansView(MeasureView):
             self._grid.removeWidget(sheet)
             sheet.hide()
         space, across = comparison.space, math.ceil(len(groups) / math.ceil(math.sqrt(len(groups) / 3)))
+        means = [space.aligned[own].mean(axis=0) for own, _, _ in groups]
+        distances = np.linalg.norm(means - space.mean, axis=(1, 2))
+        self.exaggeration.fit(distances.max())
         for place, (sheet, (own, name, colour)) in enumerate(zip(self.sheets, groups, strict=False)):
-            difference = space.aligned[own].mean(axis=0) - space.mean
-            graphics = deformation(comparison, space.mean + self.exaggeration.currentData() * difference, colour)
-            title = f"{name}  ·  n = {len(own):,}  ·  d = {np.linalg.norm(difference):.3f}"
-            sheet.show_scene(shape_frame(comparison), title, graphics)
+            title = f"{name}  ·  n = {len(own):,}  ·  d = {distances[place]:.3f}{self.exaggeration.remark}"
+            graphics = self._painter.graphics(means[place], colour, self.exaggeration.factor)
+            sheet.show_scene(self._painter.frame, title, graphics)
             self._grid.addWidget(sheet, *divmod(place, across))
             sheet.show()

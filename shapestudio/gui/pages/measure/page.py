@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QSplitter, QStackedWidg
 
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.guide import turn_to
-from shapestudio.gui.controls.rows import ListLine
 from shapestudio.gui.controls.widgets import Chooser, bar, column, frame, tool, with_role
 from shapestudio.gui.menus.exporting import export_file
 from shapestudio.gui.pages.measure.counts_view import CountsView
@@ -30,7 +29,7 @@ from shapestudio.measuring.request import BOXES, DETECTIONS, PROPOSALS
 from shapestudio.measuring.table import Column
 from shapestudio.progress import Progress
 from shapestudio.project import Change, StoredModel
-from shapestudio.render.morphometrics import group_colours
+from shapestudio.render.morphometrics import with_own_colours
 from shapestudio.workflows.in_project.measuring import Measured, search_everywhere
 from shapestudio.workflows.in_project.models import one_of_each_class
 from shapestudio.workflows.measuring import write_table
@@ -142,7 +141,6 @@ class MeasurePage(Page):
     def _bind(self) -> None:
         self.measurer.changed.connect(self._on_measured)
         self.inspector.changed.connect(self._refresh_if_active)
-        self.inspector.legend.picked.connect(self._pick_group)
         self.colours.activated.connect(self._on_colouring)
         self.table.grid.picked.connect(self.pick)
         for view in self.views:
@@ -208,10 +206,9 @@ class MeasurePage(Page):
         self.colours.setCurrentIndex(place if place >= 0 else int(is_grouped))
         place = self.colours.currentIndex()
         self.groups = groups_by(columns[place - 1]) if place else one_group(0 if table is None else len(table))
-        sizes = np.bincount(self.groups.of_row, minlength=len(self.groups.names))
-        lines = zip(group_colours(self.groups), self.groups.names, (f"{size:,}" for size in sizes), strict=True)
-        self.inspector.legend.show_lines([ListLine(*line) for line in lines])
-        self.inspector.groups.setVisible(place > 0)
+        if self.colours.currentData() == "class":
+            own = {one.name: one.colour for one in self.session.classes.values()}
+            self.groups = with_own_colours(self.groups, own)
 
     def _on_colouring(self) -> None:
         self._colouring = self.colours.currentData()
@@ -241,10 +238,6 @@ class MeasurePage(Page):
     def _pick_image(self, index: int) -> None:
         assert self.measured
         self.session.go_to(self.measured.image_ids[index])
-
-    def _pick_group(self, group: int) -> None:
-        if len(rows := np.flatnonzero(self.groups.of_row == group)):
-            self.pick(int(rows[0]))
 
     def _open_chosen(self) -> None:
         if self.measured and self.row is not None:

@@ -19,7 +19,7 @@ from shapestudio.render.graphics import SKY, WHITE, YELLOW
 from shapestudio.render.morphometrics import Gauge, gauges, scale_bar
 
 _LONGEST_BAR, _BAR_INSET = 140, 16
-_LEAST_CAPTIONED = 60
+_LEAST_CAPTIONED = 30
 """Pixels of the screen. The caption of a shorter gauge would hide it."""
 
 
@@ -66,14 +66,18 @@ class _Overlay(Layer):
 
 
 def _draw_gauge(painter: QPainter, points: np.ndarray, caption: str, colour: str, taken: list[QRectF]) -> None:
+    """The caption of a length or width lies beyond its end, clear of the object."""
     draw_curves(painter, [points], colour, width=1.5)
+    if colour == WHITE:
+        x, y = (points[1] + 6).tolist()
+        y += painter.fontMetrics().height() + 4
+    else:
+        x, y = (points[1] if len(points) > 2 else points.mean(axis=0)).tolist()
+        x, y = x + 6, y + painter.fontMetrics().height() + 12
     if colour != SKY:
         draw_handles(painter, points, radius=2.5, square=False)
-    if np.linalg.norm(points[1] - points[0]) >= _LEAST_CAPTIONED:
-        x, y = (0.3 * points[0] + 0.7 * points[1]).tolist()
-        draw_tag(
-            painter, QRectF(x + 4, y, 0, 0), caption, YELLOW if colour == WHITE else colour, hollow=True, taken=taken
-        )
+    if np.ptp(points, axis=0).max() >= _LEAST_CAPTIONED:
+        draw_tag(painter, QRectF(x, y, 0, 0), caption, colour, hollow=True, taken=taken)
 
 
 class PictureView(MeasureView):

@@ -11,6 +11,7 @@ from shapestudio.gui.canvas.canvas import ZOOM_STEP
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.rows import Lines, ListLine
 from shapestudio.gui.controls.widgets import Chooser, ElidedLabel, EmptyState, column, frame, label, row
+from shapestudio.gui.pages.measure.exaggeration import Exaggeration
 from shapestudio.gui.pages.measure.plot import Figure, Plot
 from shapestudio.gui.pages.measure.view import MeasureView
 from shapestudio.gui.scenes.sheet import Sheet
@@ -18,7 +19,7 @@ from shapestudio.gui.state.session import Session
 from shapestudio.measuring.forms import Comparison
 from shapestudio.measuring.measurements import Measurements
 from shapestudio.render.graphics import Curves, Dots, Graphic, circles, crosses
-from shapestudio.render.morphometrics import MARGINS, deformation, group_colours, shape_frame, titled_axes
+from shapestudio.render.morphometrics import MARGINS, ShapePainter, group_colours, legend, titled_axes
 from shapestudio.render.plots import Axes
 
 TOO_FEW = (
@@ -43,6 +44,7 @@ class SpaceView(MeasureView):
         self.shape = np.empty((0, 2))
         """The one that is drawn."""
         self._table: Measurements
+        self._painter: ShapePainter
         self._place: int | None = None
         self._pinned: np.ndarray | None = None
         self._zoom, self._shift = 1.0, np.zeros(2)
@@ -58,8 +60,11 @@ class SpaceView(MeasureView):
         middle = row(self.plot, side, spacing=10)
         middle.setStretch(0, 3)
         middle.setStretch(1, 2)
-        top = row(self.across, label("against", "muted"), self.upwards, self.summary, spacing=8)
-        top.setStretch(3, 1)
+        self.exaggeration = Exaggeration()
+        self.exaggeration.activated.connect(lambda: self._show_shape(None))
+        axes = label("x", "muted"), self.across, label("y", "muted"), self.upwards
+        top = row(*axes, self.summary, self.exaggeration, spacing=8)
+        top.setStretch(len(axes), 1)
         self._content, self._empty = frame(column(top, middle, margins=(12, 10, 12, 12))), EmptyState("measure")
         self._empty.say(*TOO_FEW)
         self._stack = QStackedWidget()
@@ -103,7 +108,9 @@ class SpaceView(MeasureView):
                 for row, distance in zip(comparison.rows[self._outliers], space.distances[self._outliers], strict=True)
             ]
         )
-        self.sheet.show_scene(shape_frame(comparison))
+        self._painter = ShapePainter(table, comparison)
+        self.exaggeration.fit(float(np.quantile(space.distances, 0.9)))
+        self.sheet.show_scene(self._painter.frame)
         self._place = None
         self._draw()
 
@@ -122,6 +129,8 @@ class SpaceView(MeasureView):
     def _lay_out(self, panel: Box) -> Figure:
         """Both axes have one scale, since distances in the plot stand for differences of shape."""
         assert self.comparison
+        members = self.groups.members(self.comparison.rows)
+        panel, names = legend(self.groups, [f"{len(own):,}" for own in members], panel)
         points, area = self.points, Axes.within(panel, MARGINS, (0, 1), (0, 1)).area
         extent, sides = Box.around(points), np.array([area.width, area.height])
         reach = sides * (0.56 * np.ptp(points, axis=0) / sides).max() / self._zoom
@@ -129,7 +138,7 @@ class SpaceView(MeasureView):
         axes = Axes(area, (low[0], high[0]), (low[1], high[1]))
         placed, is_crowded = _placed(axes, points), len(points) >= _CROWDED
         seen = area.grown(_REACH).contains(placed)
-        members = [own[seen[own]] for own in self.groups.members(self.comparison.rows)]
+        members = [own[seen[own]] for own in members]
         dots: list[Graphic] = [
             Dots(placed[own], colour, 2.5 if seen.sum() >= _CROWDED else 7, 0.6 if is_crowded else 0.9)
             for own, colour in sorted(
@@ -138,7 +147,7 @@ class SpaceView(MeasureView):
         ]
         rings = [] if is_crowded else [Curves(circles(placed[self._outliers], 6.5), "warning", 1.3)]
         return Figure(
-            axes, list(titled_axes(axes, self.across.currentText(), self.upwards.currentText())), dots + rings
+            axes, [*names, *titled_axes(axes, self.across.currentText(), self.upwards.currentText())], dots + rings
         )
 
     def _markers(self, axes: Axes) -> Iterator[Graphic]:
@@ -163,7 +172,8 @@ class SpaceView(MeasureView):
             title = self._table.name_of(row) + ", mirrored" * bool(self.comparison.mirrored[self._place])
         else:
             self.shape, title = space.mean, "The mean shape"
-        self.sheet.show_live(deformation(self.comparison, self.shape, colour), title)
+        graphics = self._painter.graphics(self.shape, colour, self.exaggeration.factor)
+        self.sheet.show_live(graphics, title + self.exaggeration.remark)
 
     def _pick_at(self, point: np.ndarray) -> None:
         assert self.comparison
