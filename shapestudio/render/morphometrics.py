@@ -120,7 +120,7 @@ def fitting_exaggeration(distance: float) -> int:
 
 
 class ShapePainter:
-    """Draws any shape of one space over its mean, with the grid that a thin-plate spline bends from one to the other."""
+    """Draws any shape of one space over its mean, with the grid that a thin-plate spline bends between them."""
 
     def __init__(self, table: Measurements, comparison: Comparison) -> None:
         self._mean, self._is_outline = comparison.space.mean, comparison.basis == OUTLINE
@@ -193,7 +193,7 @@ def gauges(table: Measurements, row: int) -> Iterator[Gauge]:
     for dimension in table.dimensions[one.label]:
         if np.isfinite(value := dimension.values(points, own.names)[0]):
             caption = f"{value:.1f}°" if dimension.is_angle else written(value)
-            yield Gauge(points[0, dimension.places(own.names)], f"{dimension.name} {caption}", True)
+            yield Gauge(points[0, dimension.places(own.names)], caption, True)
 
 
 def scale_bar(scale: Scale, most_pixels: float) -> tuple[float, str]:

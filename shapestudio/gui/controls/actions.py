@@ -152,6 +152,24 @@ MENUS: dict[str, list[list[Command]]] = {
             Command("copy_networks", "Large Networks from Folder…", icon="folder", needs="nothing"),
         ],
     ],
+    "Meas&ure": [
+        [
+            Command("ruler", "Scale from a Ruler", ("U",), "ruler", "measure", checkable=True),
+            Command("type_scale", "Type a Scale…", needs="measure"),
+            Command("remove_scale", "Remove This Image's Scale", needs="measure"),
+            Command("remove_project_scale", "Remove the Project's Scale", needs="measure"),
+        ],
+        [
+            Command("add_distance", "New Distance…", needs="measure"),
+            Command("add_angle", "New Angle…", needs="measure"),
+            Command("set_attribute", "Set Attribute…", icon="label", needs="measure"),
+            Command("measure_detections", "Detect in All Images", icon="detect", needs="measure"),
+        ],
+        [
+            Command("export_measurements", "Export Measurements…", icon="export", needs="measure"),
+            Command("export_counts", "Export Counts…", needs="measure"),
+        ],
+    ],
     "&Go": [
         [
             Command("previous", "Previous Image", ("A", "PgUp"), "previous"),
@@ -166,6 +184,7 @@ MENUS: dict[str, list[list[Command]]] = {
             Command("page_detect", "Detect", ("Alt+3",), "detect", checkable=True),
             Command("page_evaluate", "Evaluate", ("Alt+4",), "evaluate", checkable=True),
             Command("page_review", "Review", ("Alt+7",), "review", checkable=True),
+            Command("page_measure", "Measure", ("Alt+6",), "measure", checkable=True),
             Command("page_sketch", "Sketch", ("Alt+5",), "sketch", checkable=True),
         ],
     ],
@@ -207,6 +226,8 @@ _TIPS = {
     "copy_networks": "Without the internet: take them from a folder that was copied from another computer",
     "learn_all": "Learn a model of every class that has boxes, analysing each image once",
     "together": "Search with one model of each class. They compete, so that an object gets one label",
+    "ruler": "Set the scale by clicking two marks of a ruler in the photograph",
+    "set_attribute": "Put the selected rows into a group, such as a sex or a site, by which they can be coloured",
     "keep_sketch": "Keep the sketch as a model of its class, and open it in the Detect page",
     "evaluate": "Run the ticked models on every image that has a box or is finished",
     "cross_validate": "Learn from part of the images and test on the rest, in turn",

@@ -2,7 +2,7 @@
 
 from shapestudio.gui.pages.page import Page
 
-PAGES = ("annotate", "learn", "detect", "evaluate", "review", "sketch")
+PAGES = ("annotate", "learn", "detect", "evaluate", "review", "measure", "sketch")
 """Each has a command `page_<name>`."""
 
 
@@ -24,6 +24,10 @@ def load_page(name: str) -> type[Page]:
             from shapestudio.gui.pages.review.page import ReviewPage
 
             return ReviewPage
+        case "measure":
+            from shapestudio.gui.pages.measure.page import MeasurePage
+
+            return MeasurePage
         case "sketch":
             from shapestudio.gui.pages.sketch.page import SketchPage
 

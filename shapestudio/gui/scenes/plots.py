@@ -56,7 +56,7 @@ def _paint_text(painter: QPainter, font: QFont, text: Text) -> None:
 
 def _colour(name: str) -> QColor:
     if name not in plots.SERIES_COLOURS:
-        return QColor(getattr(theme(), name))
+        return QColor(getattr(theme(), name, name))
     return QColor(name).lighter(130 if theme() is THEMES["dark"] else 100)
 
 
