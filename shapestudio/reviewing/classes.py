@@ -12,6 +12,8 @@ SLIPS = 0.04
 """The share of wrong labels that is expected before looking."""
 FURTHEST = 4.0
 """Deviations. A trait counts no more beyond this."""
+MOST_CLASSES = 300
+"""Time and memory grow with classes times objects, so rarer classes than these are not compared."""
 _SHARPNESSES = 2.0 ** np.arange(0, 5.1, 0.5)
 """From a classifier's scores to logits. The one that explains the labels best is taken."""
 
@@ -29,9 +31,17 @@ def standardised(looks: Sequence[Look]) -> np.ndarray:
 
 def misfits(traits: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For classes numbered from 0: the chance that each object's is wrong, and the likeliest other one."""
+    common = np.argsort(-np.bincount(classes), kind="stable")[:MOST_CLASSES]
+    chances, likeliest, judged = np.zeros(len(classes)), classes.copy(), np.isin(classes, common)
+    if len(common) > 1:
+        numbers, compact = np.unique(classes[judged], return_inverse=True)
+        chances[judged], others = _misfits(traits[judged], compact)
+        likeliest[judged] = numbers[others]
+    return chances, likeliest
+
+
+def _misfits(traits: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     counts, own = np.bincount(classes), (np.arange(len(classes)), classes)
-    if len(counts) < 2:
-        return np.zeros(len(classes)), classes
     wanted = np.zeros((len(classes), len(counts)), np.float32)
     wanted[own] = 1
     inputs = np.column_stack([traits, np.ones(len(traits), np.float32)])

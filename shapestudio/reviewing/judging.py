@@ -75,7 +75,7 @@ def _duplicates(images: Sequence[AnnotatedImage], misfit: Mapping[Annotation, fl
         differ = earlier.label != later.label
         kept, spare = sorted((earlier, later), key=lambda one: (differ * misfit.get(one, 0), not one.has_outline))
         strength = 1 / (1 + math.exp((SAME_PLACE[0] - overlap) / SAME_PLACE[1]))
-        yield spare, Doubt(Reason.DUPLICATE, strength, f"Overlaps a “{kept.label}” by {overlap:.0%}")
+        yield spare, Doubt(Reason.DUPLICATE, strength, f"{overlap:.0%} overlap with “{kept.label}”")
 
 
 def _notable(strengths: np.ndarray) -> Iterator[tuple[int, float]]:

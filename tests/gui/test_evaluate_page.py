@@ -164,3 +164,27 @@ def test_plots_are_not_saved_among_or_over_the_photographs(start, tmp_path, monk
     user.pick_from_menu("export_report", "PNG")
     assert suggested == [tmp_path / "fish-plots.png"]
     assert ("would be overwritten" in user.notice.text, photograph.read_bytes()) == (True, before)
+
+
+def test_a_wrong_box_and_a_missing_one_are_corrected_from_their_cards(start, tmp_path):
+    data = scenes(tmp_path / "scenes", 2)
+    true = data.images[1].annotations[0].box
+    data = replace(data, images=(data.images[0], replace(data.images[1], annotations=(NOTHING_THERE,))))
+    user = start(project_file(tmp_path / "fish.shapestudio", data, drawn=drawn_fish(0)))
+    user.press("Ctrl+T")
+    page, gallery = user.page, user.page.gallery
+    show_tab(user, 1)
+    gallery.customContextMenuRequested.emit(gallery.visualRect(gallery.model().index(0)).center())
+    next(one for one in gallery.menu.actions() if one.text().startswith("Delete")).trigger()
+    gallery.menu.close()
+    assert (user.saved()["1.png"], gallery.card(0).title) == ([], "✓ Corrected")
+
+    show_tab(user, 2)
+    row = [one.image.name for one in gallery.mistakes].index("1.png")
+    gallery.setCurrentIndex(gallery.model().index(row))
+    gallery.setFocus()
+    user.press("F")
+    assert (user.image_name, user.window.fix_bar.settle.text()) == ("1.png", f"Add “{LABEL}”")
+    user.press("Alt+Return", "Alt+Up")
+    assert (user.page, gallery.card(row).title) == (page, "✓ Corrected")
+    assert user.saved()["1.png"][0][1:] == pytest.approx(true, abs=0.15 * true.width)

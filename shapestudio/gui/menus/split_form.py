@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QFrame
+from PySide6.QtWidgets import QDoubleSpinBox, QFrame, QGridLayout
 
 from shapestudio.gui.controls.table_view import CountTable
 from shapestudio.gui.controls.widgets import Chooser, check_box, column, counted, frame, label, row, with_role
@@ -36,11 +36,12 @@ class SplitForm(QFrame):
         self.table, self.remark = CountTable(has_total=True), label(role="muted", wrap=True)
         self.table.setMinimumSize(540, 230)
         self.remark.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
-        fields = QFormLayout(horizontalSpacing=12, verticalSpacing=8)
-        fields.addRow("Format", self.formats)
-        fields.addRow(
-            "Validation", row(self.val, None, label("Test"), self.test, None, label("Seed"), self.seed, spacing=12)
-        )
+        fields = QGridLayout()
+        fields.setSpacing(10)
+        shares = row(self.val, None, label("Test"), self.test, None, label("Seed"), self.seed, spacing=10)
+        for line, (name, field) in enumerate({"Format": row(self.formats), "Validation": shares}.items()):
+            fields.addWidget(label(name), line, 0)
+            fields.addLayout(field, line, 1)
         heading = label("OBJECTS IN EACH PART", "heading")
         table = frame(column(self.table, margins=(4, 4, 4, 4)), "card")
         self.setLayout(column(fields, column(heading, table, spacing=6), self.remark, self.anew, spacing=12))

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QRectF, QSize, QStringListModel, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.geometry.boxes import Box
-from shapestudio.gui.canvas.drawing import DASHED, SOLID, draw_boxes, draw_outline, draw_tag
+from shapestudio.gui.canvas.drawing import DASHED, SOLID, draw_boxes, draw_curves, draw_outline, draw_tag
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.controls.rows import LEFT, RIGHT, Index
 from shapestudio.gui.controls.widgets import literal_tip, reserve_scroll_bar, with_role
@@ -28,6 +28,7 @@ _CONTEXT = 1.5
 _SIDE, _MOST_KEPT = 400, 300
 """Pixels of a close-up, and close-ups in memory."""
 _BUTTON = QSize(44, 24)
+_PAGING = Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
 _State, _Select = QStyle.StateFlag, QItemSelectionModel.SelectionFlag
 
 
@@ -195,6 +196,13 @@ class CardWall(QListView):
     def keyboardSearch(self, search: str) -> None:
         """Letters are commands here."""
 
+    def event(self, event: QEvent) -> bool:
+        """These keys turn to another image elsewhere."""
+        if event.type() == QEvent.Type.ShortcutOverride and cast(QKeyEvent, event).key() in _PAGING:
+            event.accept()
+            return True
+        return super().event(event)
+
     def viewportEvent(self, event: QEvent) -> bool:
         """The button on a card takes its clicks, so that they do not count as clicks on the card."""
         if isinstance(event, QMouseEvent) and event.button() == Qt.MouseButton.LeftButton:
@@ -255,7 +263,9 @@ def _paint_caption(painter: QPainter, line: QRectF, card: Card) -> None:
     metrics, colours = painter.fontMetrics(), theme()
     painter.setPen(QColor(colours.muted))
     painter.drawText(line, RIGHT, card.figure)
-    detail = metrics.elidedText(card.detail, Qt.TextElideMode.ElideMiddle, int(line.width()))
+    # The names of a camera's files differ at their ends.
+    gap = Qt.TextElideMode.ElideMiddle if card.detail == card.image.name else Qt.TextElideMode.ElideRight
+    detail = metrics.elidedText(card.detail, gap, int(line.width()))
     painter.drawText(line.translated(0, line.height()), LEFT, detail)
     room = int(line.width()) - (metrics.horizontalAdvance(card.figure) + 6) * bool(card.figure)
     painter.setPen(QColor(getattr(colours, card.tone)))
@@ -271,4 +281,7 @@ def _paint_close_up(painter: QPainter, area: QRectF, card: Card, close_up: _Clos
         if (rect := view.rect(box)).intersects(area):
             draw_boxes(painter, [rect], colour)
     draw_outline(painter, view, card.shape, card.colour)
-    draw_boxes(painter, [view.rect(card.shape.box)], card.colour, DASHED if card.tentative else SOLID)
+    if card.tentative or not card.shape.has_outline:
+        draw_boxes(painter, [view.rect(card.shape.box)], card.colour, DASHED if card.tentative else SOLID)
+    else:  # A bold box would hide the outline that is to be judged.
+        draw_curves(painter, [view.to_widget(card.shape.box.corners[[0, 1, 2, 3, 0]])], card.colour, width=1)

@@ -44,8 +44,8 @@ class FixBar(QFrame):
         self._spot = _Spot()
         self._place, self.caption = label(role="muted"), ElidedLabel("strong")
         self.settle, self.back = button("", actions["fix_settle"], "primary"), button("", actions["fix_back"])
-        steps = row(tool(actions["fix_previous"]), tool(actions["fix_next"]), spacing=2)
-        self.setLayout(row(steps, self._place, self.caption, None, self.settle, self.back, margins=(8, 5, 8, 5)))
+        steps = row(tool(actions["fix_previous"]), self._place, tool(actions["fix_next"]), spacing=2)
+        self.setLayout(row(self.caption, None, steps, self.settle, self.back, margins=(14, 5, 8, 5)))
         actions.bind(
             fix_previous=partial(self._step, -1),
             fix_next=partial(self._step, 1),

@@ -17,12 +17,12 @@ from shapestudio.errors import InputError
 from shapestudio.io.formats.splits import is_split, part_of, split_named, split_of
 
 TRAIN, VAL, TEST = SPLITS
-_LEAN = 0.6
+_LEAN = 0.45
 """How far a limit moves for each image that a class is short of, over the root of the images that the class has had.
 
 More would balance the parts more exactly, but move more images when others are put in front of them.
 """
-_MOST_SURPLUS = 1.3
+_MOST_SURPLUS = 1.1
 """A part that has so many times its share takes no more images just because it lacks their class."""
 _LAYOUT_FOLDERS = ("images", "labels", "jpegimages")
 
@@ -114,8 +114,8 @@ def _part(lot: float, classes: Sequence[Counter[str]], whole: Counter[str], spli
     shares, tallies = split.shares, (*classes, whole)
 
     def limit(part: str) -> float:
-        short = sum((shares[part] * one.total() - one[part]) / math.sqrt(one.total()) for one in tallies if one)
-        return shares[part] + _LEAN * short / math.sqrt(len(tallies))
+        *own, overall = ((shares[part] * one.total() - one[part]) / math.sqrt(one.total() or 1) for one in tallies)
+        return shares[part] + _LEAN * (overall + sum(own) / math.sqrt(len(own) or 1))
 
     for part, share in shares.items():
         has_room = part == TRAIN or whole[part] < _MOST_SURPLUS * (share * whole.total() + 1)

@@ -106,8 +106,20 @@ def export(report: "Report", target: Path, *, only_mistakes: bool) -> None:
 def object_under(project: Project, image_id: int, shape: Annotation) -> Mark | None:
     """The object of any class that a miss or a false alarm is about, as the project has it now."""
     marks = project.objects(image_id)
-    shared = overlaps(shape.box, [mark.annotation.box for mark in marks])[0]
-    return marks[int(shared.argmax())] if shared.max(initial=0) > MARKED_OVERLAP else None
+    under = _under(shape, [mark.annotation for mark in marks])
+    return next((mark for mark in marks if mark.annotation is under), None)
+
+
+def is_corrected(project: Project, mistake: Mistake) -> bool:
+    """Whether the object in its place has been added, deleted, moved or renamed since it was measured."""
+    now = object_under(project, project.image_id(mistake.image.path) or 0, mistake.shape)
+    then = _under(mistake.shape, mistake.image.annotations)
+    return (now and (now.annotation.label, now.annotation.box)) != (then and (then.label, then.box))
+
+
+def _under(shape: Annotation, objects: Sequence[Annotation]) -> Annotation | None:
+    shared = overlaps(shape.box, [one.box for one in objects])[0]
+    return objects[int(shared.argmax())] if shared.max(initial=0) > MARKED_OVERLAP else None
 
 
 def _miss(miss: "Miss") -> Mistake:

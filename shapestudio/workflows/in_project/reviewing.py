@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from shapestudio.annotations import AnnotatedImage, Annotation
+from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.progress import Progress
 from shapestudio.project import Mark, Project
 from shapestudio.project.inventory import Stock
@@ -100,6 +101,12 @@ def search(stock: Stock, progress: Progress) -> tuple[list[Mark], list[str]]:
     # They have no rows, so their ids are ones that no row has.
     marks = [Mark(-n, key, class_ids[one.label], one, proposed=True) for n, (key, one) in enumerate(pairs, 1)]
     return marks, [*skipped, *notes]
+
+
+def twins_of(entry: Entry) -> list[Box]:
+    """The box of the other object that overlaps it most, if there is another."""
+    others = [one.box for one in entry.image.annotations if one is not entry.mark.annotation]
+    return [others[int(overlaps(entry.mark.annotation.box, others).argmax())]] if others else []
 
 
 def _entry(mark: Mark, stock: Stock, doubts: tuple[Doubt, ...]) -> Entry:

@@ -1,7 +1,7 @@
 """Misses or false alarms as a wall of close-ups, from which the boxes that caused them can be put right."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
@@ -13,7 +13,7 @@ from shapestudio.gui.pages.fixing import Fix, Round, add_missing
 from shapestudio.gui.scenes.cards import Card, CardWall
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Mark
-from shapestudio.workflows.in_project.evaluating import Mistake, object_under
+from shapestudio.workflows.in_project.evaluating import Mistake, is_corrected, object_under
 
 TRUE_COLOUR, FOUND_COLOUR = "#56b4e9", "#ffb000"
 _LEAST_WIDTH = 190
@@ -38,9 +38,8 @@ class MistakeGallery(CardWall):
         if mistakes != self.mistakes:
             self.mistakes = mistakes
             self.clearSelection()
-            self.show_cards(len(mistakes), lambda row: self._card(mistakes[row]))
             self.scrollToTop()
-        self.viewport().update()
+        self.show_cards(len(mistakes), cache(lambda row: self._card(mistakes[row])))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
@@ -52,6 +51,8 @@ class MistakeGallery(CardWall):
 
     def _card(self, mistake: Mistake) -> Card:
         card = Card(mistake.image, mistake.shape, TRUE_COLOUR, mistake.caption, mistake.image.name)
+        if self._session.is_open and is_corrected(self._session.project, mistake):
+            card = card._replace(title="✓ Corrected", tone="good")
         if mistake.is_miss:
             return card
         true = [(box, TRUE_COLOUR) for box in mistake.image.boxes(mistake.shape.label)]

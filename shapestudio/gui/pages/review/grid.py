@@ -6,7 +6,7 @@ from typing import Any
 from shapestudio.gui.scenes.cards import Card, CardWall
 from shapestudio.gui.state.session import Session
 from shapestudio.reviewing.doubts import Reason
-from shapestudio.workflows.in_project.reviewing import Entry, Key
+from shapestudio.workflows.in_project.reviewing import Entry, Key, twins_of
 
 CARD_WIDTHS = 120, 196, 400
 """The least, the usual and the most."""
@@ -62,12 +62,12 @@ class ObjectGrid(CardWall):
         if not entry.doubts:
             return card
         first, *others = entry.doubts
-        shows_others = any(one.reason in (Reason.DUPLICATE, Reason.MISSING) for one in entry.doubts)
+        twins = twins_of(entry) if any(one.reason == Reason.DUPLICATE for one in entry.doubts) else []
         return card._replace(
             title=first.reason.capitalize(),
             detail=first.explanation,
             tone="warning",
             figure=f"{entry.strength:.2f}",
-            beside=[(one.box, "white") for one in entry.image.annotations if one is not shape] if shows_others else (),
+            beside=[(box, "white") for box in twins],
             more="\n".join(f"{one.reason.capitalize()}: {one.explanation}" for one in others),
         )

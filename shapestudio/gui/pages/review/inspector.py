@@ -61,6 +61,7 @@ class ReviewInspector(QFrame):
                 name: [one for one in own if one.mark.class_id == self.class_id] for name, own in passing.items()
             }
         details = {name: f"{len(own):,}" for name, own in passing.items()}
+        details |= {} if reviewer.has_judged else dict.fromkeys(_DOUBTFUL, "…")
         details |= {} if reviewer.has_searched else {MISSING: "not looked for"}
         tones = dict.fromkeys(_DOUBTFUL, colours.warning) | {"Checked": colours.good}
         self.filters.show_lines(

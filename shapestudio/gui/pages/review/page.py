@@ -73,14 +73,16 @@ class ReviewPage(Page):
             tab.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             self.tabs.addButton(tab, number)
         self.orders.addItems(list(ORDERS))
-        self.orders.setFixedWidth(164)
-        self._size.setMaximumWidth(80)
+        self.orders.setMinimumWidth(90)
+        self.orders.setMinimumContentsLength(16)
+        self.orders.setMaximumWidth(164)
+        self._size.setFixedWidth(64)
         self._size.setToolTip("The size of the cards")
         tools = row(*(tool(actions[name], text) for name, text in _TOOLS.items()), spacing=2)
         arranging = row(self._size, self.orders, tool(actions["review_sort"]), spacing=6)
-        self._grid_tools = frame(row(tools, divider(), tool(actions["hide"]), arranging, spacing=2))
-        self._export = tool(actions["export_counts"], "Export Counts")
-        top = bar(*self.tabs.buttons(), None, self._grid_tools, self._export)
+        self._grid_tools = frame(row(None, tools, divider(), tool(actions["hide"]), arranging, spacing=2))
+        self._export = frame(row(None, tool(actions["export_counts"], "Export Counts")))
+        top = bar(*self.tabs.buttons(), self._grid_tools, self._export)
         self.view = frame(column(top, self._stack, spacing=0))
         self.view.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.view.setFocusProxy(self.grid)
@@ -114,6 +116,7 @@ class ReviewPage(Page):
             find_missing=self.reviewer.search,
             export_counts=self._export_counts,
         )
+        QShortcut(QKeySequence("Esc"), grid, grid.clearSelection)
         for digit in range(1, 10):
             QShortcut(QKeySequence(f"Ctrl+{digit}"), grid, partial(self._relabel_as, digit - 1))
         actions["hide"].toggled.connect(grid.hide_marks)
@@ -184,6 +187,8 @@ class ReviewPage(Page):
             self.empty.say("Nothing to review yet", "The objects that you mark come here, the most doubtful first.")
         elif is_unsearched:
             self.empty.say("Missing objects", "Models are learned from your boxes, and search the finished images.")
+        elif not reviewer.has_judged:
+            self.empty.say("The review was cancelled", "Sort Again (F5) goes on with it.")
         else:
             self.empty.say("No such objects", "Choose another line or another class on the right.")
 
@@ -247,13 +252,13 @@ class ReviewPage(Page):
         mark, self._fixed = entry.mark, entry.key
         if mark.image_id not in self.session.catalogue.entries:
             return None
-        reasons = [f"{one.reason.capitalize()}: {one.explanation}" for one in entry.doubts]
+        reasons = [f"{one.reason.capitalize()}: {one.explanation}" for one in entry.doubts] or [mark.annotation.label]
         where = mark.image_id, mark.annotation.box
         if mark.proposed:
             add = partial(add_missing, self.session, mark.image_id, mark.annotation)
             return Fix(*where, None, reasons[0], f"Add “{mark.annotation.label}”", add)
         check = partial(corrections.check, [entry], True)
-        return Fix(*where, mark.id, "  ·  ".join(reasons) or mark.annotation.label, "Checked, Next", check)
+        return Fix(*where, mark.id, reasons[0], "Checked, Next", check)
 
     def _export_counts(self) -> None:
         if listing := self.reviewer.listing:

@@ -41,6 +41,10 @@ class Reviewer(QObject):
         return not {_LISTING, _JUDGING}.isdisjoint(self._session.jobs.running)
 
     @property
+    def has_judged(self) -> bool:
+        return self._judged is not None
+
+    @property
     def is_searching(self) -> bool:
         return _SEARCHING in self._session.jobs.running
 
