@@ -127,7 +127,7 @@ def test_counts_are_shown_and_exported(user, choose, tmp_path):
     user.page.tabs.button(1).click()
     assert [row[:2] for row in user.page.by_class.cells.rows] == [("disc", 17), ("bar", 20), ("All classes", 37)]
     choose(tmp_path / "counts.csv")
-    user.commands["export_counts"].trigger()
+    user.commands["review_counts"].trigger()
     user.settle()
     assert "3.png,yes,7,3,4" in (tmp_path / "counts.csv").read_text("utf-8-sig")
 

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from shapestudio.gui.app import display_problem
+from shapestudio.gui.controls.actions import COMMANDS, MENUS
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 
@@ -63,3 +64,7 @@ def test_the_canvas_has_the_keys_before_the_first_photograph_arrives(start, fold
     user.open(folder)
     assert states[0] == (False, True)
     assert user.window.focusWidget() is user.canvas
+
+
+def test_no_two_commands_share_a_name():
+    assert len(COMMANDS) == sum(len(group) for groups in MENUS.values() for group in groups)

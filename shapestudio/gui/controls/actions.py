@@ -94,7 +94,7 @@ MENUS: dict[str, list[list[Command]]] = {
             Command("review_all", "Select All", ("Ctrl+A",), needs="review"),
             Command("review_sort", "Sort Again", ("F5",), "sort", "review"),
             Command("find_missing", "Look for Missing Objects", icon="search", needs="review"),
-            Command("export_counts", "Export Counts…", icon="export", needs="review"),
+            Command("review_counts", "Export Counts…", icon="export", needs="review"),
         ],
         [
             Command("fix_previous", "Fix the Previous One", ("Alt+Left",), "previous", "annotate"),

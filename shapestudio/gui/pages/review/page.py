@@ -81,7 +81,7 @@ class ReviewPage(Page):
         tools = row(*(tool(actions[name], text) for name, text in _TOOLS.items()), spacing=2)
         arranging = row(self._size, self.orders, tool(actions["review_sort"]), spacing=6)
         self._grid_tools = frame(row(None, tools, divider(), tool(actions["hide"]), arranging, spacing=2))
-        self._export = frame(row(None, tool(actions["export_counts"], "Export Counts")))
+        self._export = frame(row(None, tool(actions["review_counts"], "Export Counts")))
         top = bar(*self.tabs.buttons(), self._grid_tools, self._export)
         self.view = frame(column(top, self._stack, spacing=0))
         self.view.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -114,7 +114,7 @@ class ReviewPage(Page):
             review_all=grid.selectAll,
             review_sort=self._sort_again,
             find_missing=self.reviewer.search,
-            export_counts=self._export_counts,
+            review_counts=self._review_counts,
         )
         QShortcut(QKeySequence("Esc"), grid, grid.clearSelection)
         for digit in range(1, 10):
@@ -171,7 +171,7 @@ class ReviewPage(Page):
             self._stack.currentWidget().setFocus()
         self._grid_tools.setVisible(not is_counting)
         self._export.setVisible(is_counting)
-        self.actions.allow(export_counts=has_objects, review_sort=has_objects)
+        self.actions.allow(review_counts=has_objects, review_sort=has_objects)
         self._advise(has_objects)
         self._offer_commands()
         self._offer_search()
@@ -260,7 +260,7 @@ class ReviewPage(Page):
         check = partial(corrections.check, [entry], True)
         return Fix(*where, mark.id, reasons[0], "Checked, Next", check)
 
-    def _export_counts(self) -> None:
+    def _review_counts(self) -> None:
         if listing := self.reviewer.listing:
             tables = [listing.counts.images]
             export_file(self.view, self.session, "counts", ".csv", lambda target, _: write_tables(tables, target))
