@@ -127,7 +127,8 @@ class ProposalFinder:
 
     def _analysed(self, image_id: int) -> "AnalysedImage":
         images = self._images
-        image = images[image_id] = images.pop(image_id, None) or OpenImage(self._project, image_id).analysed
+        image = images.pop(image_id) if image_id in images else OpenImage(self._project, image_id).analysed
+        images[image_id] = image
         while len(images) > 1 and (
             len(images) > _REMEMBERED_IMAGES or sum(np.prod(one.size) for one in images.values()) > _REMEMBERED_PIXELS
         ):

@@ -24,5 +24,5 @@ class AnnotateInspector(QFrame):
             self.outlines,
             self.proposals,
         ]
-        """From the top down. The last stays at the foot."""
-        self.setLayout(column(*self.panels[:-1], None, self.panels[-1], spacing=0))
+        """From the top down. The last lies under the canvas instead."""
+        self.setLayout(column(*self.panels[:-1], None, spacing=0))

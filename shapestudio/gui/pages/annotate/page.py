@@ -53,7 +53,7 @@ class AnnotatePage(Page):
         self.tools = Toolbox(bench, self.panel, groups)
         self.inspector = AnnotateInspector(bench)
         self.proposer = self.inspector.proposals.proposer
-        self.inspector.proposals.attach(self.panel.canvas)
+        self.inspector.proposals.attach(self.panel)
         menu = actions.fill(
             QMenu(self.panel),
             ["accept", "reject", "next_class"],

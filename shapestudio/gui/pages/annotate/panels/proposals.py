@@ -1,17 +1,25 @@
-"""The foot of the inspector: the threshold, the verdicts on proposals, and the end of the work on an image."""
+"""The bar under the canvas: the threshold, the verdicts on proposals, and the end of the work on an image."""
 
-from shapestudio.gui.canvas.canvas import Canvas
+from typing import cast
+
+from PySide6.QtWidgets import QFrame, QLayout, QSizePolicy
+
+from shapestudio.gui.canvas.panel import CanvasPanel
 from shapestudio.gui.controls.widgets import (
+    ElidedLabel,
     Slider,
+    bar,
     button,
     check_box,
     column,
-    frame,
+    counted,
+    divider,
     label,
+    literal_tip,
     row,
-    section,
     set_quietly,
     tool,
+    with_role,
 )
 from shapestudio.gui.pages.annotate.panels.panel import Panel
 from shapestudio.gui.pages.annotate.proposals.band import Band
@@ -23,6 +31,8 @@ from shapestudio.workflows.in_project.lessons import USUAL_THRESHOLD
 
 _STEP = 5
 """Hundredths of the score, for the keys."""
+_SLIDER_WIDTH, _BUTTON_MARGINS = 116, 52
+"""Pixels. The slider has one for each hundredth, and the button keeps its width whatever it counts."""
 
 
 class ProposalPanel(Panel):
@@ -34,29 +44,26 @@ class ProposalPanel(Panel):
         session, commands, marks = self.session, self.commands, self.marks
         self._bench, self._is_active = bench, False
         self.proposer = Proposer(bench, self)
-        self.propose = check_box("Propose as I work", checked=self.proposer.enabled)
-        self.status = label(role="muted", wrap=True)
+        self.propose = check_box("Propose", checked=self.proposer.enabled)
+        self.propose.setToolTip("Learn from your boxes in the background, and propose more of every class")
+        self.status = ElidedLabel("muted")
+        self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.threshold = Slider(0, 100, round(100 * USUAL_THRESHOLD))
-        self.threshold.setToolTip("Proposals that score less are hidden, and are not accepted  (comma, full stop)")
-        self.counts, self._value = label(role="muted"), label()
+        self.threshold.setFixedWidth(_SLIDER_WIDTH)
+        self._value = label()
         self.automatic = check_box("Auto", checked=bool(session.preferences.value("automatic threshold", True, bool)))
         self.automatic.setToolTip("Start each image at the threshold that would have suited the last finished ones")
-        verdicts = (tool(commands[name], role="small") for name in ("accept", "reject", "next_class"))
-        self._choices = frame(
-            column(
-                row(self.threshold, self._value, self.automatic),
-                row(self.counts, None, *verdicts, spacing=2),
-                spacing=2,
-            )
-        )
         self.finish = button("Finish", commands["accept_and_finish"], "primary", "check")
-        self.finished = tool(commands["finished"])
-        ending = row(self.finish, self.finished, tool(commands["learn"]), spacing=4, margins=(12, 10, 12, 10))
-        self.setLayout(column(section("Proposals", self.propose, self.status, self._choices), ending, spacing=0))
+        self.finish.setMinimumWidth(self.fontMetrics().horizontalAdvance("Accept 000 and Finish") + _BUTTON_MARGINS)
+        parts = row(self.propose, self.status, self.threshold, self._value, self.automatic, spacing=8)
+        parts.setStretch(1, 1)
+        verdicts = (tool(commands[name]) for name in ("accept", "reject", "next_class", "finished"))
+        strip = bar(parts, divider(), *verdicts, row(self.finish, margins=(4, 0, 0, 0)))
+        self.setLayout(column(with_role(QFrame(maximumHeight=1, minimumHeight=1), "rule"), strip, spacing=0))
         self.propose.toggled.connect(self.proposer.set_enabled)
         self.automatic.toggled.connect(lambda on: session.preferences.setValue("automatic threshold", on))
         self.threshold.valueChanged.connect(self._move_threshold)
-        self.proposer.changed.connect(lambda: self.status.setText(self.proposer.status))
+        self.proposer.changed.connect(self._show_status)
         bench.outliner.following_changed.connect(self.proposer.reconsider)
         marks.shows_proposal = lambda mark: (mark.annotation.score or 0) >= session.catalogue.threshold
         marks.changed.connect(self._show_marks)
@@ -75,7 +82,10 @@ class ProposalPanel(Panel):
             finished=self._toggle_finished,
         )
 
-    def attach(self, canvas: Canvas) -> None:
+    def attach(self, panel: CanvasPanel) -> None:
+        """It lies under the canvas, where it is in view however long the inspector is."""
+        canvas = panel.canvas
+        cast(QLayout, panel.layout()).addWidget(self)
         canvas.installEventFilter(self.proposer.courtesy)
         self.finisher = Finisher(self._bench, canvas, self.proposer)
         self.question = Question(self.session, self.marks, canvas, self.proposer.courtesy)
@@ -101,11 +111,15 @@ class ProposalPanel(Panel):
         other = [f"C makes it “{rival.name}”"] if rival else []
         return ["Space accepts all and goes on", "X rejects the one pointed at", *other, "Ctrl+Shift+drag rejects many"]
 
+    def _show_status(self) -> None:
+        self.status.setText(status := self.proposer.status)
+        self.status.setToolTip(literal_tip(status))
+
     def _show_marks(self) -> None:
         marks, entry = self.marks, self.session.entry
         shown = len(marks.proposals)
-        self.counts.setText(f"{shown:,} shown, {len(marks.weak):,} weaker")
-        self._choices.setVisible(bool(shown or marks.weak))
+        hidden = counted(len(marks.weak), "weaker proposal")
+        self.threshold.setToolTip(f"Show proposals from this score up  (comma, full stop). It hides {hidden} here")
         verb = "Next Unfinished" if entry and entry.finished else f"Accept {shown:,} and Finish" if shown else "Finish"
         self.finish.setText(f" {verb}")
         self._offer_verdicts()

@@ -80,7 +80,7 @@ class Proposer(QObject):
     def status(self) -> str:
         session, learning = self._session, self.relearner.learning
         if not (self.enabled and session.is_open):
-            return "Learns from your boxes and suggests the rest."
+            return "Off."
         if self._is_urgent():
             return "Outlining…" if self.work_here == "outlines" else "Searching this image…"
         if learning:
@@ -93,7 +93,7 @@ class Proposer(QObject):
             if class_id in session.classes and session.catalogue.learnable_counts[class_id]:
                 return f"“{session.classes[class_id].name}” is not proposed. {problem}"
         if not self._models:
-            return "Box one object, and the others will be proposed."
+            return "Box one object to get the others."
         known, total = len(self._models), len(session.classes)
         if known < total:
             return f"Proposing {known:,} of {total:,} classes. The others need a box."

@@ -1,3 +1,0 @@
-from shapestudio.render.history import LearningHistory
-
-__all__ = ["LearningHistory"]
