@@ -1,13 +1,16 @@
 """The ways in which a user changes an object's box and outline."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.polygons import SAME_POINT, Rings, boundaries_of, rings_within, simple_rings
 from shapestudio.project.mapping import mapped
 
 Size = tuple[int, int]
@@ -18,13 +21,8 @@ SMALLEST_SIDE = 1.0
 """Pixels."""
 _HUGGING = 0.02
 """Pixels. Annotation files round a box and its polygon separately, to two decimals."""
-
-
-class Vertex(NamedTuple):
-    """A point of `outline(annotation)`."""
-
-    curve: int
-    point: int
+_REMEMBERED_OUTLINES = 64
+"""More than are under the user's hand at one time."""
 
 
 class Click(NamedTuple):
@@ -36,7 +34,7 @@ class Click(NamedTuple):
 
 
 def outline(annotation: Annotation) -> tuple[np.ndarray, ...]:
-    """The curves that are shown and edited: the silhouette if there is one."""
+    """The silhouette if there is one."""
     return annotation.polygons or annotation.strokes
 
 
@@ -61,6 +59,24 @@ def with_shape_of(annotation: Annotation, corrected: Annotation) -> Annotation:
     """All else that is said of the object stays."""
     shape = {name: getattr(corrected, name) for name in ("box", "polygons", "strokes", "clicks")}
     return replace(as_drawn(annotation), **shape)
+
+
+def uncrossed(annotation: Annotation) -> Annotation:
+    """With polygons that cover the same, and neither cross nor touch themselves."""
+    return replace(annotation, polygons=simple_rings(annotation.polygons))
+
+
+def with_polygons(annotation: Annotation, polygons: Rings) -> Annotation:
+    """A box that hugged the silhouette goes on doing so, and any other grows to hold it."""
+    if not polygons:
+        return replace(annotation, polygons=(), strokes=(), clicks=None)
+    box = Box.around(np.vstack([*polygons, *([] if hugs(annotation) else [annotation.box.corners])]))
+    # What came with the old silhouette would contradict the new one, and so may some clicks.
+    edited, clicks = replace(annotation, box=box, polygons=polygons, strokes=(), outline_points=None), annotation.clicks
+    if clicks is None:
+        return edited
+    obeyed = covers(edited, clicks[:, :2]) == (clicks[:, 2] > 0)
+    return replace(edited, clicks=clicks[obeyed] if obeyed.any() else None)
 
 
 def has_same_shape(first: Annotation, second: Annotation) -> bool:
@@ -123,55 +139,64 @@ def resized(annotation: Annotation, sides: Sides, shift: np.ndarray, size: Size)
     return replace(annotation, box=new) if min(new.width, new.height) >= SMALLEST_SIDE else annotation
 
 
-def with_vertex_at(annotation: Annotation, vertex: Vertex, point: np.ndarray) -> Annotation:
-    """The box grows to hold the point."""
-    curve = outline(annotation)[vertex.curve].copy()
-    # A closed stroke's ends, and the two banks of the slit to a hole, are one point to the user.
-    curve[(curve == curve[vertex.point]).all(axis=1)] = point
-    grown = replace(annotation, box=Box.around([*annotation.box.corners, point]))
-    return _with_curve(grown, vertex.curve, curve)
+def curves_of(annotation: Annotation) -> list[np.ndarray]:
+    """Its outline as the user sees it: the boundaries of its pieces and of their holes, or else its strokes."""
+    return [curve for piece in _pieces(annotation) for curve in piece]
 
 
-def with_vertex_after(annotation: Annotation, vertex: Vertex, point: np.ndarray) -> Annotation:
-    return _with_curve(
-        annotation, vertex.curve, np.insert(outline(annotation)[vertex.curve], vertex.point + 1, point, 0)
-    )
+def vertices_of(annotation: Annotation) -> np.ndarray:
+    """(n, 2). A vertex is named by its place, so the ends of a closed stroke are one."""
+    return np.vstack([np.empty((0, 2)), *curves_of(annotation)])
 
 
-def without_vertex(annotation: Annotation, vertex: Vertex) -> Annotation:
-    curve = outline(annotation)[vertex.curve]
-    if len(curve) <= (3 if annotation.polygons else 2):
-        return annotation
-    return _with_curve(annotation, vertex.curve, np.delete(curve, vertex.point, axis=0))
+def are_among(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Which of the points (n, 2) lie on one of the others."""
+    among = np.zeros(len(points), bool)
+    if len(others):
+        own, _ = shapely.STRtree(shapely.points(others)).query(shapely.points(points), "dwithin", SAME_POINT)
+        among[own] = True
+    return among
 
 
-def nearest_vertex(annotation: Annotation, point: np.ndarray, reach: float) -> Vertex | None:
-    return _nearest([np.hypot(*(curve - point).T) for curve in outline(annotation)], reach)
+def with_vertices_moved(annotation: Annotation, vertices: np.ndarray, shift: np.ndarray) -> Annotation:
+    return _with_curves(annotation, lambda curve: curve + are_among(curve, vertices)[:, None] * shift)
 
 
-def nearest_side(annotation: Annotation, point: np.ndarray, reach: float) -> Vertex | None:
-    """The vertex at which the nearest straight piece of the outline begins."""
-    distances = []
-    for curve in outline(annotation):
+def with_vertex_added(annotation: Annotation, near: np.ndarray, vertex: np.ndarray) -> Annotation:
+    """On the side that is nearest to a point."""
+    _, chosen, side = _nearest_side(annotation, near)
+    return _with_curves(annotation, lambda curve: np.insert(curve, side + 1, vertex, 0) if curve is chosen else curve)
+
+
+def without_vertices(annotation: Annotation, vertices: np.ndarray) -> Annotation:
+    """A piece, a hole or a stroke that is left with too few goes as a whole."""
+    return _with_curves(annotation, lambda curve: curve[~are_among(curve, vertices)])
+
+
+def distance_to_outline(annotation: Annotation, point: np.ndarray) -> float:
+    return _nearest_side(annotation, point)[0]
+
+
+@lru_cache(_REMEMBERED_OUTLINES)
+def _pieces(annotation: Annotation) -> list[list[np.ndarray]]:
+    return boundaries_of(annotation.polygons) if annotation.polygons else [[one] for one in annotation.strokes]
+
+
+def _nearest_side(annotation: Annotation, point: np.ndarray) -> tuple[float, np.ndarray | None, int]:
+    """Its distance, its curve, and the vertex at which it begins."""
+    sides: list[tuple[float, np.ndarray | None, int]] = [(np.inf, None, 0)]
+    for curve in curves_of(annotation):
         ends = np.roll(curve, -1, axis=0) if annotation.polygons else curve[1:]
         along, towards = ends - curve[: len(ends)], point - curve[: len(ends)]
         share = np.clip((along * towards).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12), 0, 1)
-        distances.append(np.hypot(*(towards - share[:, None] * along).T))
-    return _nearest(distances, reach)
+        if len(apart := np.hypot(*(towards - share[:, None] * along).T)):
+            sides.append((float(apart.min()), curve, int(apart.argmin())))
+    return min(sides, key=lambda side: side[0])
 
 
-def _nearest(distances: Sequence[np.ndarray], reach: float) -> Vertex | None:
-    nearest = [(along.min(), Vertex(curve, int(along.argmin()))) for curve, along in enumerate(distances) if len(along)]
-    return min(nearest)[1] if nearest and min(nearest)[0] <= reach else None
-
-
-def _with_curve(annotation: Annotation, index: int, curve: np.ndarray) -> Annotation:
-    curves = (*outline(annotation)[:index], curve, *outline(annotation)[index + 1 :])
-    if not annotation.polygons:
-        return as_drawn(replace(annotation, strokes=curves))
-    # The strokes that came with a silhouette would contradict it once it is edited, and so may some clicks.
-    edited, clicks = as_drawn(replace(annotation, polygons=curves, strokes=())), annotation.clicks
-    if clicks is None:
-        return edited
-    obeyed = covers(edited, clicks[:, :2]) == (clicks[:, 2] > 0)
-    return replace(edited, clicks=clicks[obeyed] if obeyed.any() else None)
+def _with_curves(annotation: Annotation, change: Callable[[np.ndarray], np.ndarray]) -> Annotation:
+    pieces = [list(map(change, piece)) for piece in _pieces(annotation)]
+    if annotation.polygons:
+        return as_drawn(with_polygons(annotation, rings_within(pieces)))
+    strokes = tuple(stroke for (stroke,) in pieces if len(stroke) >= 2)
+    return as_drawn(replace(annotation, box=Box.around(np.vstack([annotation.box.corners, *strokes])), strokes=strokes))
