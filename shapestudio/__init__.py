@@ -12,20 +12,28 @@ _HOMES = {
     "Cancelled": "errors",
     "InputError": "errors",
     "Model": "workflows.model",
+    "add_area": "project.polygon_edits",
     "convert": "workflows.converting",
     "count": "workflows.reviewing",
     "cross_validate": "workflows.cross_validation",
     "detect": "workflows.api",
     "download_networks": "workflows.networks",
+    "drop_pieces": "project.polygon_edits",
     "evaluate": "workflows.evaluating",
     "export": "workflows.exporting",
+    "fill_holes": "project.polygon_edits",
     "large_networks": "workflows.networks",
     "learn": "workflows.api",
     "load": "workflows.model",
     "measure": "workflows.measuring",
+    "merge": "project.polygon_edits",
     "outline": "workflows.model",
+    "remove_area": "project.polygon_edits",
     "review": "workflows.reviewing",
+    "simplify": "project.polygon_edits",
     "sketch": "workflows.api",
+    "split": "project.polygon_edits",
+    "tidy": "workflows.tidying",
     "trace": "workflows.tracing",
 }
 __all__ = [
@@ -34,20 +42,28 @@ __all__ = [
     "Cancelled",
     "InputError",
     "Model",
+    "add_area",
     "convert",
     "count",
     "cross_validate",
     "detect",
     "download_networks",
+    "drop_pieces",
     "evaluate",
     "export",
+    "fill_holes",
     "large_networks",
     "learn",
     "load",
     "measure",
+    "merge",
     "outline",
+    "remove_area",
     "review",
+    "simplify",
     "sketch",
+    "split",
+    "tidy",
     "trace",
 ]
 
@@ -55,6 +71,7 @@ if TYPE_CHECKING:
     from shapestudio.annotations import Annotation
     from shapestudio.errors import Cancelled, InputError
     from shapestudio.geometry.boxes import Box
+    from shapestudio.project.polygon_edits import add_area, drop_pieces, fill_holes, merge, remove_area, simplify, split
     from shapestudio.workflows.api import detect, learn, sketch
     from shapestudio.workflows.converting import convert
     from shapestudio.workflows.cross_validation import cross_validate
@@ -64,6 +81,7 @@ if TYPE_CHECKING:
     from shapestudio.workflows.model import Model, load, outline
     from shapestudio.workflows.networks import download_networks, large_networks
     from shapestudio.workflows.reviewing import count, review
+    from shapestudio.workflows.tidying import tidy
     from shapestudio.workflows.tracing import trace
 
 

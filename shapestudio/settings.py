@@ -99,3 +99,16 @@ class AnnealingSettings(_Checked):
     steps: int = _setting(0, "The number of its steps.", high=60)
     bending: float = _setting(0.0, "The penalty on the spline's bending, over T.", high=300)
     affine: float = _setting(0.0, "The penalty on turning, shearing and stretching, over T.", high=300)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TidySettings(_Checked):
+    """They are applied in this order. With the defaults nothing changes."""
+
+    merge_touching: bool = _setting(False, "Make one object of those of a class that touch or overlap.")
+    drop_pieces: float = _setting(
+        0.0, "Drop the pieces that have less than this share of the largest one's area. With 1 only that one stays."
+    )
+    fill_holes: bool = _setting(False, "Make each piece solid.")
+    split_pieces: bool = _setting(False, "Make an object of each separate piece.")
+    simplify: float = _setting(0.0, "Remove vertices while the outline moves by at most this many pixels.", high=100)

@@ -18,6 +18,7 @@ from shapestudio.cli.measure import measure
 from shapestudio.cli.models import info, learn, sketch
 from shapestudio.cli.networks import networks
 from shapestudio.cli.reviewing import count, review
+from shapestudio.cli.tidy import tidy
 from shapestudio.cli.tracing import trace
 from shapestudio.errors import InputError
 
@@ -69,6 +70,7 @@ for command in (
     review,
     count,
     convert,
+    tidy,
     export,
     info,
     networks,

@@ -17,7 +17,9 @@ from shapestudio.settings import TidySettings
 @images_option
 @class_option("Tidy only this class. The others are written as they are.")
 @settings_options(TidySettings)
-@click.option("--to", default="coco", type=click.Choice(FORMAT_NAMES, case_sensitive=False), help="The format to write.")
+@click.option(
+    "--to", default="coco", type=click.Choice(FORMAT_NAMES, case_sensitive=False), help="The format to write."
+)
 @output_option("A file or a new folder, as for convert.")
 def tidy(annotations: Path, output: Path, **options: Any) -> None:
     """Drop stray pieces, fill holes, simplify, merge or split the outlines of a data set."""

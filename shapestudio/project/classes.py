@@ -1,10 +1,14 @@
 """A project's classes. Their order is that of their creation."""
 
+from collections.abc import Iterable
+
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
 from shapestudio.io.formats.records import BadRecordError, class_name
 from shapestudio.project.categories import CATEGORIES, add_category, keypoint_names, move_categories
+from shapestudio.project.protection import Guard, check_none_protected, check_open, title_of
 from shapestudio.project.records import ObjectClass, object_columns
+from shapestudio.project.reshaping import uncrossed
 from shapestudio.project.store import Store
 from shapestudio.project.transaction import Transaction
 
@@ -28,7 +32,8 @@ def class_named(edit: Transaction, name: str) -> int:
 def insert_object(edit: Transaction, image_id: int, annotation: Annotation) -> int:
     """In the class that its label names."""
     class_id = class_named(edit, annotation.label)
-    return edit.insert("objects", image_id=image_id, class_id=class_id, **object_columns(annotation))
+    check_open(edit, class_id)
+    return edit.insert("objects", image_id=image_id, class_id=class_id, **object_columns(uncrossed(annotation)))
 
 
 class Classes:
@@ -36,13 +41,33 @@ class Classes:
         self._store = store
 
     def all(self) -> list[ObjectClass]:
-        classes, categories = self._store.snapshot("SELECT id, name, colour FROM classes ORDER BY id", CATEGORIES)
+        classes, categories = self._store.snapshot("SELECT * FROM classes ORDER BY id", CATEGORIES)
         names = keypoint_names(categories)
-        return [ObjectClass(key, name, colour, names.get(key, ())) for key, name, colour in classes]
+        return [
+            ObjectClass(
+                row["id"],
+                row["name"],
+                row["colour"],
+                names.get(row["id"], ()),
+                bool(row["hidden"]),
+                bool(row["locked"]),
+            )
+            for row in classes
+        ]
 
     def add(self, name: str) -> int:
         with self._store.edit("Add class") as edit:
             return class_named(edit, _checked(name))
+
+    def add_all(self, names: Iterable[str]) -> list[int]:
+        """In this order, as one step of undo. One that is there already stays as it is."""
+        with self._store.edit("Add classes") as edit:
+            return [class_named(edit, _checked(name)) for name in names]
+
+    def protect(self, class_ids: Iterable[int], guard: Guard, on: bool) -> None:
+        with self._store.edit(f"{title_of(guard, on)} class") as edit:
+            for class_id in class_ids:
+                edit.update("classes", class_id, **{guard: on})
 
     def rename(self, class_id: int, name: str) -> None:
         """To take another class's name is to merge into it."""
@@ -61,6 +86,8 @@ class Classes:
         if class_id == into:
             return
         with self._store.edit("Merge classes") as edit:
+            check_none_protected(edit, "class", class_id)
+            check_open(edit, into)
             for table in ("objects", "sketches", "verdicts"):
                 for row_id in edit.ids(table, class_id=class_id):
                     edit.update(table, row_id, class_id=into)
@@ -74,6 +101,7 @@ class Classes:
     def delete(self, class_id: int) -> None:
         """With its boxes and sketches."""
         with self._store.edit("Delete class") as edit:
+            check_none_protected(edit, "class", class_id)
             for table in ("objects", "sketches", "verdicts", "categories"):
                 edit.delete_where(table, class_id=class_id)
             edit.delete("classes", class_id)

@@ -12,6 +12,7 @@ from shapestudio.project.locations import is_text, match_by_ending
 from shapestudio.project.merging import ImportReport, Merge
 from shapestudio.project.migrations import empty_project
 from shapestudio.project.project import Project
+from shapestudio.project.protection import is_protected
 from shapestudio.project.records import annotation_of, object_columns, with_outline_of
 from shapestudio.project.sources import Role
 
@@ -58,6 +59,8 @@ def revise(project: Project, revisions: Mapping[int, Annotation | None]) -> None
     """Move or delete imported boxes as `ImportReport.revisions` says."""
     with project.store.edit("Follow the files") as edit:
         for object_id, new in revisions.items():
+            if is_protected(edit, object_id):
+                continue
             if new is None:
                 edit.delete("objects", object_id)
                 continue

@@ -17,6 +17,7 @@ from shapestudio.project.classes import class_named
 from shapestudio.project.locations import endings, is_text, match_by_ending
 from shapestudio.project.photographs import size_text, take_as_marked
 from shapestudio.project.project import Project
+from shapestudio.project.protection import is_protected
 from shapestudio.project.records import (
     annotation_of,
     box_of,
@@ -205,7 +206,7 @@ class Merge:
                 self.report.new_boxes += 1
                 continue
             self.report.known_boxes += 1
-            if index in are_present:
+            if index in are_present and not is_protected(edit, present[are_present[index]]["id"]):
                 self._complete(present[are_present[index]], new, with_outline=is_news and outlined)
         if news or not earlier:
             edit.insert("imports", image_id=image_id, boxes=json.dumps(news))

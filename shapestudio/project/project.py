@@ -14,12 +14,14 @@ from shapestudio.io.packing import unpack_image
 from shapestudio.project.categories import CATEGORIES, categories_of
 from shapestudio.project.classes import Classes, class_named, insert_object
 from shapestudio.project.connections import write_project_file
+from shapestudio.project.curves import pack_curves
 from shapestudio.project.digests import TrainingDigests
 from shapestudio.project.locations import Locations
 from shapestudio.project.migrations import empty_project
 from shapestudio.project.models import Models, Sketches
 from shapestudio.project.photographs import Photographs
 from shapestudio.project.proposals import REJECTIONS, Proposals, rejections
+from shapestudio.project.protection import Guard, check_none_protected, check_open, is_protected, title_of, unprotected
 from shapestudio.project.records import (
     ImageEntry,
     Mark,
@@ -32,10 +34,11 @@ from shapestudio.project.records import (
     object_columns,
     with_outline_of,
 )
+from shapestudio.project.reshaping import uncrossed
 from shapestudio.project.scales import PROJECT_SCALE, Scales, with_scale
 from shapestudio.project.sources import Role, Sources
 from shapestudio.project.store import Store
-from shapestudio.project.transaction import Row, grouped
+from shapestudio.project.transaction import Row, Transaction, grouped
 
 _OBJECTS = "SELECT objects.*, classes.name AS label FROM objects JOIN classes ON classes.id = class_id"
 
@@ -199,9 +202,19 @@ class Project:
 
     def reshape(self, marks: Iterable[Mark], title: str) -> None:
         """Give objects all that these marks hold but the class."""
+        self.replace_objects({mark.id: [mark.annotation] for mark in marks}, title)
+
+    def replace_objects(self, successors: Mapping[int, Sequence[Annotation]], title: str) -> list[int]:
+        """By object id. An object becomes the first of its successors, or goes if it has none. Returns their ids.
+
+        As every edit does, it passes over those that are hidden or locked.
+        """
         with self.store.edit(title) as edit:
-            for mark in marks:
-                edit.update("objects", mark.id, **object_columns(mark.annotation))
+            ids = []
+            for object_id in unprotected(edit, successors):
+                for row in edit.rows("SELECT * FROM objects WHERE id = ?", object_id):
+                    ids += _replace_object(edit, row, successors[object_id])
+            return ids
 
     def give_outlines(self, outlines: Mapping[int, Annotation], *, joins_last: bool = False) -> None:
         """By object id. An object whose box is no longer the one that was traced is left alone.
@@ -209,7 +222,8 @@ class Project:
         With `joins_last`, an outline is undone with the last edit of its object, and is no step of its own.
         """
         with self.store.edit(None if joins_last else "Find outline", joins_last=joins_last) as edit:
-            for object_id, traced in outlines.items():
+            for object_id in unprotected(edit, outlines):
+                traced = uncrossed(outlines[object_id])
                 for row in edit.rows("SELECT * FROM objects WHERE id = ?", object_id):
                     if box_of(row) == traced.box:
                         edit.update(
@@ -218,12 +232,18 @@ class Project:
 
     def relabel(self, object_ids: Sequence[int], label: str) -> None:
         with self.store.edit("Change class") as edit:
+            for object_id in unprotected(edit, object_ids):
+                check_open(edit, class_id := class_named(edit, label))
+                edit.update("objects", object_id, class_id=class_id)
+
+    def protect(self, object_ids: Iterable[int], guard: Guard, on: bool) -> None:
+        with self.store.edit(title_of(guard, on)) as edit:
             for object_id in object_ids:
-                edit.update("objects", object_id, class_id=class_named(edit, label))
+                edit.update("objects", object_id, **{guard: on})
 
     def leave_out(self, object_ids: Sequence[int], left_out: bool) -> None:
         with self.store.edit("Leave out of learning" if left_out else "Include in learning") as edit:
-            for object_id in object_ids:
+            for object_id in unprotected(edit, object_ids):
                 edit.update("objects", object_id, left_out=left_out)
 
     def delete(self, marks: Sequence[Mark]) -> None:
@@ -232,7 +252,7 @@ class Project:
             for mark in marks:
                 if mark.proposed:
                     self.proposals.reject(edit, mark)
-                else:
+                elif not is_protected(edit, mark.id):
                     edit.delete("objects", mark.id)
 
     def set_finished(self, image_ids: Sequence[int], finished: bool) -> None:
@@ -246,6 +266,7 @@ class Project:
         """Take images and their boxes out of the project. Their files stay."""
         with self.store.edit("Remove image") as edit:
             for image_id in image_ids:
+                check_none_protected(edit, "image", image_id)
                 for table in ("objects", "verdicts", "imports"):
                     edit.delete_where(table, image_id=image_id)
                 edit.delete("images", image_id)
@@ -274,3 +295,14 @@ class Project:
             embedded=row["embedded"],
             **more,
         )
+
+
+def _replace_object(edit: Transaction, row: Row, successors: Sequence[Annotation]) -> list[int]:
+    if not successors:
+        edit.delete("objects", row["id"])
+        return []
+    first, *others = successors
+    # Imported polygons stay exactly as they came until they are edited.
+    is_untouched = pack_curves(first.polygons) == row["polygons"]
+    edit.update("objects", row["id"], **object_columns(first if is_untouched else uncrossed(first)))
+    return [row["id"], *(insert_object(edit, row["image_id"], one) for one in others)]

@@ -13,6 +13,7 @@ from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
 from shapestudio.io.packing import pack_annotation, unpack_annotation
 from shapestudio.project.curves import pack_curves, unpack_curves
+from shapestudio.project.protection import Guard
 from shapestudio.project.transaction import Row
 
 _REMEMBERED_MARKS = 2048
@@ -35,6 +36,13 @@ class ObjectClass:
     """As #rrggbb."""
     keypoints: tuple[str, ...] = ()
     """The names of its objects' keypoints."""
+    hidden: bool = False
+    locked: bool = False
+
+    @property
+    def guard(self) -> Guard | None:
+        """What keeps edits away from it."""
+        return "locked" if self.locked else "hidden" if self.hidden else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +56,9 @@ class Mark:
     proposed: bool = False
     left_out: bool = False
     """The user has asked that learning ignore it."""
+    hidden: bool = False
+    locked: bool = False
+    """Both are its own. Its class may be hidden or locked as well."""
 
 
 @dataclass(frozen=True)
@@ -142,5 +153,5 @@ def annotation_of(row: Row, label: str) -> Annotation:
 @lru_cache(_REMEMBERED_MARKS)
 def mark_of(row: Row, *, proposed: bool = False) -> Mark:
     """The same row gives the very same mark, so an edit on a crowded image need not decode or paint the others."""
-    left_out = not proposed and bool(row["left_out"])
-    return Mark(row["id"], row["image_id"], row["class_id"], annotation_of(row, row["label"]), proposed, left_out)
+    own = {} if proposed else {name: bool(row[name]) for name in ("left_out", "hidden", "locked")}
+    return Mark(row["id"], row["image_id"], row["class_id"], annotation_of(row, row["label"]), proposed, **own)

@@ -56,6 +56,11 @@ ALTER TABLE images ADD COLUMN fingerprint TEXT;
 ALTER TABLE objects ADD COLUMN ignored INTEGER NOT NULL DEFAULT 0;
 -- Of what it teaches besides its box. It is 0 for all that models of format 1 were learned from.
 ALTER TABLE objects ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0;
+-- A hidden or locked object, or one of such a class, is safe from every edit.
+ALTER TABLE objects ADD COLUMN hidden INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE objects ADD COLUMN locked INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE classes ADD COLUMN hidden INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE classes ADD COLUMN locked INTEGER NOT NULL DEFAULT 0;
 -- It came from a file, so no model replaces it.
 ALTER TABLE proposals ADD COLUMN imported INTEGER NOT NULL DEFAULT 0;
 -- JSON: the ids of the classes that lost the object to this one, the likeliest first.

@@ -24,7 +24,7 @@ def tidy(
     progress: Progress = silent,
     **settings: Any,
 ) -> DataSet:
-    """Tidy the outlines of every class, or of the one named. With `output`, also write them. The input stays as it is."""
+    """Tidy the outlines of every class, or of the one named. With `output`, also write them."""
     chosen, source = TidySettings(**settings), Path(annotations)
     target = None if output is None else Output(Path(output), "tidy", [source])
     if target and not choose_format(to, target.path).is_folder:

@@ -3,7 +3,7 @@ import numpy as np
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.rings import join_rings
-from shapestudio.project.reshaping import Vertex, adopted, covers, with_vertex_at
+from shapestudio.project.reshaping import adopted, covers, with_vertices_moved
 
 SQUARE = Box(0, 0, 10, 10)
 
@@ -19,5 +19,5 @@ def test_a_moved_vertex_makes_the_outline_the_users_and_overrules_the_clicks_tha
     clicks = np.array([(1.0, 1, 1), (9, 9, 1)])
     found = adopted(Annotation("nut", SQUARE, (SQUARE.corners,), score=0.9, clicks=clicks))
     assert (found.score, found.has_drawn_outline) == (None, False)
-    corrected = with_vertex_at(found, Vertex(0, 0), np.array([5.0, 5]))
+    corrected = with_vertices_moved(found, np.zeros((1, 2)), np.array([6.0, 6]))
     assert (corrected.has_drawn_outline, corrected.clicks.tolist()) == (True, [[9, 9, 1]])

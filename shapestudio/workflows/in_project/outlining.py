@@ -13,7 +13,7 @@ from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box
 from shapestudio.progress import Progress, Step
 from shapestudio.project import Mark, Project
-from shapestudio.project.reshaping import Click, adopted, as_drawn, has_same_shape, hugging, hugs, outline
+from shapestudio.project.reshaping import Click, adopted, as_drawn, has_same_shape, hugging, hugs, outline, uncrossed
 from shapestudio.workflows.in_project.images import OpenImage
 from shapestudio.workflows.in_project.models import load
 from shapestudio.workflows.networks import large_networks_present
@@ -105,12 +105,14 @@ class ImageOutliner:
         found = outliner.outlined()
         if not found.polygons:
             raise InputError("No object was found there. Drag a box around it")
-        return self._remember(outliner, hugging(adopted(found)))
+        return self._remember(outliner, hugging(adopted(uncrossed(found))))
 
     def after_click(self, mark: Mark, click: Click, progress: Progress) -> Annotation:
         """The outline is the user's own from now on. A box that hugged it goes on doing so."""
         prepared, before = self._ready_for(mark), mark.annotation
-        found = prepared.outliner.outlined(np.vstack([*(() if before.clicks is None else before.clicks), click]))
+        found = uncrossed(
+            prepared.outliner.outlined(np.vstack([*(() if before.clicks is None else before.clicks), click]))
+        )
         prepared.states.append(as_drawn(hugging(found) if hugs(before) else found))
         return prepared.states[-1]
 
@@ -153,7 +155,7 @@ def _bare(mark: Mark) -> Annotation:
 
 def _automatic(found: Annotation, mark: Mark) -> Annotation:
     """In the box as the user left it."""
-    return replace(found, box=mark.annotation.box, details={**found.details, "automatic": True})
+    return replace(uncrossed(found), box=mark.annotation.box, details={**found.details, "automatic": True})
 
 
 def _other_boxes(project: Project, image_id: int, but: Collection[int]) -> list[Box]:
