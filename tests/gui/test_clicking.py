@@ -91,7 +91,6 @@ def test_drawing_goes_on_while_outlines_wait_and_each_follows_its_last_box(user,
 def test_an_automatic_outline_follows_a_resized_box_and_a_corrected_one_does_not(user):
     user.draw(Box(280, 180, 330, 280))
     user.settle()
-    user.click((10, 10))
     user.drag((330, 280), (375, 275))
     assert holds(objects(user)[0], (360, 230)) == [True]
     before = digest(user)

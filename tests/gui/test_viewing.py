@@ -110,10 +110,10 @@ def test_other_depths_and_kinds_of_image_look_right(start, tmp_path):
 
 def test_brightness_and_contrast_change_only_the_photograph_on_screen(user, folder):
     original, plain, around = (folder / "a.png").read_bytes(), user.colour_at((50, 50)), user.colour_at((-3, 50))
-    user.page.panel.brightness.setValue(50)
+    user.page.panel.display.brightness.setValue(50)
     assert np.greater(user.colour_at((50, 50)), plain).all()
-    user.page.panel.brightness.setValue(0)
-    user.page.panel.contrast.setValue(50)
+    user.page.panel.display.brightness.setValue(0)
+    user.page.panel.display.contrast.setValue(50)
     assert np.ptp(user.colour_at((50, 50))) > np.ptp(plain)
     assert (user.colour_at((-3, 50)), (folder / "a.png").read_bytes()) == (around, original)
 

@@ -3,7 +3,7 @@
 from typing import cast
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QImage,
@@ -19,8 +19,9 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from shapestudio.geometry.boxes import Box
-from shapestudio.gui.canvas.drawing import is_vector
+from shapestudio.gui.canvas.drawing import STRAY, is_vector
 from shapestudio.gui.canvas.layer import Layer, Pointer
+from shapestudio.gui.canvas.overlay_style import overlay_style
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.look.theme import theme
 from shapestudio.gui.state.photos import Photo
@@ -31,6 +32,10 @@ _MOST_SCALE = 64.0
 _SHARP_FROM = 2.0
 """The magnification from which pixels are squares. A small picture that merely fills the view stays smooth longer."""
 _CLICK_DISTANCE = 4
+_REST_MILLISECONDS = 90
+"""Longer than the pause between two steps of a wheel that is being turned."""
+_SURROUNDINGS = 0.6
+"""Of a region's longer side: how much is shown around it."""
 
 
 class Canvas(QWidget):
@@ -54,7 +59,12 @@ class Canvas(QWidget):
         self._waiting = False
         self._backdrop: QImage | None = None
         self._still: QImage | None = None
-        self._backdrop_colour = ""
+        self._outdated = QRectF()
+        """The part of the still picture that a layer has changed."""
+        self._stand_in: tuple[QImage, Viewport] | None = None
+        self._rest = QTimer(self, singleShot=True, interval=_REST_MILLISECONDS)
+        self._rest.timeout.connect(self._repaint_layers)
+        self._look: object = None
         self._pan: tuple[QPointF, Viewport] | None = None
         self._is_panning = False
         self.setMouseTracking(True)
@@ -76,6 +86,7 @@ class Canvas(QWidget):
         layer.setParent(self)
         self._layers.append(layer)
         layer.changed.connect(self._repaint_layers)
+        layer.changed_within.connect(self._repaint_within)
         layer.moved.connect(self._repaint_live)
         if tool:
             self.tool = layer
@@ -122,18 +133,31 @@ class Canvas(QWidget):
         fitting = self._fitting().scale
         scale = min(max(self.view.scale * factor, min(fitting, 1) / 4), max(_MOST_SCALE, fitting))
         self._fitted = False
-        self._set_view(self.view.zoomed(scale, QRectF(self.rect()).center() if fixed is None else fixed))
+        self._glide(self.view.zoomed(scale, QRectF(self.rect()).center() if fixed is None else fixed))
+
+    def show_region(self, region: Box) -> None:
+        """Zoom in on it, with some of its surroundings."""
+        around = region.grown(_SURROUNDINGS / 2 * max(region.width, region.height))
+        view, middle = Viewport.fitting(around, QRectF(self.rect())), QRectF(self.rect()).center()
+        self._fitted = view.scale <= self._fitting().scale
+        self._set_view(self._fitting() if self._fitted else view.zoomed(min(view.scale, _MOST_SCALE), middle))
+
+    def bring_into_view(self, region: Box) -> None:
+        """Without zooming, and only if some of it is outside."""
+        area, shown = QRectF(self.rect()), self.view.rect(region)
+        if not (self._fitted or area.contains(shown)):
+            self._set_view(self.view.panned(area.center() - shown.center()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self._backdrop_colour != theme().backdrop or (
-            self._still and self._still.devicePixelRatio() != self.devicePixelRatioF()
-        ):
-            self._backdrop = self._still = None
-        if self._still is None:
-            self._still = self._render_still()
+        if self._look != (look := (theme().backdrop, overlay_style(), self.devicePixelRatioF())):
+            self._look, self._backdrop, self._still, self._stand_in = look, None, None, None
         with QPainter(self) as painter:
-            vector = is_vector(painter)
-            painter.drawImage(0, 0, self._render_backdrop() if vector else self._still)
+            if vector := is_vector(painter):
+                painter.drawImage(0, 0, self._render_backdrop())
+            elif self._stand_in:
+                self._paint_stand_in(painter, *self._stand_in)
+            else:
+                painter.drawImage(0, 0, self._current_still())
             if self._takes_input():
                 for layer in self._layers:
                     painter.save()
@@ -179,7 +203,7 @@ class Canvas(QWidget):
             if self._is_panning:
                 self._fitted = False
                 self.setCursor(Qt.CursorShape.ClosedHandCursor)
-                self._set_view(view.panned(event.position() - start))
+                self._glide(view.panned(event.position() - start))
             return
         if self._takes_input():
             (self._claimant or self.tool).move(self._pointer(event))
@@ -227,13 +251,35 @@ class Canvas(QWidget):
             y = min(max(view.y, 2 * _MARGIN - shown.height()), self.height() - 2 * _MARGIN)
             view = view if self._fitted else Viewport(view.scale, x, y)
         self.view = view
-        self._backdrop = self._still = None
+        self._backdrop = self._still = self._stand_in = None
         self.update()
         self.view_changed.emit()
 
+    def _glide(self, view: Viewport) -> None:
+        """One step of many."""
+        is_slow = any(layer.is_slow for layer in self._layers) and self._takes_input()
+        stand_in = self._stand_in or ((self._still, self.view) if self._still and is_slow else None)
+        self._set_view(view)
+        self._stand_in = stand_in
+        if stand_in:
+            self._rest.start()
+
+    def _paint_stand_in(self, painter: QPainter, picture: QImage, view: Viewport) -> None:
+        """The picture of an earlier view where it belongs now, and the bare photograph around it."""
+        corners = np.array([view.to_image(QPointF()), view.to_image(QRectF(self.rect()).bottomRight())])
+        target = self.view.rect(Box.around(corners))
+        if not target.contains(QRectF(self.rect())):
+            painter.drawImage(0, 0, self._render_backdrop(rough=True))
+        painter.drawImage(target, picture)
+
+    def _repaint_within(self, region: Box) -> None:
+        self._outdated |= self.view.rect(region).adjusted(-STRAY, -STRAY, STRAY, STRAY)
+        if not self._waiting:
+            self._repaint_live()
+
     def _repaint_layers(self) -> None:
         if not self._waiting:
-            self._still = None
+            self._still = self._stand_in = None
             self._repaint_live()
 
     def _repaint_live(self) -> None:
@@ -241,28 +287,39 @@ class Canvas(QWidget):
             self.setCursor(self.tool.cursor if self._takes_input() else Qt.CursorShape.ArrowCursor)
         self.update()
 
-    def _render_still(self) -> QImage:
+    def _current_still(self) -> QImage:
+        """The photograph under what the layers `paint`."""
         if self._backdrop is None:
             self._backdrop = self._render_backdrop()
-        still = self._backdrop.copy()
-        if self._takes_input():
-            for layer in self._layers:
-                with QPainter(still) as painter:
-                    painter.setFont(self.font())
-                    layer.paint(painter, self.view)
-        return still
+        area = self._outdated.toAlignedRect() & self.rect()
+        if self._still is None:
+            self._still = self._backdrop.copy()
+            self._paint_layers(self._still, self.rect())
+        elif not (area.isEmpty() or self._waiting):
+            with QPainter(self._still) as painter:
+                painter.setClipRect(area)
+                painter.drawImage(0, 0, self._backdrop)
+            self._paint_layers(self._still, area)
+        self._outdated = QRectF()
+        return self._still
 
-    def _render_backdrop(self) -> QImage:
+    def _paint_layers(self, still: QImage, area: QRect) -> None:
+        for layer in self._layers if self._takes_input() else ():
+            with QPainter(still) as painter:
+                painter.setFont(self.font())
+                painter.setClipRect(area)
+                layer.paint(painter, self.view)
+
+    def _render_backdrop(self, *, rough: bool = False) -> QImage:
         ratio = self.devicePixelRatioF()
         backdrop = QImage(self.size() * ratio, QImage.Format.Format_RGB32)
-        self._backdrop_colour = theme().backdrop
-        backdrop.fill(QColor(self._backdrop_colour))
+        backdrop.fill(QColor(theme().backdrop))
         if self.photo:
             level = self.photo.level(self.magnification)
             view = Viewport(self.magnification, self.view.x * ratio, self.view.y * ratio)
             target = view.rect(Box(0, 0, *self.photo.size))
             sharp = self.photo.is_complete and self.magnification >= _SHARP_FROM * (4 if self._fitted else 1)
-            _draw_visible_part(backdrop, level, target, smooth=not sharp)
+            _draw_visible_part(backdrop, level, target, smooth=not (sharp or rough))
             if self._tones is not None:
                 _map_tones(backdrop, target, self._tones)
             if not self.photo.is_complete and level.width() < target.width() - 1 and not self._waiting:

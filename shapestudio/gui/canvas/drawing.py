@@ -1,27 +1,57 @@
 """Marks that stay legible on any photograph: a bright line over a dark one, and tags with their own ground."""
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPaintEngine, QPainter, QPen, QPolygonF, qGray
+from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, QSizeF, Qt
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QImage,
+    QPaintEngine,
+    QPainter,
+    QPainterPath,
+    QPen,
+    QPixmap,
+    QPolygonF,
+    QTransform,
+    qGray,
+)
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.polygons import boundaries_of
+from shapestudio.gui.canvas.overlay_style import overlay_style
+from shapestudio.gui.canvas.tags import TagPlaces
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.project.reshaping import outline
 
 HALO = QColor(10, 12, 16, 150)
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 _INK = QColor("#101216")
-_MOST_DETAILED = 60
-"""With more objects than this, outlines are thin."""
-_MOST_TAGGED = 24
-"""More tags than this would hide the objects, so then only a selected one has its tag."""
-_FILL, _SELECTED_FILL = 84, 112
-"""Opacities out of 255: a gap in a mask shows at a glance, and so does the photograph under it."""
+MOST_DETAILED = 40
+"""With more objects than this in view, lines are thin and only selected objects have their names."""
+MOST_NAMED = 12
+"""Of a larger selection, no object shows its name or its handles."""
+STRAY = 8
+"""How far lines and dots reach beyond an object's extent, in the widget's pixels."""
+_CROWD_VEIL = 84
+_SELECTED_VEIL = 48
+"""Opacities out of 255: under a crowd's hatching, and over a selected box that has no mask."""
+
+
+class _Drawable(NamedTuple):
+    """In the image's pixels."""
+
+    paths: list[QPainterPath]
+    """One for each piece, with its holes and without the slits that lead to them."""
+    extent: Box
+
+
+_DRAWABLES: WeakKeyDictionary[Annotation, _Drawable] = WeakKeyDictionary()
 
 
 def polyline(points: np.ndarray) -> QPolygonF:
@@ -43,11 +73,19 @@ def round_pen(colour: QColor | str, width: float) -> QPen:
     return QPen(QColor(colour), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin)
 
 
-def draw_boxes(painter: QPainter, rects: Sequence[QRectF], colour: str, line: Qt.PenStyle = SOLID) -> None:
+def draw_boxes(
+    painter: QPainter, rects: Sequence[QRectF], colour: str, line: Qt.PenStyle = SOLID, *, thin: bool = False
+) -> None:
     """Filled bars, which Qt paints many times faster than wide pens."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     whole = [rect.toRect() for rect in rects]
     bright = QColor(colour)
+    if thin:
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for pen, margin in ((QPen(HALO, 0), 1), (QPen(bright, 0, line), 0)):
+            painter.setPen(pen)
+            painter.drawRects([rect.adjusted(-margin, -margin, margin, margin) for rect in whole] if margin else whole)
+        return
     for rect in whole:
         _frame(painter, rect, 2, HALO)
     if line != SOLID:
@@ -86,17 +124,32 @@ def draw_outline(
     selected: bool = False,
 ) -> None:
     """A crowd is hatched, in its box if it has no polygons. A white edge shows even on the class's own colour."""
-    fill, edge = (_SELECTED_FILL, "white") if selected else (_FILL, colour)
-    rings = annotation.polygons or ([annotation.box.corners] if annotation.crowd else [])
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    painter.setPen(Qt.PenStyle.NoPen)
-    hatching = QBrush(QColor(colour), Qt.BrushStyle.BDiagPattern)
-    for brush in (faded(_INK.name(), fill), hatching) if annotation.crowd else (faded(colour, fill),):
-        painter.setBrush(brush)
-        for ring in rings:
-            painter.drawPolygon(polyline(view.to_widget(ring)))
-    curves = [curve for ring in annotation.polygons for curve in _without_slits(ring)] or annotation.strokes
-    draw_curves(painter, map(view.to_widget, curves), edge, width=1 if thin else 1.5 if annotation.polygons else 2)
+    paths, edge = _drawable(annotation).paths, "white" if selected else colour
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    placed = QTransform(view.scale, 0, 0, view.scale, view.x, view.y)
+    for path in map(placed.map, paths):
+        for fill in _fills(colour, overlay_style().opacity, annotation.crowd):
+            painter.fillPath(path, fill)
+        for pen in _edges(edge, thin) if annotation.polygons else ():
+            painter.strokePath(path, pen)
+    if annotation.strokes and not annotation.polygons:
+        draw_curves(painter, map(view.to_widget, annotation.strokes), edge, width=1 if thin else 2)
+
+
+def draw_highlight(painter: QPainter, view: Viewport, annotation: Annotation) -> None:
+    """A white edge on its mask, or on its box if it has none. A tint would pass for part of a mask."""
+    if not annotation.polygons:
+        draw_boxes(painter, [view.rect(annotation.box)], "white")
+        return
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for path in map(QTransform(view.scale, 0, 0, view.scale, view.x, view.y).map, _drawable(annotation).paths):
+        for pen in _edges("white", False):
+            painter.strokePath(path, pen)
+
+
+def extent_of(annotation: Annotation) -> Box:
+    """Around all that is painted of it but names."""
+    return _drawable(annotation).extent
 
 
 def draw_keypoints(painter: QPainter, view: Viewport, keypoints: np.ndarray, colour: str, names: Sequence[str]) -> None:
@@ -127,17 +180,21 @@ def draw_clicks(painter: QPainter, view: Viewport, clicks: np.ndarray) -> None:
 
 
 def draw_tag(
-    painter: QPainter, rect: QRectF, text: str, colour: str, *, hollow: bool = False, taken: list[QRectF] | None = None
-) -> None:
-    """A name at the top left of a box, kept within the widget. It is left off if its place is `taken`, or takes it."""
+    painter: QPainter,
+    rect: QRectF,
+    text: str,
+    colour: str,
+    *,
+    hollow: bool = False,
+    places: TagPlaces | None = None,
+    needed: bool = True,
+) -> bool:
+    """A name at a box, within the widget. Returns whether there was room, which there is for a `needed` one."""
     metrics = painter.fontMetrics()
     text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, 220)
-    height, width = metrics.height() + 4, metrics.horizontalAdvance(text) + 12
-    tag = QRectF(max(rect.left() - 1, 0), max(rect.top() - height - 2, 0), width, height)
-    if taken is not None:
-        if any(map(tag.intersects, taken)):
-            return
-        taken.append(tag)
+    size = QSizeF(metrics.horizontalAdvance(text) + 10, metrics.height() + 2)
+    if (tag := (places or TagPlaces(_area(painter), np.empty((0, 4)))).take(rect, size, needed=needed)) is None:
+        return False
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(faded(_INK.name(), 225) if hollow else QColor(colour))
@@ -145,6 +202,7 @@ def draw_tag(
     is_dark = qGray(QColor(colour).rgb()) < 105
     painter.setPen(QColor("white") if is_dark else QColor(colour) if hollow else _INK)
     painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
+    return True
 
 
 def draw_crosshair(painter: QPainter, view: Viewport, point: np.ndarray, size: tuple[int, int]) -> None:
@@ -158,12 +216,14 @@ def draw_crosshair(painter: QPainter, view: Viewport, point: np.ndarray, size: t
         painter.drawLines(lines)
 
 
-def draw_handles(painter: QPainter, points: np.ndarray, *, radius: float = 4, square: bool = True) -> None:
+def draw_handles(
+    painter: QPainter, points: np.ndarray, *, radius: float = 4, square: bool = True, fill: str = "white"
+) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(QPen(_INK, 1))
-    painter.setBrush(QColor("white"))
+    painter.setBrush(QColor(fill))
     rounding = 1.5 if square else radius
-    for x, y in points.tolist():
+    for x, y in points[Box(*_area(painter).getCoords()).grown(radius).contains(points)].tolist():
         painter.drawRoundedRect(QRectF(x - radius, y - radius, 2 * radius, 2 * radius), rounding, rounding)
 
 
@@ -176,47 +236,107 @@ class DrawnObject(NamedTuple):
     tentative: bool = False
     """Dashed, so that colour is not the only difference from the user's own boxes."""
     selected: bool = False
-    keypoint_names: Sequence[str] = ()
+    keypoint_names: tuple[str, ...] = ()
 
     @property
     def line(self) -> Qt.PenStyle:
         return DOTTED if self.annotation.is_ignored else DASHED if self.tentative else SOLID
 
-    def draw_tag(self, painter: QPainter, view: Viewport, taken: list[QRectF] | None = None) -> None:
-        draw_tag(painter, view.rect(self.annotation.box), self.tag, self.colour, hollow=self.line != SOLID, taken=taken)
+    @property
+    def shows_box(self) -> bool:
+        """Its line is all that tells a proposal from an object, so only a plain one can do without."""
+        return overlay_style().boxes or self.selected or self.line != SOLID or not self.annotation.polygons
 
 
 def draw_objects(painter: QPainter, view: Viewport, objects: Sequence[DrawnObject]) -> None:
-    device = painter.device()
-    area = QRectF(0, 0, device.width(), device.height())
-    placed = [(one, rect) for one in objects if (rect := view.rect(one.annotation.box)).intersects(area)]
-    many = len(placed) > _MOST_DETAILED
+    draw_shapes(painter, view, objects)
+    boxes = np.array([one.annotation.box for one in objects]).reshape(-1, 4)
+    draw_names(painter, view, objects, boxes, [one for one in objects if one.selected])
+
+
+def draw_shapes(painter: QPainter, view: Viewport, objects: Sequence[DrawnObject]) -> int:
+    """Masks, boxes and keypoints. Returns how many objects are in view."""
+    area, extents = _area(painter), _placed(view, np.array([extent_of(one.annotation) for one in objects]))
+    in_view = int(np.count_nonzero(_meet(extents, area)))
+    many = in_view > MOST_DETAILED
+    wanted = painter.clipBoundingRect() if painter.hasClipping() else area
+    shown = [objects[index] for index in np.flatnonzero(_meet(extents, wanted.adjusted(-STRAY, -STRAY, STRAY, STRAY)))]
     groups: dict[tuple[str, Qt.PenStyle], list[QRectF]] = {}
-    for one, rect in placed:
+    # Dashes are worked out along the whole side, however little of it shows.
+    reach = area.adjusted(-2 * STRAY, -2 * STRAY, 2 * STRAY, 2 * STRAY)
+    for one in shown:
         if outline(one.annotation) or one.annotation.crowd:
             draw_outline(painter, view, one.annotation, one.colour, thin=many, selected=one.selected)
-        # Dashes are worked out along the whole side, however little of it shows.
-        groups.setdefault((one.colour, one.line), []).append(rect & area.adjusted(-9, -9, 9, 9))
-    for (colour, line), rects in groups.items():
-        draw_boxes(painter, rects, colour, line)
-    chosen, taken = [one for one, _ in placed if one.selected], list[QRectF]()
-    others = [one for one, _ in placed if not one.selected] if len(placed) <= _MOST_TAGGED else []
-    for one in [*chosen[:_MOST_TAGGED], *others]:
-        one.draw_tag(painter, view, taken)
-    for one, _ in placed:
+        elif one.selected:
+            painter.fillRect(view.rect(one.annotation.box), faded(one.colour, _SELECTED_VEIL))
+        if one.shows_box:
+            colour = "white" if many and one.selected else one.colour
+            groups.setdefault((colour, one.line), []).append(view.rect(one.annotation.box) & reach)
+    for colour, line in sorted(groups, key=str):
+        draw_boxes(painter, groups[colour, line], colour, line, thin=many)
+    for one in shown:
         if one.annotation.keypoints is not None:
             draw_keypoints(painter, view, one.annotation.keypoints, one.colour, one.keypoint_names)
+    return in_view
 
 
-def _without_slits(ring: np.ndarray) -> list[np.ndarray]:
-    """The ring as open curves, less the pieces along which it runs both ways to reach a hole."""
-    closed = np.vstack([ring, ring[:1]])
-    points = list(map(tuple, closed.tolist()))
-    if len(set(points)) == len(ring):
-        return [closed]
-    pieces = set(pairwise(points))
-    slits = [index + 1 for index, (start, end) in enumerate(pairwise(points)) if (end, start) in pieces]
-    return np.split(closed, slits)
+def draw_names(
+    painter: QPainter, view: Viewport, objects: Sequence[DrawnObject], boxes: np.ndarray, needed: Sequence[DrawnObject]
+) -> None:
+    """Of the `needed` objects, and of all others whose names harm nothing. `boxes` (n, 4) are those of `objects`."""
+    area, rects = _area(painter), _placed(view, boxes)
+    in_view = np.flatnonzero(_meet(rects, area))
+    places, named = TagPlaces(area, rects[in_view]), set[DrawnObject]()
+    needed = [one for one in needed if view.rect(one.annotation.box).intersects(area)] * (len(needed) <= MOST_NAMED + 1)
+    others = [objects[index] for index in in_view] if overlay_style().names and len(in_view) <= MOST_DETAILED else []
+    # One that is only pointed at comes last, so that no other name has to move for it.
+    for group, is_needed in (([one for one in needed if one.selected], True), (others, False), (needed, True)):
+        for one in (one for one in group if one not in named):
+            rect, hollow = view.rect(one.annotation.box), one.line != SOLID
+            if draw_tag(painter, rect, one.tag, one.colour, hollow=hollow, places=places, needed=is_needed):
+                named.add(one)
+
+
+def _placed(view: Viewport, boxes: np.ndarray) -> np.ndarray:
+    return view.to_widget(boxes.reshape(-1, 2)).reshape(-1, 4)
+
+
+def _area(painter: QPainter) -> QRectF:
+    """All of the widget or picture, in the painter's coordinates."""
+    device = painter.device()
+    ratio = device.devicePixelRatioF() if isinstance(device, QImage | QPixmap) else 1
+    return QRectF(0, 0, device.width() / ratio, device.height() / ratio)
+
+
+def _meet(rects: np.ndarray, area: QRectF) -> np.ndarray:
+    left, top, right, bottom = rects.T
+    return (left <= area.right()) & (right >= area.left()) & (top <= area.bottom()) & (bottom >= area.top())
+
+
+def _drawable(annotation: Annotation) -> _Drawable:
+    if (known := _DRAWABLES.get(annotation)) is None:
+        paths = []
+        for piece in boundaries_of(annotation.polygons or [annotation.box.corners] * annotation.crowd):
+            paths.append(path := QPainterPath())
+            for ring in piece:
+                path.addPolygon(polyline(ring))
+                path.closeSubpath()
+        dots = [] if annotation.keypoints is None else [annotation.keypoints[annotation.keypoints[:, 2] > 0, :2]]
+        extent = Box.around(np.vstack([annotation.box.corners, *outline(annotation), *dots]))
+        known = _DRAWABLES[annotation] = _Drawable(paths, extent)
+    return known
+
+
+@lru_cache(1024)
+def _fills(colour: str, opacity: int, is_crowd: bool) -> list[QBrush]:
+    if is_crowd:
+        return [QBrush(faded(_INK.name(), _CROWD_VEIL)), QBrush(QColor(colour), Qt.BrushStyle.BDiagPattern)]
+    return [QBrush(faded(colour, round(2.55 * opacity)))]
+
+
+@lru_cache(1024)
+def _edges(colour: str, thin: bool) -> list[QPen]:
+    return [QPen(QColor(colour), 0)] if thin else [round_pen(HALO, 3.5), round_pen(colour, 1.5)]
 
 
 def _frame(painter: QPainter, rect: QRect, reach: int, colour: QColor) -> None:

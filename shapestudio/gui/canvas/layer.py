@@ -22,10 +22,14 @@ class Layer(QObject):
 
     changed = Signal()
     """What `paint` draws is out of date."""
+    changed_within = Signal(object)
+    """It is so only in this Box of the image, give or take the width of a line."""
     moved = Signal()
     """Only what `paint_live` draws is."""
 
     cursor = Qt.CursorShape.ArrowCursor
+    is_slow = False
+    """`paint` takes too long for every frame of a pan or a zoom, so the last picture stands in for a moment."""
 
     def paint(self, painter: QPainter, view: Viewport) -> None:
         """What stays still. The canvas keeps the result until the view changes or `changed` is emitted."""

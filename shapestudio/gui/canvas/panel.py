@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction, QShowEvent
-from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget, QToolButton, QWidgetAction
+from PySide6.QtWidgets import QFrame, QStackedWidget
 
 from shapestudio.gui.canvas.canvas import Canvas
+from shapestudio.gui.canvas.display_menu import DisplayMenu
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import (
     ElidedLabel,
     EmptyState,
     Item,
-    Slider,
     bar,
     button,
     column,
@@ -43,7 +43,7 @@ class CanvasPanel(QFrame):
         self._stack = QStackedWidget()
         self._stack.addWidget(self.canvas)
         self._stack.addWidget(self.empty)
-        self.brightness, self.contrast = Slider(-100, 100, 0), Slider(-100, 100, 0)
+        self.display = DisplayMenu(self.canvas, session.preferences, self)
         self.options = row(margins=(6, 0, 6, 0))
         """For the settings of the tool in hand."""
         top = bar(
@@ -54,7 +54,7 @@ class CanvasPanel(QFrame):
             self.options,
             *tools,
             tool(actions["hide"]),
-            self._tone_button(),
+            menu_button("contrast", "Opacity of masks, names, brightness and contrast", self.display, role=""),
             divider(),
             *(tool(actions[name]) for name in ("zoom_out", "zoom_in", "fit")),
         )
@@ -79,25 +79,6 @@ class CanvasPanel(QFrame):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._describe()
-
-    def _tone_button(self) -> QToolButton:
-        def reset() -> None:
-            self.brightness.setValue(0)
-            self.contrast.setValue(0)
-
-        note = label("For the display only", "muted")
-        controls = (label("Brightness"), self.brightness, label("Contrast"), self.contrast)
-        panel = frame(column(*controls, row(note, None, button("Reset", reset), spacing=16), margins=(10, 8, 10, 8)))
-        menu = QMenu(self)
-        holder = QWidgetAction(menu)
-        holder.setDefaultWidget(panel)
-        menu.addAction(holder)
-        for one in (self.brightness, self.contrast):
-            one.valueChanged.connect(self._set_tones)
-        return menu_button("contrast", "Brightness and contrast", menu, role="")
-
-    def _set_tones(self) -> None:
-        self.canvas.set_tones(self.brightness.value() / 100, self.contrast.value() / 100)
 
     def _show_name(self) -> None:
         catalogue, image_id = self._session.catalogue, self._session.image_id or 0

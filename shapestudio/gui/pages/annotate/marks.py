@@ -11,6 +11,7 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Mark, Project
+from shapestudio.project.protection import Guard
 from shapestudio.project.reshaping import Size, adopted, moved, outline, placed_within, shift_within, without_outline
 
 _DUPLICATE_SHIFT = 0.02
@@ -43,8 +44,16 @@ class Marks(QObject):
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self.all: list[Mark] = []
-        """Boxes in the order of their making, then proposals from the best down."""
+        """Those that can be worked on: objects in the order of their making, then proposals from the best down."""
         self.boxes = np.empty((0, 4))
+        """Of `all`."""
+        self.shown: list[Mark] = []
+        """`all`, with the locked ones."""
+        self.listed: list[Mark] = []
+        """`shown`, with the hidden objects."""
+        self.selected: list[Mark] = []
+        self.just_drawn = False
+        """The selection is the box that was drawn last, and nobody has picked it."""
         self.image_id: int | None = None
         self.shows_proposal: Callable[[Mark], bool] = lambda proposal: True
         """Asked at each `reload`. The others are `weak`."""
@@ -55,14 +64,6 @@ class Marks(QObject):
         self._session = session
         self._selected: set[Key] = set()
         self._copied: list[Annotation] = []
-
-    @property
-    def selected(self) -> list[Mark]:
-        return [mark for mark in self.all if key_of(mark) in self._selected]
-
-    @property
-    def selected_count(self) -> int:
-        return len(self._selected)
 
     @property
     def selected_objects(self) -> list[Mark]:
@@ -89,16 +90,21 @@ class Marks(QObject):
 
     def reload(self) -> None:
         project, image_id = self._session.project, self._session.image_id
-        proposals = project.proposals.open_on(image_id) if image_id else []
-        self.all = [*project.objects(image_id), *filter(self.shows_proposal, proposals)] if image_id else []
+        objects, proposals = (project.objects(image_id), project.proposals.open_on(image_id)) if image_id else ([], [])
+        hidden = {key for key, one in self._session.classes.items() if one.hidden}
+        closed = {key for key, one in self._session.classes.items() if one.guard}
+        proposals = [one for one in proposals if one.class_id not in closed]
+        self.listed = [*objects, *filter(self.shows_proposal, proposals)]
+        self.shown = [one for one in self.listed if not (one.hidden or one.class_id in hidden)]
+        self.all = [one for one in self.shown if not (one.locked or one.class_id in closed)]
         self.weak = [one for one in proposals if not self.shows_proposal(one)]
         self.pointed = next((one for one in proposals if self.pointed and one.id == self.pointed.id), None)
         self.boxes = np.array([mark.annotation.box for mark in self.all]).reshape(-1, 4)
         self.image_id = image_id
-        self._selected &= set(map(key_of, self.all))
-        self.changed.emit()
+        self._show_selection(self._selected)
 
     def select(self, marks: Iterable[Mark]) -> None:
+        """Those that are hidden or locked never are."""
         self._select(set(map(key_of, marks)))
 
     def point_at(self, proposal: Mark | None) -> None:
@@ -109,7 +115,8 @@ class Marks(QObject):
         self._select(self._selected ^ {key_of(mark)})
 
     def draw(self, box: Box) -> None:
-        self._add([Annotation(self._session.label, box)], "Draw box")
+        self.add([Annotation(self._session.label, box)], "Draw box")
+        self.just_drawn = True
         self.boxes_placed.emit([mark.id for mark in self.selected_objects if mark.annotation.box == box])
 
     def reshape(self, marks: Sequence[Mark], shapes: Sequence[Annotation], title: str) -> None:
@@ -122,6 +129,24 @@ class Marks(QObject):
         outlined = {mark.id for mark in self.selected_objects if _has_automatic_outline(mark)}
         self.reshape(marks, shapes, title)
         self._announce_placed(outlined)
+
+    def replace(self, marks: Sequence[Mark], successors: Sequence[Sequence[Annotation]], title: str) -> None:
+        """Each becomes its successors, which are then selected. Proposals that change are accepted."""
+        changed = [(mark, list(new)) for mark, new in zip(marks, successors, strict=True) if new != [mark.annotation]]
+        if all(len(new) == 1 for _, new in changed):
+            self.reshape([mark for mark, _ in changed], [new[0] for _, new in changed], title)
+            return
+
+        def make(project: Project) -> list[int]:
+            accepted = iter(project.proposals.accept([mark for mark, _ in changed if mark.proposed]))
+            by_id = {next(accepted) if mark.proposed else mark.id: new for mark, new in changed}
+            return project.replace_objects(by_id, title)
+
+        self._select_new(self._session.edit(make))
+
+    def protect(self, marks: Iterable[Mark], guard: Guard, on: bool) -> None:
+        ids = [mark.id for mark in marks if not mark.proposed]
+        self._session.edit(lambda project: project.protect(ids, guard, on))
 
     def nudge(self, shift: np.ndarray) -> None:
         if (marks := self.selected) and self.size:
@@ -158,21 +183,21 @@ class Marks(QObject):
 
     def copy(self) -> None:
         """The selection, or with none every box of the image."""
-        chosen = self.selected or [mark for mark in self.all if not mark.proposed]
+        chosen = self.selected or [mark for mark in self.shown if not mark.proposed]
         self._copied = [adopted(mark.annotation) for mark in chosen]
         self._session.remarked.emit(f"Copied {counted(len(chosen), 'box')}")
 
     def paste(self) -> None:
         if self._copied and (size := self.size):
-            self._add([placed_within(shape, size) for shape in self._copied], "Paste")
+            self.add([placed_within(shape, size) for shape in self._copied], "Paste")
 
     def duplicate(self) -> None:
         if (shapes := [adopted(mark.annotation) for mark in self.selected]) and self.size:
             step = np.full(2, round(_DUPLICATE_SHIFT * max(self.size)) or 1.0)
             shift = max((shift_within(shapes, way, self.size) for way in (step, -step)), key=np.linalg.norm)
-            self._add([moved(shape, shift) for shape in shapes], "Duplicate")
+            self.add([moved(shape, shift) for shape in shapes], "Duplicate")
 
-    def _add(self, shapes: Sequence[Annotation], title: str) -> None:
+    def add(self, shapes: Sequence[Annotation], title: str) -> None:
         if image_id := self.image_id:
             self._select_new(self._session.edit(lambda project: project.add_objects(image_id, shapes, title)))
             self._announce_placed()
@@ -196,6 +221,11 @@ class Marks(QObject):
         self._select({(False, object_id) for object_id in object_ids or ()})
 
     def _select(self, keys: set[Key]) -> None:
+        self.just_drawn = False
         if keys != self._selected:
-            self._selected = keys
-            self.changed.emit()
+            self._show_selection(keys)
+
+    def _show_selection(self, keys: set[Key]) -> None:
+        self.selected = [mark for mark in self.all if key_of(mark) in keys]
+        self._selected = set(map(key_of, self.selected))
+        self.changed.emit()
