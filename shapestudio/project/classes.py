@@ -8,7 +8,6 @@ from shapestudio.io.formats.records import BadRecordError, class_name
 from shapestudio.project.categories import CATEGORIES, add_category, keypoint_names, move_categories
 from shapestudio.project.protection import Guard, check_none_protected, check_open, title_of
 from shapestudio.project.records import ObjectClass, object_columns
-from shapestudio.project.reshaping import uncrossed
 from shapestudio.project.store import Store
 from shapestudio.project.transaction import Transaction
 
@@ -33,7 +32,7 @@ def insert_object(edit: Transaction, image_id: int, annotation: Annotation) -> i
     """In the class that its label names."""
     class_id = class_named(edit, annotation.label)
     check_open(edit, class_id)
-    return edit.insert("objects", image_id=image_id, class_id=class_id, **object_columns(uncrossed(annotation)))
+    return edit.insert("objects", image_id=image_id, class_id=class_id, **object_columns(annotation))
 
 
 class Classes:

@@ -223,7 +223,7 @@ class Project:
         """
         with self.store.edit(None if joins_last else "Find outline", joins_last=joins_last) as edit:
             for object_id in unprotected(edit, outlines):
-                traced = uncrossed(outlines[object_id])
+                traced = outlines[object_id]
                 for row in edit.rows("SELECT * FROM objects WHERE id = ?", object_id):
                     if box_of(row) == traced.box:
                         edit.update(

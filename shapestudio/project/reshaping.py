@@ -40,7 +40,7 @@ def outline(annotation: Annotation) -> tuple[np.ndarray, ...]:
 
 def adopted(annotation: Annotation) -> Annotation:
     """A model's finding as the user's own object. Its outline stays automatic until the user corrects it."""
-    own = as_drawn(annotation)
+    own = as_drawn(uncrossed(annotation))
     is_automatic = outline(annotation) and not annotation.has_drawn_outline
     return replace(own, details={**own.details, "automatic": True}) if is_automatic else own
 

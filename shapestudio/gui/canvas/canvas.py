@@ -34,8 +34,6 @@ _SHARP_FROM = 2.0
 _CLICK_DISTANCE = 4
 _REST_MILLISECONDS = 90
 """Longer than the pause between two steps of a wheel that is being turned."""
-_SURROUNDINGS = 0.6
-"""Of a region's longer side: how much is shown around it."""
 
 
 class Canvas(QWidget):
@@ -127,20 +125,14 @@ class Canvas(QWidget):
 
     def show_region(self, box: Box) -> None:
         self._fitted = False
-        self._set_view(Viewport.fitting(box, QRectF(self.rect())))
+        view, middle = Viewport.fitting(box, QRectF(self.rect())), QRectF(self.rect()).center()
+        self._set_view(view.zoomed(min(view.scale, _MOST_SCALE), middle))
 
     def zoom(self, factor: float, fixed: QPointF | None = None) -> None:
         fitting = self._fitting().scale
         scale = min(max(self.view.scale * factor, min(fitting, 1) / 4), max(_MOST_SCALE, fitting))
         self._fitted = False
         self._glide(self.view.zoomed(scale, QRectF(self.rect()).center() if fixed is None else fixed))
-
-    def show_region(self, region: Box) -> None:
-        """Zoom in on it, with some of its surroundings."""
-        around = region.grown(_SURROUNDINGS / 2 * max(region.width, region.height))
-        view, middle = Viewport.fitting(around, QRectF(self.rect())), QRectF(self.rect()).center()
-        self._fitted = view.scale <= self._fitting().scale
-        self._set_view(self._fitting() if self._fitted else view.zoomed(min(view.scale, _MOST_SCALE), middle))
 
     def bring_into_view(self, region: Box) -> None:
         """Without zooming, and only if some of it is outside."""

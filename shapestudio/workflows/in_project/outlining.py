@@ -105,7 +105,7 @@ class ImageOutliner:
         found = outliner.outlined()
         if not found.polygons:
             raise InputError("No object was found there. Drag a box around it")
-        return self._remember(outliner, hugging(adopted(uncrossed(found))))
+        return self._remember(outliner, hugging(adopted(found)))
 
     def after_click(self, mark: Mark, click: Click, progress: Progress) -> Annotation:
         """The outline is the user's own from now on. A box that hugged it goes on doing so."""
