@@ -1,6 +1,7 @@
 """One object that is being corrected by clicks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,9 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.lazy import lazy
 from shapestudio.outlining.clicking import clicked, drawn_figure, obeys, reached, widened
 from shapestudio.outlining.close_ups import CloseUp
+from shapestudio.outlining.crisp_edges import on_crisp_edges
 from shapestudio.outlining.evidence import Effort, Evidence, neighbours_of
-from shapestudio.outlining.figures import ObjectFigure, decide
+from shapestudio.outlining.figures import ObjectFigure, Outlined, decide
 from shapestudio.outlining.request import NO_CLICKS, Request
 
 REMEMBERED_CLICKS = 32
@@ -67,6 +69,11 @@ class Corrector:
                 found = clicked(found, close_up, bounds, clicks[:count], self._neighbours)
             self._states = [*self._states[-REMEMBERED_CLICKS:], _State(clicks[:count], found, bounds, close_up)]
         return found
+
+    def outlined(self, clicks: np.ndarray) -> Outlined | None:
+        """None if the object keeps the outline that it had."""
+        found = self.after(clicks).outlined(self._size)
+        return on_crisp_edges(found, self._rgb, replace(self._request, clicks=clicks))
 
     def _unclicked(self) -> _State:
         is_wider = self._request.guessed and self.start.extent.area > 0

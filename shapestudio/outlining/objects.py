@@ -9,6 +9,7 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.networks.figure_finder import FigureFinder
 from shapestudio.outlining.close_ups import CloseUp, own_frame, shared_frames
 from shapestudio.outlining.corrector import Corrector
+from shapestudio.outlining.crisp_edges import on_crisp_edges
 from shapestudio.outlining.evidence import Effort, Evidence, neighbours_of
 from shapestudio.outlining.figures import ObjectFigure, Outlined, decide
 from shapestudio.outlining.request import Request
@@ -38,7 +39,8 @@ def find_all(
         yield from ((one, Corrector(rgb, one, boxes).after(one.clicks)) for one in requests if not one.is_plain)
 
     size = rgb.shape[1], rgb.shape[0]
-    found = {one: figure.outlined(size) for one, figure in reported(figures(), "Outlining", len(requests), progress)}
+    each = reported(figures(), "Outlining", len(requests), progress)
+    found = {one: on_crisp_edges(figure.outlined(size), rgb, one) for one, figure in each}
     return [found[one] for one in requests]
 
 

@@ -51,7 +51,7 @@ class ObjectOutliner:
     ) -> None:
         """`pointed` are the close-ups in which a click found the box."""
         image, tracer = analysed(image), tracer_for({annotation.label: model} if model else {}, networks)
-        self._size, self._is_pointed, self._lock = image.size, bool(pointed), threading.Lock()
+        self._is_pointed, self._lock = bool(pointed), threading.Lock()
         with serial_algebra():
             self._annotation, request = tracer.plan(image, annotation)
             spare = pointed if request.finder == tracer.finder else ()
@@ -82,8 +82,7 @@ class ObjectOutliner:
         if clicks is not None:
             one = replace(one, clicks=np.reshape(clicks, (-1, 3)).astype(float) if len(clicks) else None)
         with self._lock, serial_algebra():
-            found = self._corrector.after(NO_CLICKS if one.clicks is None else one.clicks)
-            one = with_outline(one, found.outlined(self._size))
+            one = with_outline(one, self._corrector.outlined(NO_CLICKS if one.clicks is None else one.clicks))
         return replace(one, box=Box.around(np.vstack(one.polygons))) if self._is_pointed and one.polygons else one
 
 

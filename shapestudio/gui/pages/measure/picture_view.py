@@ -82,7 +82,7 @@ def _draw_gauge(painter: QPainter, points: np.ndarray, caption: str, colour: str
 
 class PictureView(MeasureView):
     title = "Picture"
-    hint = "Click an object to find its row  ·  Double-click to correct it  ·  R measures a ruler"
+    hint = "Click an object to find its row  ·  Double-click to correct it  ·  U sets the scale from a ruler"
     opened = Signal()
 
     def __init__(self, session: Session, actions: Actions) -> None:
