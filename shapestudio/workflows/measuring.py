@@ -58,6 +58,8 @@ def measure(
     )
     if source.suffix.lower() == PROJECT_SUFFIX:
         table = _of_project(source, request, progress)
+    elif objects != BOXES:
+        raise InputError(f"{source}: only a project keeps {objects} apart; all objects of a file are measured")
     else:
         data = read_data_set(
             source, purpose="measuring", images=optional_path(images), keep_missing=True, progress=progress

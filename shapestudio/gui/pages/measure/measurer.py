@@ -32,6 +32,8 @@ class _State(NamedTuple):
 
 class Measurer(QObject):
     changed = Signal()
+    outdated = Signal()
+    """The project has changed. Nothing is done about it until `aim` is called."""
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
@@ -56,7 +58,13 @@ class Measurer(QObject):
         """For a job's thread: the measurements as they are now."""
         project, (request, models, *_) = self._session.project, self._wanted
         earlier = self.result if self._reached and self._reached[:3] == self._wanted[:3] else None
-        return lambda progress: measure_project(project, request, models, earlier=earlier, progress=progress)
+
+        def measure(progress: Progress) -> Measured:
+            measured = measure_project(project, request, models, earlier=earlier, progress=progress)
+            _ = measured.table.colourings  # It looks at every cell, which the window's thread should not.
+            return measured
+
+        return measure
 
     def _arrive(self, state: _State, result: Measured) -> None:
         self._reached, self.result = state, result
@@ -68,6 +76,8 @@ class Measurer(QObject):
             object_edits=state.object_edits + change.touches(*_OBJECT_TABLES[state.request.objects]),
             other_edits=state.other_edits + change.touches(*_OTHER_TABLES),
         )
+        if self._wanted != state:
+            self.outdated.emit()
 
     def _forget(self) -> None:
         self.result = self._reached = None

@@ -12,6 +12,7 @@ from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.guide import turn_to
 from shapestudio.gui.controls.widgets import Chooser, bar, column, frame, tool, with_role
 from shapestudio.gui.menus.exporting import export_file
+from shapestudio.gui.pages.fixing import Fix, Round, add_missing
 from shapestudio.gui.pages.measure.counts_view import CountsView
 from shapestudio.gui.pages.measure.histogram_view import HistogramView
 from shapestudio.gui.pages.measure.inspector import MeasureInspector
@@ -140,13 +141,15 @@ class MeasurePage(Page):
 
     def _bind(self) -> None:
         self.measurer.changed.connect(self._on_measured)
+        self.measurer.outdated.connect(self._refresh_if_active)
         self.inspector.changed.connect(self._refresh_if_active)
-        self.colours.activated.connect(self._on_colouring)
+        self.colours.activated.connect(lambda: self._colour_by(self.colours.currentData()))
         self.table.grid.picked.connect(self.pick)
         for view in self.views:
             view.picked.connect(self.pick)
         for opener in (self.table.grid, self.photograph, self.inspector.close_up):
             opener.opened.connect(self._open_chosen)
+        self.table.attribute_set.connect(self._colour_by)
         self.histogram.bar_picked.connect(self._pick_bar)
         self.counts.image_picked.connect(self._pick_image)
         ruler = self.actions["ruler"]
@@ -188,8 +191,9 @@ class MeasurePage(Page):
         notes = [*table.notes, *table.skipped[:1]] if table is not None else []
         inspector.notes.setText("\n".join(notes))
         inspector.notes.setVisible(bool(notes))
-        is_bare = self.measured and any(not (one.proposed or one.annotation.has_outline) for one in self.measured.marks)
-        inspector.outline_all.setVisible(bool(is_bare))
+        bare = np.flatnonzero(np.isnan(table.forms.sizes.area)) if table is not None else []
+        marks = [self.measured.marks[row] for row in bare] if self.measured else []
+        inspector.outline_all.setVisible(any(not (one.proposed or one.annotation.has_outline) for one in marks))
         for view, tab in self.tabs.items():
             tab.setVisible(view is self.photograph or (table is not None and has_rows and view.applies(table)))
         self.show_view(self.photograph if self.tabs[self.current].isHidden() else self.current)
@@ -210,8 +214,8 @@ class MeasurePage(Page):
             own = {one.name: one.colour for one in self.session.classes.values()}
             self.groups = with_own_colours(self.groups, own)
 
-    def _on_colouring(self) -> None:
-        self._colouring = self.colours.currentData()
+    def _colour_by(self, header: str) -> None:
+        self._colouring = header
         self._show_measured()
 
     def _choose(self, row: int | None) -> None:
@@ -240,11 +244,22 @@ class MeasurePage(Page):
         self.session.go_to(self.measured.image_ids[index])
 
     def _open_chosen(self) -> None:
+        """On the Annotate page, from where the user can go on through the rows as they are sorted."""
         if self.measured and self.row is not None:
-            mark = self.measured.marks[self.row]
-            self.actions["page_annotate" if mark.id else "page_detect"].trigger()
-            if not mark.proposed:
-                self.session.mark_wanted.emit(mark.id)
+            order = self.table.grid.cells.order
+            start = int(np.flatnonzero(order == self.row)[0])
+            self.fix_wanted.emit(Round(len(order), start, partial(self._fix, self.measured, order)))
+
+    def _fix(self, measured: Measured, order: np.ndarray, place: int) -> Fix | None:
+        mark = measured.marks[row := int(order[place])]
+        if mark.image_id not in self.session.catalogue.entries:
+            return None
+        where, name = (mark.image_id, mark.annotation.box), measured.table.name_of(row)
+        if not mark.proposed:
+            return Fix(*where, mark.id, name)
+        return Fix(
+            *where, None, name, "Make It a Box", partial(add_missing, self.session, mark.image_id, mark.annotation)
+        )
 
     def _hold_ruler(self, held: bool) -> None:
         self.photograph.hold_ruler(held)

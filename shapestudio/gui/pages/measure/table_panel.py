@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QLineEdit, QStackedWidget
 
 from shapestudio.gui.controls import dialogs
@@ -19,6 +19,9 @@ from shapestudio.workflows.in_project.measuring import Measured
 
 
 class TablePanel(QFrame):
+    attribute_set = Signal(str)
+    """Its name."""
+
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
         self._session, self._actions = session, actions
@@ -93,3 +96,4 @@ class TablePanel(QFrame):
         if is_given and name.text().strip():
             self._attribute = name.text().strip()
             self._session.edit(partial(set_attribute, object_ids=ids, name=self._attribute, text=value.text().strip()))
+            self.attribute_set.emit(self._attribute)
