@@ -11,6 +11,9 @@ import numpy as np
 
 from shapestudio.annotations import DOUBTFUL, Annotation
 
+MOST_LANDMARKS = 500
+"""Of a class. Each adds up to 40 kB to a model, and a millisecond to every object."""
+
 
 def keypoints_of(one: Annotation, count: int) -> np.ndarray:
     """A copy with at least so many rows."""

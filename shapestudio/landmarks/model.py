@@ -13,9 +13,9 @@ from shapestudio.landmarks.confidence import confidences
 from shapestudio.landmarks.examples import Examples
 from shapestudio.landmarks.filters import Filters
 from shapestudio.landmarks.marking import is_open, keypoints_of, scores_of
+from shapestudio.landmarks.outline_points import MeanOutline
 from shapestudio.landmarks.sides import is_pairing
 from shapestudio.landmarks.surroundings import Surroundings
-from shapestudio.networks.large.weights import DINO
 
 SMALLEST_BOX = 4
 """Pixels. A box that is narrower or lower, on the image, shows nothing to place a landmark by."""
@@ -32,37 +32,45 @@ class LandmarkModel:
     """The landmark that each becomes in a mirror."""
     examples: Examples
     filters: Filters
+    outline: MeanOutline | None = None
+    """That of the examples, with their landmarks."""
 
     def __post_init__(self) -> None:
         counts = {len(self.names), self.examples.landmarks.shape[1], self.filters.gains.shape[1]}
+        counts |= {len(self.outline.landmarks)} if self.outline else set()
         require(len(counts) == 1 and is_pairing(self.twins, len(self.names)), "the list of landmarks")
 
-    def require(self) -> None:
-        if self.examples.large:
-            DINO.require()
+    def with_small_networks(self) -> "LandmarkModel":
+        return replace(self, examples=replace(self.examples, large=None))
 
-    def for_names(self, names: Sequence[str]) -> "LandmarkModel":
+    def for_names(self, names: Sequence[str], *, named: bool = True) -> "LandmarkModel":
         """For objects whose landmarks are listed so. Those that only the model knows come after them.
 
-        As many names, of which none is the model's, are taken to mean its landmarks in their order.
+        Where they are not `named` but only numbered, or the model's are, as many landmarks are the same in their order.
         """
-        if len(names) == len(self.names) and (tuple(names) == self.names or not set(names) & set(self.names)):
-            return replace(self, names=tuple(names))
+        is_numbered = self.names == tuple(str(place + 1) for place in range(len(self.names)))
+        if len(names) == len(self.names) and (not named or (is_numbered and not set(names) & set(self.names))):
+            return replace(self, names=tuple(names)) if named else self
+        if not names or tuple(names) == self.names:
+            return self
         names = (*names, *(one for one in self.names if one not in names))
-        places = [self.names.index(one) if one in self.names else -1 for one in names]
-        twins = [
-            places.index(self.twins[old]) if places.index(old) == new and old >= 0 else new
-            for new, old in enumerate(places)
-        ]
-        landmarks = self.examples.landmarks[:, places] * (np.array(places) >= 0)[:, None]
-        filters = Filters(self.filters.weights[:, places], self.filters.gains[:, places])
-        return LandmarkModel(names, tuple(twins), replace(self.examples, landmarks=landmarks), filters)
+        places = np.array([self.names.index(one) if one in self.names else -1 for one in names])
+        new = {old: place for place, old in enumerate(places.tolist())}
+        is_known = np.array([old >= 0 and new[old] == place for place, old in enumerate(places.tolist())])
+        twins = [new.get(self.twins[old], place) if is_known[place] else place for place, old in enumerate(places)]
+        return LandmarkModel(
+            names,
+            tuple(twins),
+            replace(self.examples, landmarks=self.examples.landmarks[:, places] * is_known[:, None]),
+            Filters(self.filters.weights[:, places], self.filters.gains[:, places]),
+            self.outline and replace(self.outline, landmarks=self.outline.landmarks[places] * is_known[:, None]),
+        )
 
     def propose(self, rgb: np.ndarray, one: Annotation) -> Annotation:
         """The object with its open landmarks proposed. Those that a person has placed stay, and guide the others."""
-        count, size = len(self.names), np.array(rgb.shape[1::-1])
-        wanted, visible = is_open(one, count), one.box.clipped(*size)
-        if not wanted[:count].any() or one.crowd or min(visible.width, visible.height) < SMALLEST_BOX:
+        count, size = len(self.names), (rgb.shape[1], rgb.shape[0])
+        wanted = is_open(one, count)
+        if not wanted[:count].any() or not can_have_landmarks(one, size):
             return one
         keypoints, scores = keypoints_of(one, count), scores_of(one, count)
         placed = np.where((keypoints[:, 2:] > 0) & ~wanted[:, None], keypoints[:, :2], np.nan)[:count]
@@ -92,6 +100,11 @@ class LandmarkModel:
         rivals = [(as_seen(rival), probability) for rival, probability in ways]
         confidence = confidences(carried, way.likeness, refined, rivals)
         return placement.to_image(refined.points)[order], confidence[order]
+
+
+def can_have_landmarks(one: Annotation, size: tuple[int, int] | None) -> bool:
+    visible = one.box.clipped(*size) if size else one.box
+    return not one.crowd and min(visible.width, visible.height) >= SMALLEST_BOX
 
 
 def _pulled(carried: np.ndarray, known: np.ndarray) -> np.ndarray:

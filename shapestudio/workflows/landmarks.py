@@ -1,0 +1,146 @@
+"""Landmarks for a data set: learning them from those that are placed, and proposing them on its other objects."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+
+import numpy as np
+
+from shapestudio.annotations import AnnotatedImage, Annotation, Category, DataSet
+from shapestudio.batch.images import run_batch
+from shapestudio.detection.model import ClassModel
+from shapestudio.detection.tracing import Tracer
+from shapestudio.errors import InputError
+from shapestudio.features.analysed import analysed
+from shapestudio.features.contours import Picture
+from shapestudio.io.formats.categories import keypoint_names
+from shapestudio.io.formats.exporting import FLIP_ORDER
+from shapestudio.io.images import read_image
+from shapestudio.landmarks.marking import MOST_LANDMARKS, is_open, keypoints_of
+from shapestudio.landmarks.model import LandmarkModel, can_have_landmarks
+from shapestudio.landmarks.outline_points import MeanOutline, mean_outline
+from shapestudio.landmarks.sides import counterparts
+from shapestudio.learning.examples import each, spread
+from shapestudio.learning.landmarks import Specimen, choose_specimens, learn_landmarks
+from shapestudio.networks.catalogue import FINDERS, choose_finder
+from shapestudio.parallel import serial_algebra
+from shapestudio.progress import Progress, reported, silent
+
+OUTLINED = 3
+"""If fewer examples have an outline, so many are given one, for the mean outline that their landmarks lie on."""
+
+
+def landmark_names(data: DataSet, label: str) -> tuple[str, ...]:
+    """Those that the class does not name are called by their number."""
+    category = next((one for one in data.categories if one.name == label and one.keypoints), Category(label))
+    own = (one for image in data.images for one in image.annotations if one.label == label)
+    fullest = max(own, key=lambda one: len(keypoints_of(one, 0)), default=None)
+    return max(category.keypoints, tuple(keypoint_names(category, fullest)) if fullest else (), key=len)
+
+
+def learn_class_landmarks(
+    data: DataSet, label: str, *, networks: str = "auto", progress: Progress = silent
+) -> LandmarkModel | None:
+    """None if no object that can be read has a placed landmark. It needs no model of the class."""
+    return _learned(data, label, _specimens(data, label), networks, progress)
+
+
+def with_landmarks(model: ClassModel, data: DataSet, progress: Progress = silent) -> ClassModel:
+    """The class's model, with its landmarks if any are placed."""
+    networks = "large" if model.networks.finder == FINDERS["large"] else "small"
+    specimens = _specimens(data, model.label)
+    if (landmarks := _learned(data, model.label, specimens, networks, progress)) is None:
+        return model
+    outline = _mean_outline(model, specimens, len(landmarks.names), progress)
+    return replace(model, landmarks=replace(landmarks, outline=outline))
+
+
+def propose_landmarks(data: DataSet, *, networks: str = "auto", progress: Progress = silent) -> DataSet:
+    """With proposals for all open landmarks, from those that are placed. An unreadable image stays as it is."""
+    wanting = {one.label for image in data.images for one in image.annotations}
+    learned = {label: learn_class_landmarks(data, label, networks=networks, progress=progress) for label in wanting}
+    models = {label: one for label, one in learned.items() if one}
+
+    def wants(one: Annotation) -> bool:
+        return one.label in models and is_open(one, len(models[one.label].names)).any()
+
+    def task(image: AnnotatedImage, picture: Picture) -> AnnotatedImage:
+        proposed = (models[one.label].propose(picture.rgb, one) if wants(one) else one for one in image.annotations)
+        return replace(image, annotations=tuple(proposed))
+
+    waiting = [image for image in data.images if any(map(wants, image.annotations))]
+    results = list(reported(run_batch(task, waiting), "Placing landmarks", len(waiting), progress))
+    done = {image: result for image, result in zip(waiting, results, strict=True) if not isinstance(result, str)}
+    skipped = (*data.skipped, *(one for one in results if isinstance(one, str)))
+    return replace(data, images=tuple(done.get(one, one) for one in data.images), skipped=skipped)
+
+
+def in_terms_of(data: DataSet, models: Mapping[str, ClassModel]) -> tuple[DataSet, dict[str, ClassModel]]:
+    """The models, by label, giving their landmarks in the data set's order; and the data set, naming all of them."""
+    categories, adapted = list(data.categories), dict(models)
+    for label, model in models.items():
+        if model.landmarks is None:
+            continue
+        landmarks = model.landmarks.for_names(landmark_names(data, label), named=_has_names(data, label))
+        adapted[label] = replace(model, landmarks=landmarks)
+        if all(one.name != label for one in categories):
+            categories.append(Category(label))
+        categories = [replace(one, keypoints=landmarks.names) if one.name == label else one for one in categories]
+    return replace(data, categories=tuple(categories)), adapted
+
+
+def _has_names(data: DataSet, label: str) -> bool:
+    return any(one.name == label and one.keypoints for one in data.categories)
+
+
+def _specimens(data: DataSet, label: str) -> list[Specimen]:
+    read = lru_cache(2)(read_image)
+    return [
+        Specimen(one, partial(read, image))
+        for image in data.images
+        for one in image.annotations
+        if one.label == label and not one.is_ignored and can_have_landmarks(one, image.size)
+        if one.placed_keypoints is not None and one.placed_keypoints[:, 2].any()
+    ]
+
+
+def _learned(
+    data: DataSet, label: str, specimens: Sequence[Specimen], networks: str, progress: Progress
+) -> LandmarkModel | None:
+    if not specimens:
+        return None
+    names, large = landmark_names(data, label), choose_finder(networks) == FINDERS["large"]
+    if len(names) > MOST_LANDMARKS:
+        raise InputError(f"The class {label!r} has {len(names):,} landmarks, more than the limit of {MOST_LANDMARKS}")
+    chosen, twins = choose_specimens(specimens, len(names)), counterparts(names, data.extra.get(FLIP_ORDER))
+    with serial_algebra():
+        try:
+            return learn_landmarks(chosen, names, twins, large=large, progress=progress)
+        except InputError:
+            # Whoever reads the images for their boxes reports them, and decoding each twice is too dear to do always.
+            lost = {one for one in chosen if _pixels(one) is None}
+            if not lost:
+                raise
+    return _learned(data, label, [one for one in chosen if one not in lost], networks, progress)
+
+
+def _mean_outline(
+    model: ClassModel, specimens: Sequence[Specimen], count: int, progress: Progress
+) -> MeanOutline | None:
+    def outlined(one: Specimen) -> Annotation:
+        own = replace(one.annotation, keypoints=one.keypoints(count))
+        if own.has_outline or not model.templates or (rgb := _pixels(one)) is None:
+            return own
+        return Tracer(model.finder or FINDERS["small"], {own.label: model}).trace(analysed(rgb), [own])[0]
+
+    fullest = sorted(specimens, key=lambda one: -np.count_nonzero(one.keypoints(count)[:, 2]))
+    drawn = spread([one for one in fullest if one.annotation.has_outline], 50)
+    chosen = [*drawn, *(one for one in fullest if not one.annotation.has_outline)][: max(len(drawn), OUTLINED)]
+    return mean_outline(list(each(outlined, chosen, "Learning the landmarks", progress)))
+
+
+def _pixels(specimen: Specimen) -> np.ndarray | None:
+    try:
+        return specimen.read_pixels()
+    except InputError:
+        return None
