@@ -7,6 +7,7 @@ from pathlib import Path
 
 from shapestudio.annotations import AnnotatedImage
 from shapestudio.batch.pools import Pool
+from shapestudio.detection.landmarks import annotations_of
 from shapestudio.detection.model import ClassModel
 from shapestudio.detection.search import detect
 from shapestudio.errors import InputError
@@ -28,7 +29,7 @@ class Detect:
     settings: DetectSettings
 
     def __call__(self, image: AnnotatedImage, picture: Picture) -> AnnotatedImage:
-        found = [one.annotation() for one in detect(self.models, picture, settings=self.settings)]
+        found = annotations_of(detect(self.models, picture, settings=self.settings), self.models, picture.rgb)
         return replace(image, annotations=tuple(found), proposals=(), finished=True)
 
     def identity(self) -> bytes:

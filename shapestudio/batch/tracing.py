@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from shapestudio.annotations import AnnotatedImage
+from shapestudio.detection.landmarks import with_points
 from shapestudio.detection.tracing import Tracer, is_traceable
 from shapestudio.features.analysed import analysed
 from shapestudio.features.contours import Picture
@@ -11,7 +12,7 @@ from shapestudio.io.model_file import model_to_bytes
 
 @dataclass(frozen=True)
 class Trace:
-    """Gives an outline to each box that has none, obeys clicks, and keeps all else. Crowds stay as they are."""
+    """Gives an outline to each box that has none, obeys clicks, proposes landmarks, and keeps all else. Crowds stay."""
 
     tracer: Tracer
     label: str | None = None
@@ -25,7 +26,8 @@ class Trace:
         ]
         bare = [replace(one, polygons=(), strokes=()) for one in chosen] if self.overwrite else chosen
         others = [one.box for one in image.annotations if self.label not in (None, one.label) and not one.crowd]
-        traced = dict(zip(chosen, self.tracer.trace(analysed(picture), bare, others), strict=True))
+        outlined = self.tracer.trace(analysed(picture), bare, others)
+        traced = dict(zip(chosen, with_points(self.tracer.models, picture.rgb, outlined), strict=True))
         return replace(image, annotations=tuple(traced.get(one, one) for one in image.annotations))
 
     def identity(self) -> bytes:

@@ -67,6 +67,7 @@ def _described(facts: dict[str, Any]) -> str:
     sources = facts["sources"]
     lines = facts | {
         "networks": ", ".join(facts["networks"]),
+        "landmarks": ", ".join(facts.get("landmarks", ())),
         "sources": ", ".join(sources[:3]) + (f" and {len(sources) - 3} more" if len(sources) > 3 else ""),
         "settings": ", ".join(f"{name} {value}" for name, value in facts["settings"].items()),
     }

@@ -37,7 +37,9 @@ def annotations_of(
     found: Sequence[Detection], models: Sequence[ClassModel], rgb: np.ndarray, progress: Progress = silent
 ) -> list[Annotation]:
     """Detections as they are reported."""
-    return with_points({one.label: one for one in models}, rgb, [one.annotation() for one in found], progress)
+    # Of several models of one class, any that has landmarks gives them to all of its objects.
+    by_label = {one.label: one for one in sorted(models, key=lambda one: one.landmarks is not None)}
+    return with_points(by_label, rgb, [one.annotation() for one in found], progress)
 
 
 def _mean_outline(model: ClassModel) -> MeanOutline | None:

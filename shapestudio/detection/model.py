@@ -18,6 +18,7 @@ from shapestudio.features.analysed import AnalysedImage, AnyImage
 from shapestudio.features.contours import Contours
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.outline import Outline
+from shapestudio.landmarks.model import LandmarkModel
 from shapestudio.matching.rpm import Schedule
 from shapestudio.networks.catalogue import Networks
 from shapestudio.networks.figure_finder import FigureFinder
@@ -56,6 +57,7 @@ class ClassModel(ABC):
     schedule: Schedule = Schedule()
     """How its candidates are annealed."""
     suppression: Suppression = Suppression()
+    landmarks: LandmarkModel | None = None
 
     def __post_init__(self) -> None:
         require(0 <= self.least_size <= 1, "the least size")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy import fft
+from numpy import fft
 
 from shapestudio.errors import require
 from shapestudio.geometry.placement import Placement

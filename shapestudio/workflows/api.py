@@ -1,6 +1,7 @@
 """The API's `learn`, `sketch` and `detect`. It mirrors the commands, whose options are its keyword arguments."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from shapestudio.workflows.inputs import (
     optional_path,
     searched_for,
 )
+from shapestudio.workflows.landmarks import in_terms_of, with_landmarks
 from shapestudio.workflows.model import Model, ready
 
 
@@ -58,7 +60,11 @@ def learn(
             errors.append(outcome)
             skipped.append(f"the class {name!r}: {outcome}")
         else:
-            classes.append(outcome.model)
+            try:
+                classes.append(with_landmarks(outcome.model, data, progress))
+            except InputError as error:
+                classes.append(outcome.model)
+                skipped.append(f"the landmarks of {name!r}: {error}")
             skipped += outcome.skipped
     if not classes:
         raise errors[0]
@@ -100,6 +106,8 @@ def detect(
     target = checked_output(output, to, "detect", paths)
     data = gather_images(paths, images=optional_path(images), output=target, progress=progress)
     data = searched_for(data, (one.label for one in task.models))
+    data, adapted = in_terms_of(data, [(one.label, one) for one in task.models])
+    task = replace(task, models=adapted)
     return run_task(
         task, data, "Detecting", target, to, keep, scheduler, workers, edge_maps=edge_maps, progress=progress
     )

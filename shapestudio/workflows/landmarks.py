@@ -1,6 +1,6 @@
 """Landmarks for a data set: learning them from those that are placed, and proposing them on its other objects."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -75,22 +75,19 @@ def propose_landmarks(data: DataSet, *, networks: str = "auto", progress: Progre
     return replace(data, images=tuple(done.get(one, one) for one in data.images), skipped=skipped)
 
 
-def in_terms_of(data: DataSet, models: Mapping[str, ClassModel]) -> tuple[DataSet, dict[str, ClassModel]]:
-    """The models, by label, giving their landmarks in the data set's order; and the data set, naming all of them."""
-    categories, adapted = list(data.categories), dict(models)
-    for label, model in models.items():
-        if model.landmarks is None:
-            continue
-        landmarks = model.landmarks.for_names(landmark_names(data, label), named=_has_names(data, label))
-        adapted[label] = replace(model, landmarks=landmarks)
-        if all(one.name != label for one in categories):
-            categories.append(Category(label))
-        categories = [replace(one, keypoints=landmarks.names) if one.name == label else one for one in categories]
-    return replace(data, categories=tuple(categories)), adapted
-
-
-def _has_names(data: DataSet, label: str) -> bool:
-    return any(one.name == label and one.keypoints for one in data.categories)
+def in_terms_of(data: DataSet, models: Iterable[tuple[str, ClassModel]]) -> tuple[DataSet, list[ClassModel]]:
+    """For models with the labels that they serve: the data set naming all their landmarks, and them in its order."""
+    adapted = []
+    for label, model in models:
+        own = [one for one in data.categories if one.name == label]
+        named = any(one.keypoints for one in own)
+        landmarks = model.landmarks and model.landmarks.for_names(landmark_names(data, label), named=named)
+        adapted.append(replace(model, landmarks=landmarks) if landmarks else model)
+        if landmarks:
+            listed = [*data.categories, *([] if own else [Category(label)])]
+            categories = (replace(one, keypoints=landmarks.names) if one.name == label else one for one in listed)
+            data = replace(data, categories=tuple(categories))
+    return data, adapted
 
 
 def _specimens(data: DataSet, label: str) -> list[Specimen]:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapestudio.annotations import Annotation
+from shapestudio.detection.landmarks import annotations_of, with_points
 from shapestudio.detection.model import ClassModel
 from shapestudio.detection.outlines import require_on_image
 from shapestudio.detection.search import detect
@@ -55,6 +56,11 @@ class Model:
     def label(self) -> str:
         return self.core.label
 
+    @property
+    def landmarks(self) -> dict[str, tuple[str, ...]]:
+        """The names of each class's landmarks, in the order of an annotation's `keypoints`."""
+        return {one.label: one.landmarks.names for one in self.classes if one.landmarks}
+
     def only(self, label: str, *others: str) -> "Model":
         """The model of these of its classes."""
         by_label = dict(zip(self.labels, self.classes, strict=True))
@@ -65,9 +71,9 @@ class Model:
 
     def detect(self, image: Image, *, edges: Image | None = None, **settings: Any) -> list[Annotation]:
         """The objects in one image, the best first, each with one label. `edges` is an edge map of your own."""
+        classes, picture = ready(self), _picture(image, edges)
         with serial_algebra():
-            found = detect(ready(self), _picture(image, edges), settings=DetectSettings(**settings))
-        return [one.annotation() for one in found]
+            return annotations_of(detect(classes, picture, settings=DetectSettings(**settings)), classes, picture.rgb)
 
     def trace(
         self,
@@ -91,7 +97,8 @@ class Model:
 
         with serial_algebra():
             given = zip(_boxes(boxes, analysed.size), _clicks(clicks, len(boxes)), strict=True)
-            return list(tracer.trace(analysed, [Annotation(best_class(box), box, clicks=own) for box, own in given]))
+            outlined = tracer.trace(analysed, [Annotation(best_class(box), box, clicks=own) for box, own in given])
+            return with_points(tracer.models, analysed.picture.rgb, outlined)
 
     def save(self, path: AnyPath) -> None:
         save_models(self.classes, Path(path))
@@ -147,6 +154,7 @@ def _facts(model: ClassModel) -> dict[str, Any]:
         "class": model.label,
         "method": model.kind,
         **model.facts(),
+        **({"landmarks": list(model.landmarks.names)} if model.landmarks else {}),
         "networks": [model.networks.features, model.networks.figure],
         "boxes": origin.boxes,
         "sources": list(origin.sources),

@@ -28,6 +28,11 @@ def tracer_for(
     finder = choose_finder(networks)
     if networks != "auto":
         models = {label: one.with_finder(finder) for label, one in models.items()}
+    if networks == "small":
+        models = {
+            label: replace(one, landmarks=one.landmarks.with_small_networks()) if one.landmarks else one
+            for label, one in models.items()
+        }
     for needed in {one.networks for one in models.values()}:
         needed.require()
     return Tracer(finder, models, settings)

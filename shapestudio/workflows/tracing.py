@@ -17,6 +17,7 @@ from shapestudio.workflows.inputs import (
     choose_class,
     optional_path,
 )
+from shapestudio.workflows.landmarks import in_terms_of
 from shapestudio.workflows.model import Model, load
 from shapestudio.workflows.outlining import tracer_for
 
@@ -52,6 +53,8 @@ def trace(
     if target:
         target.check_not_in(data)
     models = _by_label(model, data, label, annotations) if model else {}
+    data, adapted = in_terms_of(data, models.items())
+    models = dict(zip(models, adapted, strict=True))
     only = None if label is None else choose_class(data, label, annotations)
     if not model:
         boxed_classes(data, annotations)

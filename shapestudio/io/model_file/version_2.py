@@ -78,6 +78,40 @@ class View(Record, frozen=True):
     stretch: float
 
 
+class Grids(Record, frozen=True):
+    mean: Array
+    directions: Array
+    stored: Array
+
+
+class LandmarkExamples(Record, frozen=True):
+    landmarks: Array
+    weights: Array
+    stances: Array
+    small: Grids
+    large: Grids | None
+    handedness: float
+    mirroring: float
+
+
+class LandmarkFilters(Record, frozen=True):
+    weights: Array
+    gains: Array
+
+
+class MeanOutline(Record, frozen=True):
+    points: Array
+    landmarks: Array
+
+
+class Landmarks(Record, frozen=True):
+    names: tuple[str, ...]
+    twins: tuple[int, ...]
+    examples: LandmarkExamples
+    filters: LandmarkFilters
+    outline: MeanOutline | None
+
+
 class ClassModel(Record, frozen=True, tag_field="kind"):
     label: str
     origin: Origin
@@ -86,6 +120,7 @@ class ClassModel(Record, frozen=True, tag_field="kind"):
     least_size: float
     schedule: Schedule
     suppression: Suppression
+    landmarks: Landmarks | None
 
 
 class CombinedModel(ClassModel, frozen=True, tag="combined"):
@@ -135,6 +170,7 @@ def upgraded(kind: str, old: version_1.ClassModel) -> ClassModel:
         "least_size": 0.8 * smallest if smallest < 1.25 / 14 else 0.0,
         "schedule": {"first": 0.07, "last": 0.02, "steps": 12, "bending": bending, "affine": affine},
         "suppression": {"overlap": 0.3, "inside": 0.7},
+        "landmarks": None,
     }
     for owner in fields.get("views", [fields]):
         if "template" in owner:

@@ -1,0 +1,54 @@
+import json
+
+import numpy as np
+import pytest
+
+import shapestudio
+from shapestudio.landmarks.outline_points import POINTS
+from shapestudio.workflows.converting import read_data_set
+from shapestudio.workflows.landmarks import propose_landmarks
+from tests.landmarks.specimens import FISH, fish, write
+
+SPECIMENS = [fish(seed, degrees) for seed, degrees in enumerate((0, 8, -8, 4, 170))]
+
+
+@pytest.fixture(scope="module")
+def boxes(tmp_path_factory):
+    return write(tmp_path_factory.mktemp("specimens") / "fish.json", SPECIMENS, FISH, marked=3)
+
+
+@pytest.fixture(scope="module")
+def model(boxes):
+    shapestudio.learn(write(boxes.with_name("few.json"), SPECIMENS[:3], FISH, marked=3)).save(
+        path := boxes.with_suffix(".shapemodel")
+    )
+    return shapestudio.load(path)
+
+
+def test_trace_proposes_landmarks_and_points_and_keeps_the_placed(model, boxes, tmp_path):
+    shapestudio.trace(model, boxes, output=tmp_path / "out.json")
+    records = json.loads((tmp_path / "out.json").read_text())["annotations"]
+    assert ["keypoint_scores" in one for one in records] == [False] * 3 + [True] * 2
+    traced = [image.annotations[0] for image in read_data_set(tmp_path / "out.json", images=boxes.parent).images]
+    for index, (one, painted) in enumerate(zip(traced, SPECIMENS, strict=True)):
+        assert painted.errors(one).max() < (0.01 if index < 3 else 1)
+        assert one.outline_points.shape == (POINTS, 2)
+        assert one.outline_points[0] == pytest.approx(painted.annotation.keypoints[0, :2], abs=4)
+    at_fin = [np.linalg.norm(one.outline_points - one.keypoints[2, :2], axis=1).argmin() for one in traced]
+    assert np.ptp(at_fin) <= 1
+
+
+def test_detect_gives_landmarks_and_names_them(model, boxes, tmp_path):
+    assert model.landmarks == {"fish": FISH} and model.info()["landmarks"] == list(FISH)
+    shapestudio.detect(model, boxes.with_name("fish3.png"), output=tmp_path / "out.json")
+    written = json.loads((tmp_path / "out.json").read_text())
+    assert written["categories"][0]["keypoints"] == list(FISH)
+    (found,) = model.detect(SPECIMENS[3].rgb)
+    assert SPECIMENS[3].errors(found).max() < 1
+    assert written["annotations"][0]["keypoints"] == pytest.approx(found.keypoints.ravel(), abs=0.01)
+
+
+def test_a_data_set_completes_itself_although_an_example_is_unreadable(tmp_path):
+    data = read_data_set(write(tmp_path / "fish.json", SPECIMENS, FISH, marked=3))
+    (tmp_path / "fish1.png").write_bytes(b"no picture")
+    assert SPECIMENS[4].errors(propose_landmarks(data).images[4].annotations[0]).max() < 1
