@@ -318,17 +318,20 @@ def _unique(columns: Iterable[Column], prefix: str, taken: set[str]) -> list[Col
 
 def _notes(forms: Forms, ruler: _Ruler) -> Iterator[str]:
     total = len(forms.annotations)
-    if bare := int(np.isnan(forms.sizes.area).sum()):
-        yield f"{bare:,} of {total:,} objects have no closed outline, and so no length, width, area or perimeter."
-    if ruler.unit and (unscaled := int(np.isnan(ruler.lengths).sum()) - ruler.inconvertible):
-        yield f"{unscaled:,} of {total:,} objects have no scale, and so only sizes in pixels."
-    if ruler.inconvertible:
-        yield f"{ruler.inconvertible:,} of {total:,} objects have a scale that cannot be turned into {ruler.unit}."
+    lacks = {
+        "No closed outline, so no length, width or area": np.isnan(forms.sizes.area).sum(),
+        "No scale, so sizes in pixels only": ruler.unit and np.isnan(ruler.lengths).sum() - ruler.inconvertible,
+        f"A scale that cannot be turned into {ruler.unit}": ruler.inconvertible,
+    }
+    yield from (f"{what}: {count:,} of {total:,}." for what, count in lacks.items() if count)
     if ruler.unit == UNKNOWN_UNIT:
         yield "The scales do not say which unit they are in."
     for one in forms.comparisons:
-        count, which = sum(len(forms.landmarks[label].rows) for label in one.labels), " and ".join(one.labels)
+        count = sum(len(forms.landmarks[label].rows) for label in one.labels)
+        of = f"of {count:,}" + f" ({one.labels[0]})" * (len(forms.comparisons) > 1)
         if one.basis != OUTLINE and (lacking := count - len(one.rows)):
-            yield f"{lacking:,} of {count:,} objects of {which} lack a landmark, and so are not in the shape space."
+            yield f"A landmark missing, so not in the shape space: {lacking:,} {of}."
         if turned := int(one.mirrored.sum()):
-            yield f"{turned:,} of {count:,} objects of {which} are mirror images, and are compared turned over."
+            yield f"Mirror images, turned over in the shape space: {turned:,} {of}."
+        if unsure := int(one.doubtful.sum()):
+            yield f"Head and tail not surely told apart in the shape space: {unsure:,} {of}."

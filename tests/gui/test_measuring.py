@@ -132,7 +132,8 @@ def test_an_object_is_corrected_on_the_annotate_page_and_the_table_follows(user)
     user.press("Del")
     user.commands["fix_back"].trigger()
     user.settle()
-    assert len(table(user)) == 11 and user.page.row is None
+    user.press("Alt+1", "Alt+6")
+    assert len(table(user)) == 11 and user.page.row is None and user.image_name == "north/0.png"
 
 
 def test_a_project_without_objects_says_what_to_do(start, folder):

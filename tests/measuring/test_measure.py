@@ -59,7 +59,7 @@ def test_what_an_object_lacks_gives_empty_cells(tmp_path):
     ]
     named = "--distance", "head=snout,3", "--distance", "length=snout,belly", "--angle", "jaw=snout,fin,tail"
     result = run("measure", written(data_set(images), tmp_path / "in.json"), *named, "-o", tmp_path / "out.csv")
-    assert result.exit_code == 0 and "1 of 4 objects have no scale" in result.output
+    assert result.exit_code == 0 and "in pixels only: 1 of 4" in result.output
     rows = rows_in(tmp_path / "out.csv")
     expected = {
         "count_in_image": ["2", "2", "1", "1"],

@@ -4,6 +4,8 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from shapestudio.annotations import DataSet
 from shapestudio.measuring.measurements import Measurements, measure_data
 from shapestudio.measuring.request import BOXES, DETECTIONS, PROPOSALS, Request
@@ -23,6 +25,11 @@ class Measured:
     marks: tuple[Mark, ...]
     """One for each row."""
     by_image: Mapping[int, Sequence[Mark]]
+
+    @property
+    def has_bare_boxes(self) -> bool:
+        marks = (self.marks[row] for row in np.flatnonzero(np.isnan(self.table.forms.sizes.area)))
+        return any(not (one.proposed or one.annotation.has_outline) for one in marks)
 
     def rows_on(self, image_id: int) -> range:
         place = bisect_left(self.image_ids, image_id)

@@ -1,16 +1,17 @@
 """Columns as a table that can be sorted. Only the cells in sight are ever asked for."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtGui import QColor, QFocusEvent, QIcon, QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from shapestudio.gui.controls.rows import LEFT, RIGHT, Index
 from shapestudio.gui.controls.widgets import literal_tip, with_role
-from shapestudio.gui.look.icons import swatch
+from shapestudio.gui.look.icons import ICON_SIDE, swatch
 from shapestudio.gui.look.theme import theme
 from shapestudio.measuring.table import Column
 
@@ -22,6 +23,14 @@ _ROW_HEIGHT, _PADDING, _WIDEST = 24, 34, 260
 _DIGITS = 4
 _SAMPLE = 50
 """The rows by which a column's width is judged."""
+
+
+@cache
+def _swatch(colour: str) -> QIcon:
+    """Qt would tint it in a selected row."""
+    icon = swatch(colour)
+    icon.addPixmap(icon.pixmap(ICON_SIDE), QIcon.Mode.Selected)
+    return icon
 
 
 class _Cells(QAbstractTableModel):
@@ -56,7 +65,7 @@ class _Cells(QAbstractTableModel):
         if role == _Role.TextAlignmentRole:
             return RIGHT if column.is_numeric else LEFT
         if role == _Role.DecorationRole:
-            return swatch(self.colour_of(row)) if self.colour_of and not index.column() else None
+            return _swatch(self.colour_of(row)) if self.colour_of and not index.column() else None
         return QColor(theme().warning) if column.name == self.warned[0] and self.warned[1][row] else None
 
 
@@ -151,6 +160,10 @@ class Grid(QTableView):
             self.opened.emit()
         else:
             super().keyPressEvent(event)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """Qt's own would move to the first row, and so leave the image that the user is on."""
+        self.viewport().update()
 
     def keyboardSearch(self, search: str) -> None:
         """A stray letter must not send Qt through every row."""

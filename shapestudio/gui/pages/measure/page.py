@@ -189,11 +189,9 @@ class MeasurePage(Page):
         self.table.advice.setText("Measuring…" if table is None else _NOTHING[inspector.source.currentData()])
         self.table.show_measured(self.measured, self.groups)
         notes = [*table.notes, *table.skipped[:1]] if table is not None else []
-        inspector.notes.setText("\n".join(notes))
+        inspector.notes.setText("\n\n".join(notes))
         inspector.notes.setVisible(bool(notes))
-        bare = np.flatnonzero(np.isnan(table.forms.sizes.area)) if table is not None else []
-        marks = [self.measured.marks[row] for row in bare] if self.measured else []
-        inspector.outline_all.setVisible(any(not (one.proposed or one.annotation.has_outline) for one in marks))
+        inspector.outline_all.setVisible(self.measured is not None and self.measured.has_bare_boxes)
         for view, tab in self.tabs.items():
             tab.setVisible(view is self.photograph or (table is not None and has_rows and view.applies(table)))
         self.show_view(self.photograph if self.tabs[self.current].isHidden() else self.current)

@@ -5,9 +5,11 @@ from PySide6.QtCore import QRectF, Signal
 from PySide6.QtGui import QPainter
 
 from shapestudio.geometry.scale import Scale
+from shapestudio.gui.canvas.canvas import Canvas
 from shapestudio.gui.canvas.drawing import DrawnObject, draw_curves, draw_handles, draw_objects, draw_tag
 from shapestudio.gui.canvas.layer import Layer, Pointer
 from shapestudio.gui.canvas.panel import CanvasPanel
+from shapestudio.gui.canvas.tags import TagPlaces
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.widgets import column, tool
@@ -36,25 +38,27 @@ class _Overlay(Layer):
     clicked = Signal(object)
     opened = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, canvas: Canvas) -> None:
         super().__init__()
+        self._canvas = canvas
         self.objects: list[DrawnObject] = []
         self.gauges: list[Gauge] = []
         self.scale: Scale | None = None
 
     def paint(self, painter: QPainter, view: Viewport) -> None:
         draw_objects(painter, view, self.objects)
-        taken: list[QRectF] = []
+        area = QRectF(self._canvas.rect())
+        places = TagPlaces(area, np.empty((0, 4)))
         for gauge in self.gauges:
-            _draw_gauge(painter, view.to_widget(gauge.points), gauge.caption, SKY if gauge.is_named else WHITE, taken)
+            _draw_gauge(painter, view.to_widget(gauge.points), gauge.caption, SKY if gauge.is_named else WHITE, places)
         if not self.scale:
             return
         if self.scale.ruler:
             ends = np.reshape(self.scale.ruler, (2, 2))
             caption = f"{np.linalg.norm(ends[1] - ends[0]) * self.scale.length:.5g} {self.scale.unit}"
-            _draw_gauge(painter, view.to_widget(ends), caption, YELLOW, taken)
+            _draw_gauge(painter, view.to_widget(ends), caption, YELLOW, places)
         pixels, caption = scale_bar(self.scale, _LONGEST_BAR / view.scale)
-        left, y = _BAR_INSET, painter.window().height() / painter.device().devicePixelRatioF() - _BAR_INSET
+        left, y = _BAR_INSET, area.bottom() - _BAR_INSET
         draw_curves(painter, [np.array([(left, y), (left + pixels * view.scale, y)])], WHITE, width=3)
         draw_tag(painter, QRectF(left, y - 4, 0, 0), caption, YELLOW, hollow=True)
 
@@ -65,7 +69,7 @@ class _Overlay(Layer):
         self.opened.emit()
 
 
-def _draw_gauge(painter: QPainter, points: np.ndarray, caption: str, colour: str, taken: list[QRectF]) -> None:
+def _draw_gauge(painter: QPainter, points: np.ndarray, caption: str, colour: str, places: TagPlaces) -> None:
     """The caption of a length or width lies beyond its end, clear of the object."""
     draw_curves(painter, [points], colour, width=1.5)
     if colour == WHITE:
@@ -77,7 +81,7 @@ def _draw_gauge(painter: QPainter, points: np.ndarray, caption: str, colour: str
     if colour != SKY:
         draw_handles(painter, points, radius=2.5, square=False)
     if np.ptp(points, axis=0).max() >= _LEAST_CAPTIONED:
-        draw_tag(painter, QRectF(x, y, 0, 0), caption, colour, hollow=True, taken=taken)
+        draw_tag(painter, QRectF(x, y, 0, 0), caption, colour, hollow=True, places=places)
 
 
 class PictureView(MeasureView):
@@ -90,8 +94,8 @@ class PictureView(MeasureView):
         self.table: Measurements | None = None
         self.rows = range(0)
         """Those of the current image."""
-        self.overlay, self.ruler = _Overlay(), Ruler()
         self.panel = CanvasPanel(session, actions, tool(actions["ruler"], "Ruler"))
+        self.overlay, self.ruler = _Overlay(self.panel.canvas), Ruler()
         self.panel.canvas.add_layer(self.overlay, tool=True)
         self.panel.canvas.add_layer(self.ruler)
         self.setLayout(column(self.panel))

@@ -48,7 +48,7 @@ class ScaleSection(QFrame):
         self._ask(prompt, "", partial(Scale.from_ruler, ends))
 
     def _ask_typed(self) -> None:
-        prompt = "How long is one pixel? For example: 0.05 mm/px, 20 px/mm, or 10 mm = 200 px"
+        prompt = "How long is one pixel? For example:\n0.05 mm/px, 20 px/mm, or 10 mm = 200 px"
         self._ask(prompt, str(self.scale or ""), Scale.parse)
 
     def _ask(self, prompt: str, text: str, read: Callable[[str], Scale]) -> None:
