@@ -40,7 +40,19 @@ class Raster:
     opacity: float = 1.0
 
 
-Graphic = Curves | Dots | Raster
+@dataclass(frozen=True, eq=False)
+class Label:
+    text: str
+    point: tuple[float, float]
+    """At half the height of the letters."""
+    colour: str = "text"
+    anchor: float = 0.0
+    """The share of its width that lies to the left of the point."""
+
+
+LABEL_SIZE = 12
+"""In the pixels of the picture."""
+Graphic = Curves | Dots | Raster | Label
 
 
 @dataclass(frozen=True, eq=False)

@@ -80,7 +80,7 @@ _TEXTS: dict[str, tuple] = {
     ),
     "compare": (
         "The methods side by side, stage by stage, from the same boxes. A method of which the class has no model is "
-        "learned here for the comparison, and is not kept. Click a model's row to work with it.",
+        "learned here for the comparison, and is not kept.",
     ),
 }
 

@@ -10,11 +10,13 @@ from PIL import Image, ImageColor
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.silhouettes import SUBPIXEL_BITS, fixed_point
-from shapestudio.render.graphics import WHITE, Curves, Dots, Raster, Scene
+from shapestudio.render.graphics import LABEL_SIZE, WHITE, Curves, Dots, Label, Raster, Scene
 from shapestudio.render.pictures import encode_png
 
 _SMOOTHING = 2
 """OpenCV's lines have whole widths, so they are drawn larger and then reduced."""
+_BASELINE = 0.36
+"""Of the size of the type: how far it lies below the middle of the letters."""
 _ON_PAPER = {
     "panel": WHITE,
     "text": "#181c24",
@@ -23,6 +25,7 @@ _ON_PAPER = {
     "line": "#d7dbe2",
     "accent": "#2563d9",
     "accent_text": "#1d56c2",
+    "good": "#12805c",
     "warning": "#946200",
 }
 
@@ -42,6 +45,11 @@ def scene_to_rgb(scene: Scene, side: int) -> np.ndarray:
             layer = _placed(graphic, corner, zoom, canvas.shape[1::-1])
             cover = layer[..., 3] * np.float32(graphic.opacity / 255)
             canvas = cv2.blendLinear(np.ascontiguousarray(layer[..., :3]), canvas, cover, 1 - cover)
+        elif isinstance(graphic, Label):
+            font, size = cv2.FontFace("sans"), (LABEL_SIZE - 1) * _SMOOTHING
+            length = cv2.getTextSize((0, 0), graphic.text, (0, 0), font, size)[2]
+            start = (graphic.point - corner) * zoom + (-graphic.anchor * length, _BASELINE * size)
+            cv2.putText(canvas, graphic.text, start.round().astype(int).tolist(), _rgb(graphic.colour), font, size)
         else:
             lines = [fixed_point((stroke - corner) * zoom) for stroke in _strokes(graphic)]
             layer, thickness = canvas.copy(), max(round(graphic.width * _SMOOTHING) - 1, 1)
@@ -64,6 +72,14 @@ def add_to_svg(root: Element, scene: Scene, area: Box) -> None:
             data = base64.b64encode(encode_png(_placed(graphic, corner, zoom * _SMOOTHING, size))).decode()
             image = {"width": place["width"], "height": place["height"], "opacity": f"{graphic.opacity:g}"}
             SubElement(drawing, "image", image, href=f"data:image/png;base64,{data}")
+            continue
+        if isinstance(graphic, Label):
+            x, y = (graphic.point - corner) * zoom + (0, _BASELINE * LABEL_SIZE)
+            anchor = ("start", "middle", "end")[round(2 * graphic.anchor)]
+            style = {"font-family": "sans-serif", "font-size": str(LABEL_SIZE), "text-anchor": anchor}
+            SubElement(
+                drawing, "text", style, x=f"{x:.1f}", y=f"{y:.1f}", fill=printed(graphic.colour)
+            ).text = graphic.text
             continue
         style = {"fill": "none", "stroke": printed(graphic.colour), "stroke-width": f"{graphic.width:g}"}
         group = SubElement(drawing, "g", style, opacity=f"{graphic.opacity:g}")

@@ -24,7 +24,7 @@ _ANNEALING = (
     "Each model point is linked softly to the edges within its circle, and a spline bends the shape towards them. "
     "As the temperature falls the circles shrink, the links harden, and the shape locks on."
 )
-_DRAWN = " Bolder ones score more. Of those that overlap, the best is kept. Click one to see its score."
+_DRAWN = " Bolder ones score more. Of those that overlap, the best is kept."
 
 
 def explain_search(model: "ClassModel | None", settings: DetectSettings) -> dict[str, Explanation]:

@@ -4,15 +4,16 @@ import struct
 from collections.abc import Iterable
 
 import numpy as np
-from PySide6.QtCore import QByteArray, QDataStream, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtCore import QByteArray, QDataStream, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtWidgets import QApplication
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui.canvas.drawing import draw_lines, round_pen
 from shapestudio.gui.canvas.layer import Layer
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.look.theme import theme
-from shapestudio.render.graphics import Curves, Dots, Graphic, Raster, Scene
+from shapestudio.render.graphics import LABEL_SIZE, Curves, Dots, Graphic, Label, Raster, Scene
 
 CORNER = 7
 
@@ -29,6 +30,9 @@ def paint_graphics(painter: QPainter, view: Viewport, graphics: Iterable[Graphic
             _paint_raster(painter, view, graphic)
             continue
         colour = colour_of(graphic.colour)
+        if isinstance(graphic, Label):
+            _paint_label(painter, view, graphic, colour)
+            continue
         colour.setAlphaF(graphic.opacity)
         if isinstance(graphic, Dots):
             painter.setPen(round_pen(colour, graphic.width))
@@ -87,6 +91,16 @@ def _paint_curves(painter: QPainter, view: Viewport, graphic: Curves, colour: QC
         painter.setPen(round_pen(colour, graphic.width))
         for stroke in strokes:
             painter.drawPolyline(_polygon(view.to_widget(stroke)))
+
+
+def _paint_label(painter: QPainter, view: Viewport, graphic: Label, colour: QColor) -> None:
+    font = QFont(QApplication.font())
+    font.setPixelSize(LABEL_SIZE)
+    painter.setFont(font)
+    painter.setPen(colour)
+    (x, y), metrics = view.to_widget(np.array(graphic.point)), painter.fontMetrics()
+    start = QPointF(x - graphic.anchor * metrics.horizontalAdvance(graphic.text), y + metrics.capHeight() / 2)
+    painter.drawText(start, graphic.text)
 
 
 def _paint_raster(painter: QPainter, view: Viewport, graphic: Raster) -> None:

@@ -32,6 +32,15 @@ if TYPE_CHECKING:
     from shapestudio.detection.results import Detection, Inspection
     from shapestudio.gui.pages.detect.search_stages import SearchStages
 
+_PLAYING = "Space plays and pauses  ·  Comma and full stop step  ·  The wheel zooms"
+_HINTS = {
+    "outlines": "A and D change image  ·  H hides the overlays  ·  Double-click a detection to see it anneal",
+    "candidates": "Click a candidate to see its score  ·  Double-click it to see it anneal",
+    "annealing": _PLAYING,
+    "outlining": "The wheel zooms  ·  Choose another detection in the list on the right",
+    "start": _PLAYING,
+}
+
 
 class DetectPage(Page):
     panel: CanvasPanel
@@ -61,7 +70,6 @@ class DetectPage(Page):
         self.view.setFocusProxy(self._stack)
         self.inspector = DetectInspector(session, actions)
         self._bind()
-        self.set_hint("A and D change image  ·  H hides the overlays  ·  Double-click a detection to see it anneal")
 
     def run(self) -> None:
         if self.searcher.inspected is None and not self.searcher.is_searching:
@@ -147,6 +155,7 @@ class DetectPage(Page):
         tab = self._tab if self._tab in (ready if inspection else offered) else "outlines"
         self.guide.setVisible(self.searcher.detector is not None)
         self.guide.offer(offered, {*ready, tab})
+        self.set_hint(_HINTS.get(tab, _HINTS["outlines"]))
         self.guide.show_tab(tab, offered[tab])
         turn_to(self._stack, self._show_stage(tab) if self.searcher.detector else self.empty)
         shown_alone = self.searcher.found and len(stages) == 1

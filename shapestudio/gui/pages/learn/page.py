@@ -36,6 +36,21 @@ if TYPE_CHECKING:
     from shapestudio.gui.scenes.player import Player
     from shapestudio.matching.rpm import Match
 
+_WORST_FIRST = "The worst matches come first. Fix those boxes or leave them out, and learn again."
+_HINTS = {
+    "views": "Click a view to follow it through the stages.",
+    "boxes": "Click a box to pick out its edges.",
+    "figures": "A wrong figure often means a loose box. Double-click the box to fix it.",
+    "codebook": "Click a type to see where it occurs.",
+    "votes": "Click a type to see its votes.",
+    "parts": "Click a part to see it in the training boxes (orange), and the parts that share segments with it (blue).",
+    "assembly": "Click a piece to see which box it came from.",
+    "refinement": _WORST_FIRST,
+    "retracing": _WORST_FIRST,
+    "modes": "Space swings the modes. A mode that tears the shape points to a bad match: click the lone dot.",
+    "compare": "Click a model's row to work with it. The Evaluate page measures which is better.",
+}
+
 
 class LearnPage(Page):
     def __init__(self, session: Session, actions: Actions) -> None:
@@ -124,8 +139,7 @@ class LearnPage(Page):
         self._describe()
         history = self.learner.history
         self.guide.setVisible(history is not None)
-        refined = history and "refinement" in METHOD_STAGES[history.method]
-        self.set_hint("If the shape is broken or cluttered, see the worst matches under Refinement." if refined else "")
+        self.set_hint("")
         if history is None:
             self._show_empty()
             return
@@ -133,6 +147,7 @@ class LearnPage(Page):
         ready = [name for name in names if STAGES[name].source(history) is not None]
         newest = next((name for name in ready if name in RESULTS), ready[-1] if ready else next(iter(names)))
         name = self._wanted if self._wanted in names else newest
+        self.set_hint(_HINTS.get(name, ""))
         self.guide.offer(names, ready if self.learner.live else names, self._stale(history))
         if self._stack.currentWidget() is self.player and history is self._played:
             return
