@@ -54,7 +54,12 @@ class LearnSettings(_Checked):
         methods=("combined",),
     )
     types: int = _setting(100, "The most types in the codebook.", low=5, high=500)
-    gamma: float = _setting(2.0, "The dissimilarity within which a PAS belongs to a type.", low=0.5, high=6)
+    gamma: float = _setting(
+        2.0,
+        "The dissimilarity within which PAS form one type. For a shape, they vote 1.75 times as far.",
+        low=0.5,
+        high=6,
+    )
     assembly: bool = _setting(
         True, "Choose parts that connect. If off, each part takes its most confident occurrence.", methods=_WITH_SHAPES
     )

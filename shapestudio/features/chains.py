@@ -1,11 +1,13 @@
 """Edgel chains, and the links that bridge the gaps between them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from shapestudio.compiled import kernel
 from shapestudio.features.edgels import BUDGET, CERTAIN, WEAKEST, Edgels, thin
+from shapestudio.geometry import strokes as curves
 
 SHORTEST = 5
 """Edgels. A shorter chain is a speck, and has no direction."""
@@ -23,6 +25,12 @@ class Chains:
 
     edgels: Edgels
     starts: np.ndarray
+
+    @classmethod
+    def along(cls, lines: Sequence[np.ndarray]) -> "Chains":
+        """With an edgel of full strength at each point of the lines."""
+        points, tangents = (np.vstack([np.empty((0, 2)), *parts]) for parts in (lines, map(curves.tangents, lines)))
+        return cls(Edgels(points, tangents, np.ones(len(points))), np.cumsum([0, *map(len, lines)]))
 
     def strokes(self) -> list[np.ndarray]:
         return np.split(self.edgels.points, self.starts[1:-1]) if len(self.edgels) else []

@@ -1,5 +1,6 @@
 """Figure and ground: the pixels of a window that belong to its object, and their outline."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -32,6 +33,26 @@ class Figure:
     """Over the frame's working pixels; positive on the object."""
     cut: np.ndarray
     """Where the box or the image ends, although the object may go on."""
+
+    @classmethod
+    def within(cls, frame: Frame, logits: np.ndarray, box: Box) -> "Figure":
+        """What the logits show inside a box of the image."""
+        outer = Box.around(frame.to_working(box.grown(BOX_SLACK * object_size(box)).corners))
+        allowed = box_mask(outer, logits.shape) > 0
+        allowed[[0, -1]] = allowed[:, [0, -1]] = False
+        return cls(frame, np.where(allowed, logits, np.minimum(logits, CUT_OFF)), ~allowed & (logits > 0))
+
+    def resampled(self, frame: Frame, shape: tuple[int, ...], to_image: Callable[[np.ndarray], np.ndarray]) -> "Figure":
+        """On the pixels of another frame, which an affine map takes to this figure's image."""
+        origin, across, down = self.frame.to_working(to_image(np.array([[0.5, 0.5], [1.5, 0.5], [0.5, 1.5]]))) - 0.5
+        layers = cv2.warpAffine(
+            np.dstack([self.logits, self.cut]).astype(np.float32),
+            np.column_stack([across - origin, down - origin, origin]),
+            shape[1::-1],
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderValue=(CUT_OFF, 0),
+        )
+        return Figure(frame, layers[..., 0].copy(), layers[..., 1] > 0.25)
 
     @property
     def mask(self) -> np.ndarray:
@@ -78,8 +99,5 @@ class Figure:
 def find_figure(contours: Contours, box: Box, silhouette: np.ndarray | None = None) -> Figure:
     """By the first figure network, from an analysis that is at hand. `silhouette` lies on its working pixels."""
     frame, maps = contours.frame, FeatureMaps(contours.boundaries, contours.texture, contours.appearance)
-    inner, outer = (Box.around(frame.to_working(one.corners)) for one in (box, box.grown(BOX_SLACK * object_size(box))))
-    logits = FirstEncoding(contours.rgb, maps).answer(Prompts(inner, silhouette=silhouette)).logits[0]
-    allowed = box_mask(outer, logits.shape) > 0
-    allowed[[0, -1]] = allowed[:, [0, -1]] = False
-    return Figure(frame, np.where(allowed, logits, np.minimum(logits, CUT_OFF)), ~allowed & (logits > 0))
+    prompts = Prompts(Box.around(frame.to_working(box.corners)), silhouette=silhouette)
+    return Figure.within(frame, FirstEncoding(contours.rgb, maps).answer(prompts).logits[0], box)

@@ -1,11 +1,13 @@
 """Stage 2: choose one occurrence of each part, so that the chosen ones join up into a shape."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from shapestudio.detection.shape.hough import Parts
+from shapestudio.features.contours import Contours
 from shapestudio.features.kas import compare
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.strokes import distances, smooth
@@ -14,11 +16,12 @@ from shapestudio.learning.training_boxes import TrainingBox
 
 LOCATION_SPREAD = 0.08
 """Model units: the deviation of a part's place from box to box."""
-WEAKEST_OCCURRENCE = 0.1
-"""Of the confidence of the best occurrence of all."""
-IMAGE_COST = 0.4
-"""In confidence: what it costs to draw on one more training box, since pieces of one box fit together."""
-ASSEMBLED_PARTS = 60
+WEAKEST_OCCURRENCE = 0.02
+"""Of the confidence of the best occurrence of all. It is low, or each part would force a box of its own into use."""
+IMAGE_COST = 3.0
+"""In confidence: what it costs to draw on one more training box. It outweighs any one occurrence, since pieces of one
+box fit together. The strongest connection between two parts is worth 1."""
+ASSEMBLED_PARTS = 90
 """The most confident ones. They cover the outline several times, and further ones add clutter."""
 
 
@@ -41,7 +44,8 @@ class Assembly:
     strokes: list[np.ndarray]
     """The chosen segments' edgels, in model units."""
     stroke_boxes: np.ndarray
-    stroke_confidences: np.ndarray
+    confidences: list[np.ndarray]
+    """For each point of each stroke, that of the most confident part on it."""
 
 
 def assemble(
@@ -51,20 +55,24 @@ def assemble(
     occurrences = find_occurrences(parts, pas)
     connectedness = find_connectedness(occurrences, len(parts))
     chosen = _choose(occurrences, connectedness * connect, IMAGE_COST * connect)
-    confidences: dict[tuple[int, int, int], float] = {}
-    for one in chosen:
-        source = int(occurrences.training_boxes[one])
-        spans = training_boxes[source].contours.segments.spans[occurrences.segments[one]]
+    strokes, sources, confidences = [], [], []
+    for source in dict.fromkeys(occurrences.training_boxes[chosen].tolist()):
+        own, one = chosen[occurrences.training_boxes[chosen] == source], training_boxes[source]
+        for run, values in _runs(one.contours, occurrences.segments[own], parts.confidences[occurrences.parts[own]]):
+            strokes.append(smooth(one.aligned(run, model_box), 2))
+            sources.append(source)
+            confidences.append(values)
+    return Assembly(occurrences, connectedness, chosen, strokes, np.array(sources), confidences)
+
+
+def _runs(contours: Contours, segments: np.ndarray, confidences: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The stretches of chains that pairs of segments cover, with the best confidence that covers each edgel."""
+    best = np.zeros(len(contours.edgels))
+    for spans, confidence in zip(contours.segments.spans[segments], confidences, strict=True):
         for start, stop in spans.reshape(-1, 2).tolist():
-            if stop > start:
-                known = confidences.get((source, start, stop), 0.0)
-                confidences[source, start, stop] = max(known, parts.confidences[occurrences.parts[one]])
-    strokes = [
-        smooth(training_boxes[i].aligned(training_boxes[i].contours.edgels.points[a:b], model_box), 2)
-        for i, a, b in confidences
-    ]
-    sources = np.array([source for source, _, _ in confidences])
-    return Assembly(occurrences, connectedness, chosen, strokes, sources, np.array(list(confidences.values())))
+            best[start:stop] = np.maximum(best[start:stop], confidence)
+    cuts = np.union1d(contours.chains.starts, np.flatnonzero(np.diff(best > 0)) + 1)
+    return ((contours.edgels.points[a:b], best[a:b]) for a, b in pairwise(cuts) if best[a] > 0)
 
 
 def find_occurrences(parts: Parts, pas: TrainingPas) -> Occurrences:

@@ -10,12 +10,12 @@ import numpy as np
 from shapestudio.detection.combined.model import CombinedModel
 from shapestudio.detection.combined.view import View, view_stances
 from shapestudio.geometry.boxes import Box
+from shapestudio.learning.back_matching import back_match
 from shapestudio.learning.examples import LearningTask, all_training_boxes, each
 from shapestudio.learning.filters import FilterTrainer
 from shapestudio.learning.grouping import find_views
 from shapestudio.learning.members import Member
-from shapestudio.learning.outlining import learn_outlining
-from shapestudio.learning.refinement import back_match
+from shapestudio.learning.outlining import learn_outlining, outline_first
 from shapestudio.learning.scanner import train_scanner
 from shapestudio.learning.shapes import ShapeRecord, learn_shape
 from shapestudio.learning.verifier import VERIFIER, train_verifier
@@ -49,8 +49,9 @@ class CombinedRecord(StageRecord):
 
 
 def learn_combined_model(task: LearningTask, progress: Progress) -> tuple[CombinedModel, CombinedRecord]:
+    task, studies = outline_first(task, progress)
     examples, training_boxes = task.examples, all_training_boxes(task.examples)
-    list(each(lambda one: (one.own, one.pas), training_boxes, "Telling figure from ground", progress))
+    list(each(lambda one: (one.rim_pas, one.outlined), training_boxes, "Telling figure from ground", progress))
     groups = find_views(training_boxes, progress)
     records = [ViewRecord(group) for group in groups]
     progress(Step("Finding the views", 1, 1, CombinedRecord(tuple(records))))
@@ -84,4 +85,4 @@ def learn_combined_model(task: LearningTask, progress: Progress) -> tuple[Combin
             suspects[example] += boxes
     model = task.model(CombinedModel, VERIFIER, tuple(views), either_way, rotation)
     model = train_verifier(model, examples, groups, samples, suspects, progress)
-    return learn_outlining(model, examples, task.networks.finder, progress), CombinedRecord(tuple(records))
+    return learn_outlining(model, examples, studies, progress), CombinedRecord(tuple(records))

@@ -12,7 +12,6 @@ from shapestudio.detection.template import Template
 from shapestudio.errors import InputError
 from shapestudio.features.chains import Chains
 from shapestudio.features.contours import Contours
-from shapestudio.features.edgels import Edgels
 from shapestudio.features.frames import CROP_SIZE, object_size
 from shapestudio.features.kas import find_kas
 from shapestudio.features.segments import find_segments
@@ -71,7 +70,5 @@ def calibrated(model: SketchModel, scenes: Sequence[Contours]) -> SketchModel:
 def _parts(strokes: Sequence[np.ndarray]) -> Parts:
     """The drawing's PAS, found as they would be on an object of the usual size."""
     lines = [curves.resample(stroke, 1 / CROP_SIZE) for stroke in strokes]
-    points = np.concatenate(lines)
-    edgels = Edgels(points, np.concatenate([curves.tangents(line) for line in lines]), np.ones(len(points)))
-    pas = find_kas(find_segments(Chains(edgels, np.cumsum([0, *map(len, lines)])), 1 / CROP_SIZE))
+    pas = find_kas(find_segments(Chains.along(lines), 1 / CROP_SIZE))
     return Parts(pas.descriptors, pas.locations, pas.scales, np.ones(len(pas)), LearnSettings().gamma)

@@ -1,9 +1,10 @@
-"""The last stage of the combined method: outlining some training objects, and learning from how that went."""
+"""The first and last stages of the combined method: outlining some training objects, and learning how that went."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from itertools import chain
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from shapestudio.detection.combined.model import CombinedModel
 from shapestudio.detection.combined.silhouette import Silhouette
 from shapestudio.detection.combined.view import View
 from shapestudio.detection.results import Detection
-from shapestudio.learning.examples import Example, each, spread
+from shapestudio.features.figure import CUT_OFF, Figure
+from shapestudio.learning.examples import Example, LearningTask, each, spread
 from shapestudio.learning.outline_style import Studied, learn_style
 from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.learning.views import mean_silhouette
@@ -22,6 +24,7 @@ from shapestudio.outlining.objects import CROWD, survey
 from shapestudio.outlining.readings import agreement
 from shapestudio.outlining.request import Request
 from shapestudio.outlining.style import OutlineStyle
+from shapestudio.parallel import ordered_map
 from shapestudio.progress import Progress
 from shapestudio.settings import DetectSettings
 
@@ -37,21 +40,33 @@ AGREEMENT = 0.87
 """An overlap: about that of either finder with a person. Finders that differ no more than this are as good."""
 
 
-def learn_outlining(
-    model: CombinedModel, examples: Sequence[Example], finder: FigureFinder, progress: Progress
-) -> CombinedModel:
-    drawn = [one for one in examples if _drawn_outlines(one, model.label)]
-    boxed = [one for one in examples if one.training_boxes and one not in drawn]
-    chosen = spread(drawn, 2 * MOST_IMAGES) + spread(boxed, max(MOST_IMAGES - len(drawn), 0))
+Studies = dict[TrainingBox, Studied]
 
-    def study(by: FigureFinder) -> list[tuple[Detection, Studied]]:
-        one_image = partial(_study, model, by, max(MOST_OBJECTS // len(chosen), 1))
-        return [pair for some in each(one_image, chosen, "Outlining the training boxes", progress) for pair in some]
+
+def outline_first(task: LearningTask, progress: Progress) -> tuple[LearningTask, Studies]:
+    """Outline some training boxes. Those outlines, and a person's, become the figures that shapes are learned from."""
+    studies = _studies(task.examples, task.label, task.networks.finder, progress)
+    outlined = {box: box.outlined_as(_figure(one)) for box, one in studies.items()}
+    examples = [
+        replace(one, training_boxes=[outlined.get(box, box) for box in one.training_boxes]) for one in task.examples
+    ]
+    return replace(task, examples=examples), {outlined[box]: one for box, one in studies.items()}
+
+
+def learn_outlining(
+    model: CombinedModel, examples: Sequence[Example], studies: Studies, progress: Progress
+) -> CombinedModel:
+    def with_matches(some: Studies) -> list[tuple[Detection, Studied]]:
+        return list(zip(ordered_map(fit, some), some.values(), strict=True))
+
+    @cache
+    def fit(one: TrainingBox) -> Detection:
+        return model.guide(one.contours, one.box, DetectSettings())
 
     def style_of(pairs: Sequence[tuple[Detection, Studied]]) -> OutlineStyle:
         return learn_style([one.asked(silhouette=model.silhouette_of(fitted)) for fitted, one in pairs], progress)
 
-    pairs = study(finder)
+    pairs = with_matches(studies)
     views = tuple(
         _with_silhouette(view, [pair for pair in pairs if pair[0].peak.view == index])
         for index, view in enumerate(model.views)
@@ -59,8 +74,8 @@ def learn_outlining(
     model = replace(model, views=views)
     model = replace(model, style=style_of(pairs))
     in_crowds = any(one.evidence.effort == Effort.GLANCE for _, one in pairs)
-    if finder.fixed_side and in_crowds and not model.style.slender:
-        quick = study(SmallFigureFinder())
+    if model.networks.finder.fixed_side and in_crowds and not model.style.slender:
+        quick = with_matches(_studies(examples, model.label, SmallFigureFinder(), progress))
         if _does_as_well([one for _, one in quick], [one for _, one in pairs]):
             return replace(model, crowd_style=style_of(quick))
     return model
@@ -85,9 +100,24 @@ def _drawn_outlines(example: Example, label: str) -> dict[TrainingBox, tuple[np.
     return {one: polygons[one.box] for one in example.training_boxes if one.box in polygons}
 
 
-def _study(model: CombinedModel, finder: FigureFinder, most: int, example: Example) -> list[tuple[Detection, Studied]]:
+def _studies(examples: Sequence[Example], label: str, finder: FigureFinder, progress: Progress) -> Studies:
+    drawn = [one for one in examples if _drawn_outlines(one, label)]
+    boxed = [one for one in examples if one.training_boxes and one not in drawn]
+    chosen = spread(drawn, 2 * MOST_IMAGES) + spread(boxed, max(MOST_IMAGES - len(drawn), 0))
+    one_image = partial(_study, label, finder, max(MOST_OBJECTS // len(chosen), 1))
+    return dict(chain.from_iterable(each(one_image, chosen, "Outlining the training boxes", progress)))
+
+
+def _figure(one: Studied) -> Figure:
+    frame, found = one.evidence.grid.frame, one.found
+    if one.drawn is None:
+        return Figure(frame, found.logits, found.cut)
+    return Figure(frame, CUT_OFF * (1 - 2 * one.drawn), np.zeros_like(found.cut))
+
+
+def _study(label: str, finder: FigureFinder, most: int, example: Example) -> list[tuple[TrainingBox, Studied]]:
     """A crowd is outlined as a crowd, as it will be later."""
-    drawn, first = _drawn_outlines(example, model.label), example.training_boxes[0].box
+    drawn, first = _drawn_outlines(example, label), example.training_boxes[0].box
     order = sorted(
         example.training_boxes,
         key=lambda one: (one not in drawn, math.dist(one.box.centre, first.centre)),
@@ -98,8 +128,7 @@ def _study(model: CombinedModel, finder: FigureFinder, most: int, example: Examp
     for evidence, found in survey(example.read_picture().rgb, list(wanted), finder, boxes):
         one = wanted[evidence.request]
         covered = evidence.grid.covered_by(drawn[one]) if one in drawn else None
-        fitted = model.guide(one.contours, one.box, DetectSettings())
-        results.append((fitted, Studied(example.name, evidence, found, covered)))
+        results.append((one, Studied(example.name, evidence, found, covered)))
     return results
 
 

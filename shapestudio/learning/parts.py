@@ -11,9 +11,11 @@ from shapestudio.features.codebook import Codebook
 from shapestudio.geometry.boxes import Box
 from shapestudio.learning.training_boxes import TrainingBox
 
+SOFT_REACH = 1.75
+"""Of γ: a PAS votes for every type within this. The same stretch of two outlines seldom falls into the same cluster."""
 CELL = 0.04
 """Model units: the side of a voting space's cells, a little under `SPREAD`."""
-SPREAD = 0.06
+SPREAD = 0.05
 """Model units: the deviation by which a vote is blurred, since boxes are drawn roughly."""
 SCALES = 0.06 * 1.4 ** np.arange(10)
 """Model units: the scales that PAS vote for, from a detail to the whole object."""
@@ -52,14 +54,16 @@ class Voting:
     """Each part's index into `SCALES`."""
 
 
-def gather_pas(training_boxes: Sequence[TrainingBox], model_box: Box) -> TrainingPas:
+def gather_pas(training_boxes: Sequence[TrainingBox], model_box: Box, on_rim: bool = False) -> TrainingPas:
+    """`on_rim` is ours: it takes only those that follow their box's figure."""
+    pairs = [(one, one.rim_pas if on_rim else one.pas) for one in training_boxes]
     return TrainingPas(
-        training_boxes=np.repeat(np.arange(len(training_boxes)), [len(one.pas) for one in training_boxes]),
-        segments=np.concatenate([one.pas.members for one in training_boxes]),
-        descriptors=np.concatenate([one.pas.descriptors for one in training_boxes]),
-        locations=np.concatenate([one.aligned(one.pas.locations, model_box) for one in training_boxes]),
-        scales=np.concatenate([one.pas.scales * model_box.size / one.box.size for one in training_boxes]),
-        strengths=np.concatenate([one.pas.strengths for one in training_boxes]),
+        training_boxes=np.repeat(np.arange(len(pairs)), [len(pas) for _, pas in pairs]),
+        segments=np.concatenate([pas.members for _, pas in pairs]),
+        descriptors=np.concatenate([pas.descriptors for _, pas in pairs]),
+        locations=np.concatenate([one.aligned(pas.locations, model_box) for one, pas in pairs]),
+        scales=np.concatenate([pas.scales * model_box.size / one.box.size for one, pas in pairs]),
+        strengths=np.concatenate([pas.strengths for _, pas in pairs]),
     )
 
 
@@ -70,8 +74,6 @@ def vote_for_parts(pas: TrainingPas, codebook: Codebook, model_box: Box) -> Voti
     x, y = np.clip((pas.locations - extent[:2]) // CELL, 0, (columns - 1, rows - 1)).astype(int).T
     step = np.log(SCALES[1] / SCALES[0])
     level = np.clip(np.round(np.log(pas.scales / SCALES[0]) / step), 0, len(SCALES) - 1).astype(int)
-    # A clutter PAS is usually short, and short ones are many: each votes by the length of boundary it covers.
-    weights *= np.sqrt(pas.scales)[:, None]
 
     votes = np.zeros((len(codebook), len(SCALES), rows, columns), np.float32)
     voter, kind = np.nonzero(weights)

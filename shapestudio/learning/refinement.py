@@ -7,19 +7,27 @@ import numpy as np
 
 from shapestudio.geometry import strokes as curves
 from shapestudio.learning.assembly import Assembly
-from shapestudio.learning.back_matching import BackMatches, MatchBack, back_match  # noqa: F401
+from shapestudio.learning.back_matching import BackMatcher, BackMatches
+from shapestudio.learning.relinking import relink
+from shapestudio.matching.rpm import Match, Schedule
 from shapestudio.matching.shape import Shape
 
-FIRST_SPACING = 0.045
-"""Model units between the assembled shape's points: coarse, since its strokes lie double."""
-MOST_FIRST_POINTS = 250
+SCHEDULE = Schedule(first=0.07, last=0.025, steps=8, bending=0.7, affine=10.0)
+"""Stiff, or the shape would shrink with every iteration; and it ends warm, so that doubled lines find the same edge."""
+USUAL_LENGTH = 4.0
+"""Model units: about that of an outline. It turns the wanted number of points into their spacing."""
+MOST_POINTS = 400
 """It bounds the cost of matching back a cluttered assembly."""
-REDUNDANT = 0.75
-"""Of the points' spacing."""
+REDUNDANT_ACROSS = 0.028
+"""Model units. Lines that lie nearer are one; the two sides of a mug's handle lie twice as far apart."""
+REDUNDANT_ALONG = 0.7
+"""Of the points' spacing: a little over the half within which a stroke always has a point."""
+PARALLEL = 0.7
+"""A cosine. Lines that meet at a wider angle make a corner, and neither is redundant."""
 SETTLED = 0.1
-"""Pruning ends once it drops no more than this share of the points."""
-MOST_PRUNINGS = 3
-"""It ends after so many rounds in any case, since retracing follows."""
+"""Refinement ends once it drops no more than this share of the points, as in the paper."""
+MOST_ITERATIONS = 4
+"""Where edges are as cluttered as a giraffe's, further ones only wear the shape away."""
 FEWEST_POINTS = 8
 """A pruning that leaves fewer has failed, and is undone."""
 
@@ -32,6 +40,7 @@ class Refinement(BackMatches):
     dropped: np.ndarray
     """(k,) the mean's points that the result does not keep."""
     result: Shape
+    """Evenly spaced along the kept points."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,35 +49,57 @@ class Deformation(BackMatches):
     """The mean and modes of the aligned back-matches."""
 
 
-def refine(assembly: Assembly, match_back: MatchBack) -> Iterator[Refinement]:
-    spacing = max(FIRST_SPACING, sum(map(curves.length, assembly.strokes)) / MOST_FIRST_POINTS)
-    shape = Shape.sampled(assembly.strokes, spacing)
-    confidences = np.repeat(assembly.stroke_confidences, [len(set(path)) for path in shape.paths])
-    for _ in range(MOST_PRUNINGS):
-        matches, aligned = match_back(shape)
+def refine(assembly: Assembly, points: int, matcher: BackMatcher) -> Iterator[Refinement]:
+    """Match back, average and drop the redundant points, until few are dropped."""
+    spacing = USUAL_LENGTH / points
+    shape = _sampled(assembly.strokes, spacing)
+    confidences = _carried(np.concatenate(assembly.confidences), np.concatenate(assembly.strokes), shape)
+    for _ in range(MOST_ITERATIONS):
+        matches = matcher.match(shape, SCHEDULE)
+        aligned = matcher.align(matches, [_on_the_edges(match) for match in matches])
         mean = Shape(aligned.mean(axis=0), shape.paths)
-        shape, remaining = mean.only(~_redundant(mean, confidences, REDUNDANT * spacing))
-        if len(remaining) < FEWEST_POINTS:
-            shape, remaining = mean, np.arange(len(mean.points))
-        confidences, dropped = confidences[remaining], ~np.isin(np.arange(len(mean.points)), remaining)
+        kept = np.flatnonzero(~redundant(mean, confidences))
+        paths = [kept[path] for path in relink(mean.points[kept], mean.tangents[kept], shape.spacing)]
+        paths = paths if sum(map(len, paths)) >= FEWEST_POINTS else list(mean.paths)
+        kept = np.concatenate(paths)
+        shape = _sampled([curves.smooth(curves.resample(mean.points[path], spacing / 2), 2) for path in paths], spacing)
+        confidences = _carried(confidences[kept], mean.points[kept], shape)
+        dropped = ~np.isin(np.arange(len(mean.points)), kept)
         yield Refinement(matches, aligned, mean, dropped, shape)
         if dropped.mean() <= SETTLED:
             break
 
 
-def learn_deformation(shape: Shape, match_back: MatchBack) -> Deformation:
-    matches, aligned = match_back(shape)
+def learn_deformation(shape: Shape, matcher: BackMatcher) -> Deformation:
+    matches = matcher.match(shape)
+    aligned = matcher.align(matches)
     return Deformation(matches, aligned, shape.with_variation(aligned).with_holes())
 
 
-def _redundant(shape: Shape, confidences: np.ndarray, reach: float) -> np.ndarray:
-    """The points that lie very near, and along, a kept point of another stroke that is at least as confident."""
-    stroke = np.empty(len(shape.points), int)
-    for index, path in enumerate(shape.paths):
-        stroke[path] = index
-    parallel = np.abs(shape.tangents @ shape.tangents.T) > 0.8
-    doubles = (curves.distances(shape.points, shape.points) < reach) & parallel & (stroke[:, None] != stroke)
-    kept = np.zeros(len(stroke), bool)
+def redundant(shape: Shape, confidences: np.ndarray) -> np.ndarray:
+    """The points that lie very near, and along, a kept point that is at least as confident and no neighbour."""
+    points, tangents = shape.points @ [1, 1j], shape.tangents @ [1, 1j]
+    offsets = (points - points[:, None]) * tangents.conj()
+    doubles = (np.abs(offsets.real) < REDUNDANT_ALONG * shape.spacing) & (np.abs(offsets.imag) < REDUNDANT_ACROSS)
+    doubles &= np.abs(shape.tangents @ shape.tangents.T) > PARALLEL
+    for path in shape.paths:
+        for step in (1, 2):
+            doubles[path[step:], path[:-step]] = doubles[path[:-step], path[step:]] = False
+    kept = np.zeros(len(points), bool)
     for point in np.argsort(-confidences, kind="stable"):
         kept[point] = not (doubles[point] & kept).any()
     return ~kept
+
+
+def _on_the_edges(match: Match) -> np.ndarray:
+    """The match's targets Y, as far as each was found. A stiff spline alone cannot lay two lines on one edge."""
+    return match.deformed + np.sqrt(match.masses.clip(0))[:, None] * (match.targets[-1, :, :2] - match.deformed)
+
+
+def _sampled(strokes: list[np.ndarray], spacing: float) -> Shape:
+    return Shape.sampled(strokes, max(spacing, sum(map(curves.length, strokes)) / MOST_POINTS))
+
+
+def _carried(values: np.ndarray, places: np.ndarray, shape: Shape) -> np.ndarray:
+    """For each of the shape's points, the value of the nearest place."""
+    return values[curves.distances(shape.points, places).argmin(axis=1)]

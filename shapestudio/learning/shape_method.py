@@ -1,4 +1,4 @@
-"""`--method shape`: the paper's model, with its score centred on the training images."""
+"""`--method shape` and `--method paper`: parts and a shape, with the score's 0.5 set on the training images."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +7,7 @@ import numpy as np
 
 from shapestudio.detection.scoring import SHAPE_WEIGHTS, Scorer
 from shapestudio.detection.shape.model import ShapeModel
-from shapestudio.detection.shape.paper_model import PaperModel
+from shapestudio.detection.shape.paper_model import PAPER_WEIGHTS, PaperModel
 from shapestudio.learning.calibration import objects_and_clutter
 from shapestudio.learning.examples import Example, LearningTask, all_training_boxes, each, spread
 from shapestudio.learning.shapes import ShapeRecord, learn_shape
@@ -22,15 +22,21 @@ MARGINS = (0.04, 0.14)
 """In the paper's score: the least and the most by which the threshold lies under the usual object."""
 OVERFIT = 0.12
 """In the paper's score: how much better a model of one box fits that box than new objects."""
+PAPER_CLUTTER = 0.79
+"""The published score that the best false alarm in one photograph of five reaches."""
 
 
 def learn_shape_model(task: LearningTask, progress: Progress) -> tuple[ShapeModel, ShapeRecord]:
-    examples, usual_clutter = task.examples, task.statistics.shape_clutter
+    examples = task.examples
+    kind, weights, usual_clutter = (
+        (PaperModel, PAPER_WEIGHTS, PAPER_CLUTTER)
+        if task.settings.method == "paper"
+        else (ShapeModel, SHAPE_WEIGHTS, task.statistics.shape_clutter)
+    )
     template, record = learn_shape(all_training_boxes(examples), task.settings, progress, task.earlier)
     assert record.voting is not None
-    plain = Scorer(SHAPE_WEIGHTS, 0.0)
+    plain = Scorer(weights, 0.0)
     # A search goes on while it finds objects, so even this first model must not take clutter for them.
-    kind = PaperModel if task.settings.method == "paper" else ShapeModel
     model = task.model(kind, plain.centred(usual_clutter + MARGINS[0], GAIN), record.voting.parts, template)
 
     def try_out(example: Example) -> tuple[np.ndarray, np.ndarray, float]:

@@ -1,4 +1,4 @@
-"""The paper's four learning stages, in order."""
+"""The paper's four learning stages in order; and, but for the `paper` method, our figures and retracing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,13 +12,11 @@ from shapestudio.features.contours import Contours
 from shapestudio.features.figure import Figure
 from shapestudio.geometry.boxes import Box
 from shapestudio.learning.assembly import Assembly, assemble
-from shapestudio.learning.back_matching import back_match
-from shapestudio.learning.parts import Voting, gather_pas, vote_for_parts
+from shapestudio.learning.back_matching import BackMatcher, starts_on_boxes, starts_on_figures
+from shapestudio.learning.parts import SOFT_REACH, Voting, gather_pas, vote_for_parts
 from shapestudio.learning.refinement import Deformation, Refinement, learn_deformation, refine
 from shapestudio.learning.retracing import Retracing, retrace
 from shapestudio.learning.training_boxes import TrainingBox, mean_box
-from shapestudio.matching.rpm import Match
-from shapestudio.matching.shape import Shape
 from shapestudio.progress import Progress, StageRecord, Step, silent
 from shapestudio.settings import LearnSettings
 
@@ -65,7 +63,7 @@ class ShapeRecord(StageRecord):
 
     @property
     def edges(self) -> list[Contours]:
-        """What the stages see of each training box."""
+        """What refinement sees of each training box."""
         return [one.own if self.uses_figures else one.inside for one in self.training_boxes]
 
 
@@ -91,32 +89,37 @@ def learn_shape(
         progress(Step(stage, 1, 1, record))
         return record
 
-    def match_back(shape: Shape) -> tuple[list[Match], np.ndarray]:
-        return back_match(Template(shape, box), training_boxes, progress, record.edges)
-
     box = mean_box([training_box.box for training_box in training_boxes])
     known = _reusable(training_boxes, settings, earlier) or ShapeRecord(training_boxes, box, settings)
     training_boxes = known.training_boxes
     record = finished("Aligning the boxes", ShapeRecord(training_boxes, box, settings))
-    pas = gather_pas(training_boxes, box)
+    pas = gather_pas(training_boxes, box, record.uses_figures)
     if len(pas.scales) < 2:
         raise NoEdges(
             f"{training_boxes[0].source}: the boxes hold no edges to learn from; are they on blank parts of images?"
         )
-    codebook = known.codebook or build_codebook(pas.descriptors, threshold=settings.gamma, most_types=settings.types)
+    codebook = known.codebook or replace(
+        build_codebook(pas.descriptors, threshold=settings.gamma, most_types=settings.types),
+        threshold=SOFT_REACH * settings.gamma,
+    )
     record = finished("Building the codebook", replace(record, codebook=codebook))
     voting = known.voting or vote_for_parts(pas, codebook, box)
     record = finished("Voting for parts", replace(record, voting=voting))
     assembly = known.assembly or assemble(voting.parts, pas, training_boxes, box, connect=settings.assembly)
     record = finished("Assembling", replace(record, assembly=assembly))
-    for refinement in known.refinements or refine(assembly, match_back):
+    starts = (starts_on_figures if record.uses_figures else starts_on_boxes)(training_boxes, box)
+    matcher = BackMatcher(training_boxes, box, starts, record.edges, progress)
+    for refinement in known.refinements or refine(assembly, settings.points, matcher):
         record = finished("Refining", replace(record, refinements=(*record.refinements, refinement)))
     shape = record.refinements[-1].result
     if record.uses_figures:
-        for retracing in known.retracings or retrace(shape, training_boxes, box, settings.points, match_back):
+        to_outlines = replace(matcher, edges=[one.outlined for one in training_boxes])
+        for retracing in known.retracings or retrace(shape, settings.points, to_outlines):
             record = finished("Retracing", replace(record, retracings=(*record.retracings, retracing)))
         shape = record.retracings[-1].result
-    deformation = known.deformation or learn_deformation(shape, match_back)
+        # The modes are for searching, where there is no figure, and limbs lead beyond the box.
+        matcher = replace(matcher, edges=[one.contours for one in training_boxes])
+    deformation = known.deformation or learn_deformation(shape, matcher)
     record = finished("Finding the modes", replace(record, deformation=deformation))
     shape = deformation.shape if settings.deformation else deformation.shape.without_variation()
     return Template(shape, box), record
@@ -142,7 +145,8 @@ def _same(first: TrainingBox, second: TrainingBox) -> bool:
     """By content, since mirrored and turned boxes are made anew in each run."""
 
     def arrays(training_box: TrainingBox) -> tuple[np.ndarray, ...]:
-        return training_box.contours.rgb, training_box.contours.boundaries
+        known = training_box.known_figure
+        return training_box.contours.rgb, training_box.contours.boundaries, known.logits if known else np.empty(0)
 
     alike = (first.source, first.box, first.contours.frame) == (second.source, second.box, second.contours.frame)
     return alike and all(map(np.array_equal, arrays(first), arrays(second)))

@@ -8,16 +8,25 @@ import numpy as np
 
 from shapestudio.features.chains import Chains
 from shapestudio.features.contours import Contours
-from shapestudio.features.figure import Figure, find_figure
+from shapestudio.features.figure import CUT_OFF, Figure
 from shapestudio.features.frames import object_size
 from shapestudio.features.kas import Kas
+from shapestudio.geometry import strokes as curves
 from shapestudio.geometry.boxes import Box
 from shapestudio.lazy import lazy
+from shapestudio.matching.rpm import PIXELS_PER_EDGEL
+from shapestudio.networks.figure_finder import Prompts
+from shapestudio.networks.small_figure import SmallFigureFinder
+from shapestudio.outlining.grid import ImageGrid
 
 BOX_SLACK = 0.05
 """Boxes are drawn roughly, so edges this share of the object's size outside one still count."""
 RIM_WIDTH = 3.0
 """Working pixels."""
+ON_RIM = 0.35
+"""The mean weight from which a segment follows the rim."""
+FEWEST_ON_RIM = 0.1
+"""The share of a box's PAS that count as on the rim in any case, since the figure may be wrong."""
 OFF_RIM = 0.1
 """The weight of an edge away from the figure's rim. It is not 0, since the figure may be wrong."""
 
@@ -30,6 +39,8 @@ class TrainingBox:
     """The name of its image."""
     box: Box
     contours: Contours
+    known_figure: Figure | None = None
+    """On the contours' working pixels, if the object has been outlined already."""
 
     @property
     def nbytes(self) -> int:
@@ -48,7 +59,19 @@ class TrainingBox:
 
     @lazy
     def figure(self) -> Figure:
-        return find_figure(self.contours, self.box)
+        """On the contours' working pixels. Unless it is known, the small figure network finds it."""
+        if self.known_figure:
+            return self.known_figure
+        frame, rgb = self.contours.frame, self.contours.rgb
+        answer = SmallFigureFinder().encode(rgb).answer(Prompts(Box.around(frame.to_working(self.box.corners))))
+        grid = ImageGrid(Box(0, 0, *rgb.shape[1::-1]), rgb.shape[:2])
+        logits = grid.resampled(answer.logits[0], answer.extent or grid.extent, CUT_OFF)
+        return Figure.within(frame, logits, self.box)
+
+    def outlined_as(self, figure: Figure) -> "TrainingBox":
+        """With a figure of the same image, on any pixels."""
+        frame = self.contours.frame
+        return replace(self, known_figure=figure.resampled(frame, self.contours.boundaries.shape, frame.to_image))
 
     @lazy
     def inside(self) -> Contours:
@@ -58,11 +81,28 @@ class TrainingBox:
     @lazy
     def own(self) -> Contours:
         """The contours inside the box, weakened away from the figure's rim, so that horizons and labels count less."""
-        edgels, mask = self.contours.edgels, self.figure.mask
+        return self._weighted(np.sqrt(self.contours.edgels.strengths) * self._rim_weights)
+
+    @lazy
+    def outlined(self) -> Contours:
+        """The contours with the figure's outline in the place of the edges."""
+        strokes, step = self.figure.strokes(self.figure.rings()), PIXELS_PER_EDGEL * self.contours.frame.pixel
+        return replace(self.contours, chains=Chains.along([curves.resample(one, step) for one in strokes]))
+
+    @lazy
+    def rim_pas(self) -> Kas:
+        """Those of its PAS whose two segments follow the figure's rim."""
+        spans, sums = self.contours.segments.spans, np.r_[0, self._rim_weights.cumsum()]
+        means = np.diff(sums[spans]).sum(axis=(1, 2)) / np.diff(spans).sum(axis=(1, 2))
+        weights = means[self.pas.members].min(axis=1)
+        return self.pas[weights >= min(ON_RIM, np.quantile(np.r_[weights, 0], 1 - FEWEST_ON_RIM))]
+
+    @lazy
+    def _rim_weights(self) -> np.ndarray:
+        mask = self.figure.mask
         depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3) + cv2.distanceTransform(1 - mask, cv2.DIST_L2, 3)
-        x, y = self.contours.frame.to_working(edgels.points).astype(int).T
-        on_rim = np.exp(-((np.minimum(depth[y, x], 100) / RIM_WIDTH) ** 2) / 2)
-        return self._weighted(np.sqrt(edgels.strengths) * (OFF_RIM + (1 - OFF_RIM) * on_rim))
+        x, y = self.contours.frame.to_working(self.contours.edgels.points).astype(int).T
+        return OFF_RIM + (1 - OFF_RIM) * np.exp(-((np.minimum(depth[y, x], 100) / RIM_WIDTH) ** 2) / 2)
 
     def _weighted(self, strengths: np.ndarray) -> Contours:
         edgels = replace(self.contours.edgels, strengths=strengths * self.holds(self.contours.edgels.points))

@@ -31,7 +31,12 @@ def upright_box(member: Member) -> TrainingBox:
         member.training_box.contours, placement, (width, height), CROP_SIZE, keep_boundaries=True
     )
     sides = (CROP_SIZE * side / size for side in (box.width, box.height))
-    return TrainingBox(member.source, Box.centred(width / 2, height / 2, *sides), contours)
+    figure = member.training_box.figure.resampled(
+        contours.frame,
+        (height, width),
+        lambda points: placement.to_image((points - (width / 2, height / 2)) / CROP_SIZE),
+    )
+    return TrainingBox(member.source, Box.centred(width / 2, height / 2, *sides), contours, figure)
 
 
 def mean_silhouette(

@@ -23,7 +23,7 @@ def washer(size, centre, radius):
     return (metal * (70, 80, 110) + (1 - metal) * (215, 205, 190)).astype(np.uint8)
 
 
-@pytest.fixture(scope="module", params=["sketch", "shape"])
+@pytest.fixture(scope="module", params=["sketch", "shape", "paper"])
 def model(request, tmp_path_factory):
     if request.param == "sketch":
         made = model_from_strokes([circle(0, 0, 2), circle(0, 0, 1)], "washer", "washer.svg")

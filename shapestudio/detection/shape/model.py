@@ -50,6 +50,9 @@ class ShapeModel(ClassModel):
     def terms(self, match: Match, peak: Peak, contours: Contours) -> dict[str, float]:
         return shape_terms(match)
 
+    def box_of(self, match: Match) -> Box:
+        return self.template.box_around(match)
+
     def search(self, contours: Contours, settings: DetectSettings, progress: Progress = silent) -> Search:
         maps, peaks = self.propose(contours, settings)
         # More stances give clutter more chances to outvote an object, so more peaks are looked at.
@@ -84,4 +87,4 @@ class ShapeModel(ClassModel):
 
     def _scored(self, match: Match, peak: Peak, contours: Contours) -> Detection:
         terms = self.terms(match, peak, contours)
-        return Detection(self.label, self.template.box_around(match), self.scorer(terms), peak, terms, match)
+        return Detection(self.label, self.box_of(match), self.scorer(terms), peak, terms, match)
