@@ -18,8 +18,7 @@ from shapestudio.io.formats import read_annotations
 from shapestudio.progress import silent
 from shapestudio.reviewing.doubts import WORTH_A_LOOK, Reason, ReviewedObject
 from shapestudio.reviewing.judging import judge
-from shapestudio.reviewing.missing import missing_on
-from shapestudio.workflows.reviewing import Looks, find_unmarked, models_of
+from shapestudio.workflows.reviewing import Looks, find_missing
 
 REASONS = dict(zip(KINDS, Reason, strict=True))
 COLUMNS = (
@@ -50,14 +49,11 @@ def ranked(
         if rows[index - 1][0].strength > rows[index][0].strength:
             rows[index - 1 : index + 1] = (rows[index - 1][0], "duplicate"), (rows[index][0], "")
     if search:
-        labels = sorted({one.label for image in images for one in image.annotations})
-        found, _ = find_unmarked(images, models_of(images, labels, [], silent), silent)
-        for image, own in zip(images, lost, strict=True):
-            waiting = [one.box for one in own]
-            for one, its_doubts in sorted(missing_on(image, found[image]).items(), key=lambda pair: -pair[0].score):
-                hits = np.flatnonzero(overlaps(one.box, waiting)[0] > 0.5)
-                waiting = [box for index, box in enumerate(waiting) if index not in hits[:1]]
-                rows.append((ReviewedObject(image, one, its_doubts), "missing" if len(hits) else ""))
+        waiting = {image: [one.box for one in own] for image, own in zip(images, lost, strict=True)}
+        for one in find_missing(images, doubts, silent)[0]:
+            hits = np.flatnonzero(overlaps(one.annotation.box, waiting[one.image])[0] > 0.5)
+            waiting[one.image] = [box for index, box in enumerate(waiting[one.image]) if index not in hits[:1]]
+            rows.append((one, "missing" if len(hits) else ""))
     # Chance breaks ties, and not the order of planting.
     return sorted((rows[i] for i in np.random.default_rng(0).permutation(len(rows))), key=lambda row: -row[0].strength)
 

@@ -45,3 +45,9 @@ class ReviewedObject:
 def joint_strength(doubts: Iterable[Doubt]) -> float:
     """That of the doubt that any of these holds."""
     return 1 - math.prod(1 - one.strength for one in doubts)
+
+
+def worth_naming(doubts: tuple[Doubt, ...]) -> tuple[Doubt, ...]:
+    """The strong ones, or the first if they are only strong together. A detection must never pass for an object."""
+    strong = tuple(one for one in doubts if one.strength >= WORTH_A_LOOK or one.reason == Reason.MISSING)
+    return strong or (doubts[:1] if joint_strength(doubts) >= WORTH_A_LOOK else ())

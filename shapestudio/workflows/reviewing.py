@@ -1,7 +1,7 @@
 """Finding the objects of a data set that are most likely wrong, and counting all."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -21,7 +21,7 @@ from shapestudio.project.inventory import Inventory
 from shapestudio.project.reading import is_project
 from shapestudio.reviewing import missing as gaps
 from shapestudio.reviewing.counts import Counts, count_objects
-from shapestudio.reviewing.doubts import WORTH_A_LOOK, ReviewedObject
+from shapestudio.reviewing.doubts import WORTH_A_LOOK, Doubt, ReviewedObject, worth_naming
 from shapestudio.settings import DetectSettings
 from shapestudio.workflows.converting import read_data_set
 from shapestudio.workflows.inputs import AnyPath, boxed_classes, optional_path
@@ -29,6 +29,7 @@ from shapestudio.workflows.overwriting import Output
 
 if TYPE_CHECKING:
     from shapestudio.detection.model import ClassModel
+    from shapestudio.detection.results import Detection
     from shapestudio.reviewing.looks import Look
     from shapestudio.workflows.model import Model
 
@@ -90,19 +91,11 @@ def review(
         subjects = tuple(image for image in stock.images.values() if image.path in usable)
         checked = {mark.annotation for mark in stock.marks if mark.id in stock.checked}
     looks, skipped = Looks().of(subjects, progress)
-    doubts = judge(subjects, looks)
-    objects = [
-        ReviewedObject(image, one, () if one in checked else doubts.get(one, ()))
-        for image in subjects
-        for one in image.annotations
-    ]
-    if missing and (finished := [image for image in subjects if image.finished]):
-        models = given or models_of(subjects, labels, notes, progress)
-        found, unread = find_unmarked(finished, models, progress)
-        skipped += unread
-        objects += [
-            ReviewedObject(image, *pair) for image in found for pair in gaps.missing_on(image, found[image]).items()
-        ]
+    doubts = {one: own for one, own in judge(subjects, looks).items() if one not in checked}
+    objects = [ReviewedObject(image, one, doubts.get(one, ())) for image in subjects for one in image.annotations]
+    if missing and any(image.finished for image in subjects):
+        found, unread, unlearned = find_missing(subjects, doubts, progress, given)
+        objects, skipped, notes = objects + found, skipped + unread, notes + unlearned
     elif missing:
         notes.append(f"{source}: no image is finished, so none was searched for missing objects")
     objects.sort(key=lambda one: -one.strength)
@@ -177,47 +170,53 @@ class Looks:
         return {one: known for one, key in keys.items() if (known := self._known.get(key))}, skipped
 
 
-def models_of(
-    images: Sequence[AnnotatedImage], labels: Sequence[str], notes: list[str], progress: Progress
-) -> list["ClassModel"]:
-    """Learned for one search. `notes` gets a line for each class that cannot be."""
+def find_missing(
+    images: Sequence[AnnotatedImage],
+    doubts: Mapping[Annotation, Sequence[Doubt]],
+    progress: Progress,
+    models: Sequence["ClassModel"] | None = None,
+) -> tuple[list[ReviewedObject], list[str], list[str]]:
+    """What is found on the finished images where nothing is marked. Without `models`, they are learned for this.
+
+    Also returns a line for each image that cannot be read, and one for each class that cannot be learned.
+    """
+    from shapestudio.detection.search import search
+
+    notes: list[str] = []
+    searching = models or _learned(gaps.for_learning(images, doubts), notes, progress)
+    finished = [image for image in images if image.finished and searching]
+    found: dict[Annotation, AnnotatedImage] = {}
+    skipped: list[str] = []
+    done = 0
+
+    def find(image: AnnotatedImage, rgb: np.ndarray) -> list[Annotation]:
+        def is_new(one: "Detection") -> bool:
+            return gaps.is_unmarked(one.label, one.box, image)
+
+        def report(_: Step) -> None:
+            progress(Step("Looking for missing objects", done + len(skipped), len(finished)))
+
+        settings = DetectSettings(min_score=gaps.LEAST_SCORE)
+        inspections = search(searching, rgb, settings=settings, progress=report, outlined=is_new)
+        return [one.annotation() for own in inspections for one in own.detections if is_new(one)]
+
+    for image, own in _each_image(find, finished, skipped):
+        found.update(dict.fromkeys(own, image))
+        done += 1
+    pairs = gaps.missing_doubts(found, finished).items()
+    return [ReviewedObject(found[one], one, (doubt,)) for one, doubt in pairs], skipped, notes
+
+
+def _learned(images: Sequence[AnnotatedImage], notes: list[str], progress: Progress) -> list["ClassModel"]:
     from shapestudio.workflows.learning import learn_classes
 
-    # On a finished image, a model would learn to take the very objects that are missing for background.
-    models, unfinished = [], [replace(image, finished=False) for image in images]
-    for label, outcome in learn_classes(unfinished, labels, watched=False, progress=progress):
+    models, labels = [], sorted({one.label for image in images for one in image.annotations if not one.crowd})
+    for label, outcome in learn_classes(images, labels, watched=False, progress=progress) if labels else ():
         if isinstance(outcome, InputError):
             notes.append(f"missing objects of the class {label!r} were not looked for: {outcome}")
         else:
             models.append(outcome.model)
     return models
-
-
-def find_unmarked(
-    images: Sequence[AnnotatedImage], models: Sequence["ClassModel"], progress: Progress
-) -> tuple[Mapping[AnnotatedImage, list[Annotation]], list[str]]:
-    """What the models find where nothing is marked, and a line for each image that cannot be read."""
-    from shapestudio.detection.search import search
-
-    found: dict[AnnotatedImage, list[Annotation]] = {}
-    skipped: list[str] = []
-
-    def report(_: Step) -> None:
-        progress(Step("Looking for missing objects", len(found) + len(skipped), len(images)))
-
-    def find(image: AnnotatedImage, rgb: np.ndarray) -> list[Annotation]:
-        inspections = search(
-            models,
-            rgb,
-            settings=DetectSettings(min_score=gaps.LEAST_SCORE),
-            progress=report,
-            outlined=lambda one: gaps.is_unmarked(one.label, one.box, image),
-        )
-        return list(gaps.missing_on(image, [one.annotation() for own in inspections for one in own.detections]))
-
-    for image, own in _each_image(find, images if models else (), skipped):
-        found[image] = own
-    return found, skipped
 
 
 def _each_image(
@@ -249,6 +248,6 @@ def _table_output(output: AnyPath | None, command: str, source: AnyPath) -> Outp
 
 def _row(one: ReviewedObject) -> tuple[Cell, ...]:
     place = (one.image.name, one.annotation.label, *map(float, one.annotation.box), float(one.strength))
-    if one.strength < WORTH_A_LOOK:
-        return (*place, "", "", "")
-    return (*place, str(one.doubts[0].reason), one.doubts[0].explanation, one.doubts[0].suggestion)
+    for first in worth_naming(one.doubts)[:1]:
+        return (*place, str(first.reason), first.explanation, first.suggestion)
+    return (*place, "", "", "")

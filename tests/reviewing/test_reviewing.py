@@ -13,7 +13,7 @@ from shapestudio.io.formats import write_annotations
 from shapestudio.project import create_project
 from shapestudio.project.checks import Checks
 from shapestudio.reviewing.duplicates import twins
-from shapestudio.reviewing.missing import missing_on
+from shapestudio.reviewing.missing import is_unmarked, missing_doubts
 from tests.reviewing.counters import PLANTED, sound_counters, spoiled_counters
 
 
@@ -71,7 +71,14 @@ def test_what_is_marked_rejected_or_in_a_crowd_is_not_missing():
     found = [Annotation("a", Box(x, 0, x + 10, 10), score=0.9) for x in (0, 20, 40, 60)]
     marked = Annotation("b", Box(1, 0, 11, 10)), Annotation("b", Box(15, -20, 35, 30), crowd=True)
     image = AnnotatedImage(None, "", annotations=marked, rejected=(Annotation("a", found[2].box),))
-    assert list(missing_on(image, found)) == found[3:]
+    assert [one for one in found if is_unmarked(one.label, one.box, image)] == found[3:]
+
+
+def test_of_a_flood_of_detections_only_the_best_are_worth_a_look():
+    image = AnnotatedImage(None, "", annotations=(Annotation("a", Box(0, 0, 9, 9)),) * 100)
+    found = [Annotation("a", Box(0, 0, 9, 9), score=0.8 + n / 1000) for n in range(200)]
+    doubts = missing_doubts(found, [image])
+    assert [one for one in found if doubts[one].strength >= 0.25] == found[-11:]
 
 
 def test_crossing_objects_and_classes_that_go_together_are_no_duplicates():

@@ -1,21 +1,23 @@
 """A project's objects as a list to work through: with their doubts, filtered and in order."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from shapestudio.annotations import AnnotatedImage, Annotation
+from shapestudio.annotations import AnnotatedImage
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.progress import Progress
 from shapestudio.project import Mark, Project
 from shapestudio.project.inventory import Stock
 from shapestudio.reviewing.counts import Counts
-from shapestudio.reviewing.doubts import WORTH_A_LOOK, Doubt, Reason, joint_strength
-from shapestudio.reviewing.missing import missing_on
-from shapestudio.workflows.reviewing import Looks, counts_of, find_unmarked, models_of
+from shapestudio.reviewing.doubts import WORTH_A_LOOK, Doubt, Reason, joint_strength, worth_naming
+from shapestudio.reviewing.missing import is_unmarked
+from shapestudio.workflows.reviewing import Looks, counts_of, find_missing
 
 Doubts = Mapping[int, tuple[Doubt, ...]]
 """By object id."""
+Found = Mapping[Mark, tuple[Doubt, ...]]
+"""Proposals for what the finished images lack."""
 Key = tuple[bool, int]
 
 
@@ -46,7 +48,7 @@ def _because(reason: Reason) -> Callable[[Entry], bool]:
 
 FILTERS: dict[str, Callable[[Entry], object]] = {
     "Not checked": lambda entry: not entry.is_checked,
-    "Worth a look": lambda entry: entry.doubts,
+    "Worth a look": lambda entry: entry.strength >= WORTH_A_LOOK,
     **{reason.capitalize(): _because(reason) for reason in Reason},
     "Without outline": lambda entry: entry.lacks_outline,
     "Checked": lambda entry: entry.is_checked,
@@ -68,15 +70,14 @@ class Listing:
     counts: Counts
 
 
-def listing(project: Project, stock: Stock, doubts: Doubts, found: Sequence[Mark]) -> Listing:
-    """`found` is what `search` gave. Those that have been added or rejected since are left out."""
+def listing(project: Project, stock: Stock, doubts: Doubts, found: Found) -> Listing:
+    """What was found, and has been added or rejected since, is left out."""
     entries = [_entry(mark, stock, doubts.get(mark.id, ())) for mark in stock.marks]
     classes = {one.id: one.name for one in project.classes.all()}
-    for mark in (one for one in found if one.image_id in stock.images and one.class_id in classes):
-        named = replace(mark, annotation=replace(mark.annotation, label=classes[mark.class_id]))
-        entries += [
-            _entry(named, stock, own) for own in missing_on(stock.images[mark.image_id], [named.annotation]).values()
-        ]
+    for mark, own in found.items():
+        label, image = classes.get(mark.class_id), stock.images.get(mark.image_id)
+        if label and image and is_unmarked(label, mark.annotation.box, image):
+            entries.append(_entry(replace(mark, annotation=replace(mark.annotation, label=label)), stock, own))
     passing = {name: list(filter(passes, entries)) for name, passes in FILTERS.items()}
     return Listing(stock, passing, counts_of(list(stock.images.values()), list(classes.values())))
 
@@ -91,16 +92,18 @@ def doubts_of(stock: Stock, looks: Looks, progress: Progress) -> tuple[Doubts, l
     return {mark.id: doubts[mark.annotation] for mark in stock.marks if mark.annotation in doubts}, skipped
 
 
-def search(stock: Stock, progress: Progress) -> tuple[list[Mark], list[str]]:
-    """Proposals for what the finished images lack, and a line for each image or class that was skipped."""
-    class_ids, notes = {mark.annotation.label: mark.class_id for mark in stock.marks}, list[str]()
-    image_ids = {image: image_id for image_id, image in stock.images.items() if image.finished}
-    models = models_of(list(stock.images.values()), list(class_ids), notes, progress)
-    found, skipped = find_unmarked(list(image_ids), models, progress)
-    pairs: list[tuple[int, Annotation]] = [(image_ids[image], one) for image, own in found.items() for one in own]
+def search(stock: Stock, doubts: Doubts, progress: Progress) -> tuple[Found, list[str]]:
+    """With a line for each image or class that was skipped."""
+    class_ids = {mark.annotation.label: mark.class_id for mark in stock.marks}
+    image_ids = {image: image_id for image_id, image in stock.images.items()}
+    standing = {mark.annotation: doubts.get(mark.id, ()) for mark in stock.marks if mark.id not in stock.checked}
+    found, skipped, notes = find_missing(list(image_ids), standing, progress)
     # They have no rows, so their ids are ones that no row has.
-    marks = [Mark(-n, key, class_ids[one.label], one, proposed=True) for n, (key, one) in enumerate(pairs, 1)]
-    return marks, [*skipped, *notes]
+    proposals = {
+        Mark(-number, image_ids[one.image], class_ids[one.annotation.label], one.annotation, proposed=True): one.doubts
+        for number, one in enumerate(found, 1)
+    }
+    return proposals, skipped + notes
 
 
 def twins_of(entry: Entry) -> list[Box]:
@@ -113,7 +116,7 @@ def _entry(mark: Mark, stock: Stock, doubts: tuple[Doubt, ...]) -> Entry:
     shape, is_checked = mark.annotation, not mark.proposed and mark.id in stock.checked
     # Doubts may date from before the object was given the class that they suggest.
     doubts = () if is_checked else tuple(one for one in doubts if one.suggestion != shape.label)
-    strength = joint_strength(doubts)
-    named = [one for one in doubts if one.strength >= WORTH_A_LOOK] or doubts[: strength >= WORTH_A_LOOK]
     lacks_outline = not (mark.proposed or shape.crowd or shape.has_outline)
-    return Entry(mark, stock.images[mark.image_id], tuple(named), strength, is_checked, lacks_outline)
+    return Entry(
+        mark, stock.images[mark.image_id], worth_naming(doubts), joint_strength(doubts), is_checked, lacks_outline
+    )

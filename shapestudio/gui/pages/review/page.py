@@ -211,7 +211,13 @@ class ReviewPage(Page):
 
     def _offer_search(self) -> None:
         listing, is_idle = self.reviewer.listing, not self.reviewer.is_searching
-        is_possible = bool(is_idle and listing and listing.stock.marks and self.session.catalogue.finished_count)
+        is_possible = bool(
+            is_idle
+            and self.reviewer.has_judged
+            and listing
+            and listing.stock.marks
+            and self.session.catalogue.finished_count
+        )
         if self.active and is_possible != self.actions["find_missing"].isEnabled():
             self.actions.allow(find_missing=is_possible)
 

@@ -10,7 +10,7 @@ from shapestudio.progress import Progress
 from shapestudio.project import Change, Mark
 from shapestudio.project.inventory import Inventory, Stock
 from shapestudio.workflows.in_project import reviewing
-from shapestudio.workflows.in_project.reviewing import Doubts, Listing
+from shapestudio.workflows.in_project.reviewing import Doubts, Found, Listing
 from shapestudio.workflows.reviewing import Looks
 
 _LISTING, _JUDGING, _SEARCHING = "review list", "review", "review search"
@@ -58,16 +58,16 @@ class Reviewer(QObject):
         self._list()
 
     def search(self) -> None:
-        def done(outcome: tuple[list[Mark], list[str]]) -> None:
+        def done(outcome: tuple[Found, list[str]]) -> None:
             self._found, self.has_searched = outcome[0], True
-            text = f"Found {counted(len(self._found), 'object')} without a box on the finished images."
+            text = f"On the finished images, {counted(len(self._found), 'detection')} lay where there is no box."
             level = "warning" if outcome[1] else "info"
             self._session.notified.emit(Notice(level, " ".join([text, *outcome[1][:1]]), "\n".join(outcome[1])))
             self.searched.emit()
             self._list()
 
         if self.listing:
-            work = partial(reviewing.search, self.listing.stock)
+            work = partial(reviewing.search, self.listing.stock, self._doubts)
             self._session.jobs.start(_SEARCHING, work, done, title="Looking for missing objects")
 
     def _forget(self) -> None:
@@ -76,7 +76,7 @@ class Reviewer(QObject):
         self._inventory: Inventory | None = None
         self._looks, self._warned = Looks(), set[str]()
         self._doubts: Doubts = {}
-        self._found: list[Mark] = []
+        self._found: Found = {}
         self._asked: list[Mark] | None = None
         self._judged: list[Mark] | None = None
 
