@@ -10,6 +10,7 @@ import numpy as np
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.masks import closed_rings
 from shapestudio.landmarks.outline_points import corresponding_points
+from shapestudio.landmarks.sides import counterparts
 from shapestudio.measuring.request import AUTO, LANDMARKS, OUTLINE
 from shapestudio.measuring.shape_space import (
     LEAST_OBJECTS,
@@ -111,7 +112,10 @@ def _compared(
     if basis == LANDMARKS or (basis == AUTO and len(marked) >= max(LEAST_OBJECTS, len(outlined) / 2)):
         if len(marked) < LEAST_OBJECTS:
             return None
-        basis, rows, mirrored, doubtful = LANDMARKS, marked, mirror_images(shapes), np.zeros(len(marked), bool)
+        basis, rows, doubtful = LANDMARKS, marked, np.zeros(len(marked), bool)
+        # What has a left and a right looks alike in a mirror, so there a mirror image means exchanged names.
+        has_sides = counterparts(names) != tuple(range(len(names)))
+        mirrored = np.zeros(len(marked), bool) if has_sides else mirror_images(shapes)
     else:
         if len(outlined) < LEAST_OBJECTS:
             return None
