@@ -55,10 +55,11 @@ def shape_space(shapes: np.ndarray) -> ShapeSpace:
     aligned = np.stack([fitted.real, fitted.imag], axis=-1)
     mean = aligned.mean(axis=0)
     residuals = (aligned - mean).reshape(len(shapes), -1)
-    variances, vectors = np.linalg.eigh(residuals.T @ residuals / (len(shapes) - 1))
+    spreads, vectors = _principal(residuals)
+    variances = spreads**2 / (len(shapes) - 1)
     # Place, size and angle take four dimensions.
     count = min(MOST_COMPONENTS, residuals.shape[1] - 4, np.count_nonzero(variances > _NO_DISTANCE**2))
-    kept, vectors = variances[::-1][:count], vectors.T[::-1][:count]
+    kept, vectors = variances[:count], vectors[:count]
     vectors = vectors * np.sign(vectors[np.arange(count), np.abs(vectors).argmax(axis=1)])[:, None]
     return ShapeSpace(
         aligned,
@@ -98,7 +99,12 @@ def _normalised(shapes: np.ndarray) -> np.ndarray:
 
 def _consensus(shapes: np.ndarray) -> np.ndarray:
     """In the plane, the full Procrustes mean needs no iteration: it is the leading complex eigenvector (Kent)."""
-    return np.linalg.eigh(shapes.T @ shapes.conj())[1][:, -1]
+    return _principal(shapes)[1][0]
+
+
+def _principal(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The singular values, falling, and the right singular vectors. The triangle has the same, at far less cost."""
+    return np.linalg.svd(np.linalg.qr(rows, mode="r"), full_matrices=False)[1:]
 
 
 def _distances(shapes: np.ndarray, other: np.ndarray) -> np.ndarray:

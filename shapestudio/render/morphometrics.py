@@ -35,6 +35,8 @@ _NO_GROUP_COLOUR = "#8a93a1"
 _MOST_BARS, _OUTLINE_POINTS = 60, 120
 _GRID_CELLS, _POINTS_PER_CELL = 18, 3
 """Along a shape's longer side, and along a cell's."""
+_MOST_CONTROLS = 200
+"""Of a spline. More would slow the pointer, and bend the grid no differently."""
 _STIFFNESS = 1e-7
 """Too little to see. It lets the spline pass between two landmarks that lie in one place."""
 
@@ -135,13 +137,18 @@ class ShapePainter:
     def graphics(self, shape: np.ndarray, colour: str, exaggeration: float) -> list[Graphic]:
         mean, square = self._mean, self._square
         shape = mean + exaggeration * (shape - mean)
-        moved = warp(np.vstack([self._body, square.reshape(-1, 2)]), mean, shape, stiffness=_STIFFNESS)
+        moved = _warped(np.vstack([self._body, square.reshape(-1, 2)]), mean, shape)
         body, bent = moved[: len(self._body)], moved[len(self._body) :].reshape(square.shape)
         grid = Curves([*bent[::_POINTS_PER_CELL], *bent.swapaxes(0, 1)[::_POINTS_PER_CELL]], "faint", 1, 0.7)
         if self._is_outline:
             return [grid, Curves(_closed(mean), "muted", 1), Curves(_closed(shape), colour, 2.2)]
         moves = Curves(np.stack([mean, shape], axis=1), "text", 1.3)
         return [grid, Curves(_closed(body), colour, 1.5, 0.55), moves, Dots(mean, "muted", 4), Dots(shape, colour, 7)]
+
+
+def _warped(points: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    step = len(source) // _MOST_CONTROLS + 1
+    return warp(points, source[::step], target[::step], stiffness=_STIFFNESS)
 
 
 def _closed(ring: np.ndarray) -> list[np.ndarray]:
@@ -160,7 +167,7 @@ def _typical_outline(table: Measurements, comparison: Comparison) -> np.ndarray:
     if ring is None:
         return np.empty((0, 2))
     source, outline = ((one - points.mean(axis=0)) / centroid_sizes(points[None]) for one in (points, as_points(ring)))
-    return warp(outline, source, comparison.space.mean, stiffness=_STIFFNESS)
+    return _warped(outline, source, comparison.space.mean)
 
 
 class Gauge(NamedTuple):

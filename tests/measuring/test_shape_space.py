@@ -63,10 +63,10 @@ def test_classes_have_a_space_each_or_one_together():
     )
     assert [one.rows.tolist() for one in forms_of(fishes, names).comparisons] == [[0, 1, 2, 3], [4, 5, 6, 7, 8]]
     assert [len(one.rows) for one in forms_of(fishes, names, together=True).comparisons] == [11]
+
+
 def test_exchanged_left_and_right_are_a_mistake_and_no_mirror_image():
     mice = shoal(polygons=())
     mice[4].keypoints[:, 1] *= -1
     (comparison,) = forms_of(mice, {"fish": ("snout", "left ear", "tail", "right ear", "eye")}).comparisons
     assert not comparison.mirrored.any() and comparison.space.is_outlier[4]
-
-

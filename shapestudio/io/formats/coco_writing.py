@@ -79,6 +79,7 @@ def _category_record(category: Category, place: int | None) -> dict[str, Any]:
     record = {"id": category.id, "name": category.name, "supercategory": "", **category.extra}
     if category.keypoints:
         record["keypoints"] = category.keypoints
+        record.setdefault("skeleton", [])  # pycocotools draws no keypoints without one.
     return record if category.number in (place, None) else record | {"yolo_number": category.number}
 
 

@@ -29,6 +29,7 @@ from shapestudio.io.formats.records import (
 )
 from shapestudio.io.formats.tps_records import (
     COMMENT,
+    MAX_LANDMARKS,
     OWN_COMMENT,
     SPECIMEN,
     Specimen,
@@ -44,6 +45,8 @@ MARGIN, LEAST_MARGIN = 0.08, 4.0
 """Of the landmarks' longer extent, and in pixels. An object reaches beyond its landmarks, so its box does."""
 CLOSING_GAP = 0.05
 """Of a curve's length. One whose ends are no further apart goes all round its object."""
+LAST_STEP, LEAST_STEPS = 1.5, 8
+"""So does one of at least so many steps whose ends are about one step apart."""
 CORNER = 1 / 8
 """Of a picture's sides. Coordinates that all lie in this corner were multiplied by their scale, and are no pixels."""
 _READ = {"IMAGE", "ID", "SCALE", "COMMENT", "VARIABLES"}
@@ -116,7 +119,7 @@ def _declare(label: str, records: Sequence[_Record], listing: Listing) -> _Schem
     count = max(counts, key=lambda one: (counts[one], one), default=0)
     curves = Counter(tuple(len(curve) for curve in one.specimen.curves if not _is_closed(curve)) for one in records)
     del curves[()]
-    lengths = next(iter(curves)) if len(curves) == 1 else ()
+    lengths = next(iter(curves)) if len(curves) == 1 and count + sum(next(iter(curves))) <= MAX_LANDMARKS else ()
     given = next((one.remarks.landmarks for one in records if len(one.remarks.landmarks) == count), [])
     names = [one_line(name) for name in given] or [str(place + 1) for place in range(count)]
     names += [f"curve{curve + 1}_{point + 1}" for curve, length in enumerate(lengths) for point in range(length)]
@@ -224,4 +227,5 @@ def _known(points: np.ndarray) -> np.ndarray:
 
 def _is_closed(curve: np.ndarray) -> bool:
     steps = np.hypot(*np.diff(curve, axis=0).T)
-    return len(curve) > 3 and bool(math.dist(curve[0], curve[-1]) <= CLOSING_GAP * steps.sum())
+    gap = max(CLOSING_GAP, LAST_STEP / len(steps) if len(steps) >= LEAST_STEPS else 0) * steps.sum()
+    return len(curve) > 3 and bool(math.dist(curve[0], curve[-1]) <= gap)

@@ -15,6 +15,7 @@ from shapestudio.io.formats.records import BadRecordError, numbers
 from shapestudio.io.images import ImageHeader
 
 SUFFIX = ".tps"
+MAX_LANDMARKS = 5000
 OWN_COMMENT = "Shape Studio "
 """Before the JSON in which a comment keeps what the format has no line for."""
 SPECIMEN, COMMENT = "specimen", "comment"
@@ -76,6 +77,8 @@ def parsed(lines: Lines) -> Specimen:
             blocks[-1][2].append(line)
     if blocks[0][0] == "LM3":
         raise BadRecordError("its landmarks are three-dimensional")
+    if len(blocks[0][2]) > MAX_LANDMARKS:
+        raise BadRecordError(f"it has more than the limit of {MAX_LANDMARKS:,} landmarks")
     specimen, is_outline = Specimen(_points(*blocks[0])), False
     for key, value, rows in blocks[1:]:
         if key in ("CURVES", "OUTLINES"):

@@ -1,4 +1,4 @@
-"""Writing TPS files that tpsDig, geomorph, Momocs and ktch read."""
+"""Writing TPS files with the lines of tpsDig's, in its order."""
 
 import json
 from collections import Counter, defaultdict
