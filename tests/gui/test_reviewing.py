@@ -76,6 +76,18 @@ def test_cards_keep_their_places_while_many_are_relabelled_and_deleted(user, mon
     assert [one.key for one in grid.entries] == before
 
 
+def test_a_locked_object_is_named_and_left_alone(user):
+    mark = user.page.grid.entries[0].mark
+    user.session.project.protect([mark.id], "locked", True)
+    user.settle()
+    assert user.page.grid.card(0).tag.endswith("(locked)")
+    user.press("Ctrl+A")
+    user.will_answer("other")
+    user.press("Ctrl+E")
+    user.press("Del")
+    assert [one[0] for own in user.saved().values() for one in own] == [mark.annotation.label]
+
+
 def test_checks_are_kept_and_objects_without_outline_can_be_listed(user, start):
     first, second = (one.key for one in user.page.grid.entries[:2])
     user.click_row(user.page.grid, 0)

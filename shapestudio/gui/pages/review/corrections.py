@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from shapestudio.gui.controls.widgets import counted
+from shapestudio.gui.pages.fixing import guard_of
 from shapestudio.gui.state.session import EXCLUSIVE_JOB, MOST_ROWS_AT_ONCE, Session
 from shapestudio.project import Project
 from shapestudio.project.checks import Checks
@@ -20,6 +22,7 @@ class Corrections:
 
     def delete(self, entries: Sequence[Entry]) -> None:
         """A missing object is rejected."""
+        self._mention_guarded(entries)
         self._edit(entries, lambda project: project.delete([one.mark for one in entries]))
 
     def relabel(self, entries: Sequence[Entry], label: str) -> None:
@@ -31,10 +34,21 @@ class Corrections:
         self._name([(one, one.suggestion or one.mark.annotation.label) for one in entries if has_suggestion(one)])
 
     def _name(self, pairs: Sequence[tuple[Entry, str]]) -> None:
+        self._mention_guarded([one for one, _ in pairs])
         if labels := {one.mark.id: label for one, label in pairs if not one.mark.proposed}:
             self._edit(pairs, lambda project: relabel_each(project, labels))
         if found := {one.mark: replace(one.mark.annotation, label=label) for one, label in pairs if one.mark.proposed}:
             self._session.edit(lambda project: project.proposals.accept(list(found), list(found.values())))
+
+    def outline(self, entries: Sequence[Entry]) -> None:
+        self._mention_guarded(entries)
+        marks = [one.mark for one in entries if not (one.mark.proposed or one.mark.annotation.crowd)]
+        if wanted := [mark for mark in marks if not guard_of(self._session, mark)]:
+            self._session.outlines_wanted.emit(wanted)
+
+    def _mention_guarded(self, entries: Sequence[Entry]) -> None:
+        if count := sum(not one.mark.proposed and bool(guard_of(self._session, one.mark)) for one in entries):
+            self._session.remarked.emit(f"Left alone: {counted(count, 'hidden or locked object')}")
 
     def _edit(self, subjects: Sequence[object], make: Callable[[Project], object]) -> None:
         session, project = self._session, self._session.project

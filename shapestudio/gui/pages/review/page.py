@@ -108,7 +108,7 @@ class ReviewPage(Page):
             review_check=self._toggle_checked,
             review_accept=lambda: corrections.follow_suggestions(grid.selected),
             review_relabel=self._ask_label,
-            review_outline=self._outline,
+            review_outline=lambda: corrections.outline(grid.selected),
             review_delete=lambda: corrections.delete(self._take_selected()),
             review_fix=lambda: self._fix(grid.selected_rows[0]),
             review_all=grid.selectAll,
@@ -244,10 +244,6 @@ class ReviewPage(Page):
     def _relabel_as(self, place: int) -> None:
         for chosen in list(self.session.classes.values())[place : place + 1]:
             self._corrections.relabel(self.grid.selected, chosen.name)
-
-    def _outline(self) -> None:
-        marks = [one.mark for one in self.grid.selected if not (one.mark.proposed or one.mark.annotation.crowd)]
-        self.session.outlines_wanted.emit(marks)
 
     def _fix(self, start: int) -> None:
         entries = self.grid.entries
