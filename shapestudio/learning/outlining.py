@@ -46,7 +46,7 @@ Studies = dict[TrainingBox, Studied]
 def outline_first(task: LearningTask, progress: Progress) -> tuple[LearningTask, Studies]:
     """Outline some training boxes. Those outlines, and a person's, become the figures that shapes are learned from."""
     studies = _studies(task.examples, task.label, task.networks.finder, progress)
-    outlined = {box: box.outlined_as(_figure(one)) for box, one in studies.items()}
+    outlined = {box: _outlined(box, one) for box, one in studies.items()}
     examples = [
         replace(one, training_boxes=[outlined.get(box, box) for box in one.training_boxes]) for one in task.examples
     ]
@@ -108,11 +108,11 @@ def _studies(examples: Sequence[Example], label: str, finder: FigureFinder, prog
     return dict(chain.from_iterable(each(one_image, chosen, "Outlining the training boxes", progress)))
 
 
-def _figure(one: Studied) -> Figure:
+def _outlined(box: TrainingBox, one: Studied) -> TrainingBox:
     frame, found = one.evidence.grid.frame, one.found
     if one.drawn is None:
-        return Figure(frame, found.logits, found.cut)
-    return Figure(frame, CUT_OFF * (1 - 2 * one.drawn), np.zeros_like(found.cut))
+        return box.outlined_as(Figure(frame, found.logits, found.cut), "finder")
+    return box.outlined_as(Figure(frame, CUT_OFF * (1 - 2 * one.drawn), np.zeros_like(found.cut)), "person")
 
 
 def _study(label: str, finder: FigureFinder, most: int, example: Example) -> list[tuple[TrainingBox, Studied]]:

@@ -32,8 +32,8 @@ UNWARP_STIFFNESS = 3e-4
 """The weight of bending in that spline: just enough that a stray point does not fold it."""
 FEWEST_WITNESSES = 0.2
 """The share of the boxes that must take a place in, for their agreement on it to count in full."""
-WITNESSES = 2
-"""Boxes: as many in any case, so that one wrong figure of a few adds nothing."""
+WITNESSES = 7
+"""Boxes: as many in any case, so that two or three wrong figures add nothing."""
 BOX_RIM = 0.03
 """Of an object's size. A figure network ends its figure this near to the box, whether the object ends or not."""
 LIMB_WIDTH = 13
@@ -66,16 +66,17 @@ def retrace(shape: Shape, points: int, matcher: BackMatcher) -> Iterator[Retraci
         mean, every = Shape(aligned.mean(axis=0), shape.paths), max(1, len(shape.points) // UNWARP_POINTS)
         basis = shape.basis.at(warp(places, mean.points[::every], shape.points[::every], stiffness=UNWARP_STIFFNESS))
         agreed = _agreement(matcher.training_boxes, matches, basis.reshape(*coarse.shape, -1))
-        rings = outline_of_agreement(agreed, grid)
+        rings = outline_of_agreement(agreed, grid, len(matches))
         shape = Shape.sampled(rings, sum(map(curves.length, rings)) / points) if rings else mean
         yield Retracing(matches, aligned, mean, agreed, grid.extent, shape)
 
 
-def outline_of_agreement(agreed: np.ndarray, grid: ImageGrid) -> list[np.ndarray]:
-    """Closed strokes. Raising ridges lengthens limbs, but makes no piece of its own."""
+def outline_of_agreement(agreed: np.ndarray, grid: ImageGrid, boxes: int) -> list[np.ndarray]:
+    """Closed strokes. Raising ridges lengthens limbs, but makes no piece of its own, and needs more than one box."""
     smooth = cv2.GaussianBlur(agreed, (0, 0), 1.2)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (LIMB_WIDTH, LIMB_WIDTH))
-    ridges = cv2.morphologyEx(smooth, cv2.MORPH_TOPHAT, disc) * (cv2.dilate(smooth, np.ones((5, 5))) < SOLID)
+    ridges = np.maximum(cv2.morphologyEx(smooth, cv2.MORPH_TOPHAT, disc) - 1 / boxes, 0)
+    ridges *= cv2.dilate(smooth, np.ones((5, 5))) < SOLID
     above = cv2.GaussianBlur(agreed + LIMB_GAIN * ridges, (0, 0), 0.8) - 0.5
     pieces = cv2.connectedComponents((above > 0).view(np.uint8))[1]
     above[(np.bincount(pieces.ravel(), smooth.ravel() > 0.5) == 0)[pieces] & (pieces > 0)] = -0.5

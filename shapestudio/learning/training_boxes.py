@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -21,6 +22,8 @@ from shapestudio.outlining.grid import ImageGrid
 
 BOX_SLACK = 0.05
 """Boxes are drawn roughly, so edges this share of the object's size outside one still count."""
+ASKED_BEYOND = 0.04
+"""Of the box's size. The figure network is asked about a larger box, or it would leave out the stumps of cut limbs."""
 RIM_WIDTH = 3.0
 """Working pixels."""
 ON_RIM = 0.35
@@ -41,6 +44,8 @@ class TrainingBox:
     contours: Contours
     known_figure: Figure | None = None
     """On the contours' working pixels, if the object has been outlined already."""
+    outlined_by: Literal["", "finder", "person"] = ""
+    """Who gave the known figure: the model's figure finder, or a person."""
 
     @property
     def nbytes(self) -> int:
@@ -63,15 +68,17 @@ class TrainingBox:
         if self.known_figure:
             return self.known_figure
         frame, rgb = self.contours.frame, self.contours.rgb
-        answer = SmallFigureFinder().encode(rgb).answer(Prompts(Box.around(frame.to_working(self.box.corners))))
+        asked = self.box.grown(ASKED_BEYOND * self.box.size)
+        answer = SmallFigureFinder().encode(rgb).answer(Prompts(Box.around(frame.to_working(asked.corners))))
         grid = ImageGrid(Box(0, 0, *rgb.shape[1::-1]), rgb.shape[:2])
         logits = grid.resampled(answer.logits[0], answer.extent or grid.extent, CUT_OFF)
         return Figure.within(frame, logits, self.box)
 
-    def outlined_as(self, figure: Figure) -> "TrainingBox":
+    def outlined_as(self, figure: Figure, by: Literal["finder", "person"]) -> "TrainingBox":
         """With a figure of the same image, on any pixels."""
         frame = self.contours.frame
-        return replace(self, known_figure=figure.resampled(frame, self.contours.boundaries.shape, frame.to_image))
+        figure = figure.resampled(frame, self.contours.boundaries.shape, frame.to_image)
+        return replace(self, known_figure=figure, outlined_by=by)
 
     @lazy
     def inside(self) -> Contours:

@@ -1,6 +1,7 @@
 """The shape and the silhouette of one view."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -36,7 +37,8 @@ def upright_box(member: Member) -> TrainingBox:
         (height, width),
         lambda points: placement.to_image((points - (width / 2, height / 2)) / CROP_SIZE),
     )
-    return TrainingBox(member.source, Box.centred(width / 2, height / 2, *sides), contours, figure)
+    upright = Box.centred(width / 2, height / 2, *sides)
+    return replace(member.training_box, box=upright, contours=contours, known_figure=figure)
 
 
 def mean_silhouette(
