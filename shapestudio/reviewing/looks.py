@@ -50,7 +50,8 @@ def look_at(rgb: np.ndarray, one: Annotation, neighbours: Sequence[Box]) -> Look
     size = rgb.shape[1], rgb.shape[0]
     seen = one.box.clipped(*size)
     side = CONTEXT * max(seen.width, seen.height, 2)
-    grid = ImageGrid(Box.centred(*seen.centre, side, side), (SIDE, SIDE))
+    x, y = seen.centre.tolist()
+    grid = ImageGrid(Box.centred(x, y, side, side), (SIDE, SIDE))
     left, top, right, bottom = whole_pixels(grid.extent.grown(2), size)
     view = FigureView(Box.around(grid.extent.corners - (left, top)), SIDE)
     close_up = view.cut(rgb[int(top) : int(bottom), int(left) : int(right)], BEYOND)

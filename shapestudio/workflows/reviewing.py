@@ -247,7 +247,12 @@ def _table_output(output: AnyPath | None, command: str, source: AnyPath) -> Outp
 
 
 def _row(one: ReviewedObject) -> tuple[Cell, ...]:
-    place = (one.image.name, one.annotation.label, *map(float, one.annotation.box), float(one.strength))
+    place: tuple[Cell, ...] = (
+        one.image.name,
+        one.annotation.label,
+        *map(float, one.annotation.box),
+        float(one.strength),
+    )
     for first in worth_naming(one.doubts)[:1]:
         return (*place, str(first.reason), first.explanation, first.suggestion)
     return (*place, "", "", "")

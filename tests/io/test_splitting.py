@@ -14,7 +14,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 import shapestudio
-from shapestudio.annotations import AnnotatedImage, Annotation, DataSet
+from shapestudio.annotations import AnnotatedImage, Annotation, Category, DataSet
 from shapestudio.cli.commands import commands
 from shapestudio.geometry.boxes import Box
 from shapestudio.io.formats import read_annotations, write_annotations
@@ -187,3 +187,13 @@ def test_supervision_reads_the_rectangle_that_an_outline_was_cut_from(tmp_path):
     shapestudio.convert(tmp_path / "out", "coco", tmp_path / "back.json")
     again = json.loads((tmp_path / "back.json").read_text())["annotations"][0]["segmentation"]
     np.testing.assert_allclose(again, [rectangle.ravel()], atol=0.01)
+
+
+def test_a_trainer_that_mirrors_images_is_told_which_keypoints_trade_places(tmp_path):
+    mouse = Annotation("mouse", BOX, keypoints=np.array([[3.0, 3, 2], [4, 4, 2], [5, 5, 2]]))
+    category = Category("mouse", keypoints=("left ear", "snout", "right ear"))
+    data = DataSet(
+        (AnnotatedImage(tmp_path / "a.png", "a.png", (20, 16), (mouse,)),), ("mouse",), categories=(category,)
+    )
+    write_annotations(data, "yolo-pose", tmp_path / "out")
+    assert yaml.safe_load((tmp_path / "out/data.yaml").read_text())["flip_idx"] == [2, 1, 0]

@@ -41,29 +41,35 @@ class _Cells(QAbstractTableModel):
         return RIGHT if self.rows and isinstance(self.rows[0][column], int) else LEFT
 
 
-class CountTable(QTableView):
-    def __init__(self, *, has_total: bool = False) -> None:
-        """A row of totals stays last."""
+class PlainTable(QTableView):
+    """The look that all tables share."""
+
+    def __init__(self) -> None:
         super().__init__()
         with_role(self, "table")
-        self.cells, self._has_total = _Cells(self), has_total
-        self._rows: Sequence[Sequence[Any]] = ()
-        self.setModel(self.cells)
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
-        header = self.horizontalHeader()
-        header.setHighlightSections(False)
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        header.setSortIndicatorShown(True)
-        header.sortIndicatorChanged.connect(self._sort)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setSortIndicatorShown(True)
+
+
+class CountTable(PlainTable):
+    def __init__(self, *, has_total: bool = False) -> None:
+        """A row of totals stays last."""
+        super().__init__()
+        self.cells, self._has_total = _Cells(self), has_total
+        self._rows: Sequence[Sequence[Any]] = ()
+        self.setModel(self.cells)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.horizontalHeader().sortIndicatorChanged.connect(self._sort)
 
     def show_table(self, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
         is_new = columns != self.cells.columns

@@ -87,7 +87,7 @@ class SplitForm(QFrame):
 
 
 def _number(most: int, suffix: str, value: object) -> QDoubleSpinBox:
-    field = QDoubleSpinBox(decimals=0, maximum=most, suffix=suffix, keyboardTracking=True)
+    field = QDoubleSpinBox(decimals=0, maximum=most, suffix=suffix)
     field.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
     field.setFixedWidth(76)
     field.setValue(float(str(value)))

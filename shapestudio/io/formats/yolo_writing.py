@@ -24,6 +24,7 @@ from shapestudio.io.formats.exporting import (
 from shapestudio.io.formats.image_copies import copied, copy_names
 from shapestudio.io.formats.splits import in_split_folders, is_split, split_named
 from shapestudio.io.formats.splitting import TEST, TRAIN, VAL, Split, dealt
+from shapestudio.landmarks.sides import counterparts
 
 Rows = Literal["boxes", "polygons", "oriented", "pose"]
 
@@ -104,11 +105,22 @@ def _description(export: Export, parts: dict[str, Any], keypoints: int) -> bytes
     if keypoints:
         document["kpt_shape"] = [keypoints, 3]
         optional = {
-            FLIP_ORDER: export.extra.get(FLIP_ORDER),
+            FLIP_ORDER: export.extra.get(FLIP_ORDER) or _flip_order(export, keypoints),
             "kpt_names": {n: list(one.keypoints) for n, one in named.items() if one.keypoints},
         }
         document |= {key: value for key, value in optional.items() if value}
     return yaml.safe_dump(document, allow_unicode=True, sort_keys=False).encode()
+
+
+def _flip_order(export: Export, keypoints: int) -> list[int]:
+    """By the keypoints' names, if these have sides. The format has one order for all classes, so they must agree."""
+    orders = {
+        (*counterparts(one.keypoints), *range(len(one.keypoints), keypoints))
+        for one in export.categories.listed
+        if one.keypoints
+    }
+    order = list(orders.pop()) if len(orders) == 1 else []
+    return order if len(order) == keypoints and order != sorted(order) else []
 
 
 def _oriented(one: Annotation, size: tuple[int, int]) -> np.ndarray:

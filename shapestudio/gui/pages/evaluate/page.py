@@ -6,9 +6,10 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget, QToolButton
+from PySide6.QtWidgets import QMenu, QStackedWidget
 
 from shapestudio.gui.controls.actions import Actions
+from shapestudio.gui.controls.tabs import tab_group
 from shapestudio.gui.controls.widgets import Chooser, EmptyState, bar, button, column, counted, frame, label, row, tool
 from shapestudio.gui.menus.exporting import export_file
 from shapestudio.gui.pages.evaluate.gallery import MistakeGallery
@@ -60,13 +61,7 @@ class EvaluatePage(Page):
         self._stack = QStackedWidget()
         for widget in (self.empty, self.report_view, self.gallery):
             self._stack.addWidget(widget)
-        self.tabs = QButtonGroup(self)
-        for number in range(len(_TABS)):
-            tab = QToolButton()
-            tab.setCheckable(True)
-            tab.setChecked(not number)
-            tab.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            self.tabs.addButton(tab, number)
+        self.tabs = tab_group(_TABS, self)
         self.kinds, self.whose = Chooser(), Chooser()
         for box in (self.kinds, self.whose):
             box.setFixedWidth(150)

@@ -5,11 +5,12 @@ from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QButtonGroup, QMenu, QSplitter, QStackedWidget, QToolButton
+from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget
 
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.table_view import CountTable
+from shapestudio.gui.controls.tabs import tab_group
 from shapestudio.gui.controls.widgets import (
     Chooser,
     EmptyState,
@@ -67,11 +68,8 @@ class ReviewPage(Page):
             self._counts.addWidget(table)
         for widget in (self.empty, self.grid, self._counts):
             self._stack.addWidget(widget)
-        self.tabs, self.orders, self._size = QButtonGroup(self), Chooser(), Slider(*CARD_WIDTHS[::2], CARD_WIDTHS[1])
-        for number, title in enumerate(_TABS):
-            tab = QToolButton(text=f" {title} ", checkable=True, checked=not number)
-            tab.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            self.tabs.addButton(tab, number)
+        self.tabs, self.orders = tab_group(_TABS, self), Chooser()
+        self._size = Slider(*CARD_WIDTHS[::2], CARD_WIDTHS[1])
         self.orders.addItems(list(ORDERS))
         self.orders.setMinimumWidth(90)
         self.orders.setMinimumContentsLength(16)
@@ -164,11 +162,10 @@ class ReviewPage(Page):
             for view, table in zip((self.by_class, self.by_image), listing.counts, strict=True):
                 view.show_table(table.columns, table.rows)
         had_focus, has_objects = self.view.hasFocus(), bool(listing and listing.stock.marks)
-        self._stack.setCurrentWidget(
-            self._counts if is_counting and has_objects else self.grid if entries else self.empty
-        )
+        shown = self._counts if is_counting and has_objects else self.grid if entries else self.empty
+        self._stack.setCurrentWidget(shown)
         if had_focus:
-            self._stack.currentWidget().setFocus()
+            shown.setFocus()
         self._grid_tools.setVisible(not is_counting)
         self._export.setVisible(is_counting)
         self.actions.allow(review_counts=has_objects, review_sort=has_objects)

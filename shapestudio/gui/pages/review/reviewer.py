@@ -31,6 +31,11 @@ class Reviewer(QObject):
         self.is_judged = False
         """The listing has the doubts about its objects as they are now."""
         self.has_searched = False
+        self._found: Found
+        self._asked: list[Mark] | None
+        """The objects as they were when their judging last began."""
+        self._judged: list[Mark] | None
+        """Those that the doubts are about."""
         self._forget()
         session.opened.connect(self._forget)
         session.pictures_changed.connect(self._forget)
@@ -76,9 +81,7 @@ class Reviewer(QObject):
         self._inventory: Inventory | None = None
         self._looks, self._warned = Looks(), set[str]()
         self._doubts: Doubts = {}
-        self._found: Found = {}
-        self._asked: list[Mark] | None = None
-        self._judged: list[Mark] | None = None
+        self._found, self._asked, self._judged = {}, None, None
 
     def _note(self, change: Change) -> None:
         self._is_outdated |= change.touches(*_TABLES)
