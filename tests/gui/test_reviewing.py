@@ -1,5 +1,6 @@
 """Going through a data set's objects, putting them right, and delivering it."""
 
+import random
 from dataclasses import replace
 
 import pytest
@@ -13,6 +14,7 @@ from shapestudio.io.formats import read_annotations
 from shapestudio.project import create_project, read_project
 from shapestudio.workflows.in_project.reviewing import FILTERS
 from tests.gui.driver import LEFT, PLAIN, SHIFT, wait_until
+from tests.project.support import contents
 from tests.reviewing.counters import PLANTED, sound_counters, spoiled_counters
 
 
@@ -167,3 +169,24 @@ def test_the_project_remembers_the_split_of_the_export_dialog(user, choose, tmp_
     assert {one.name for one in read_project(user.session.project.path).images if one.split == "val"} == first
     assert export("second", 1) == first
     assert export("third", 1, anew=True) != first
+
+
+def test_undoing_a_random_review_gives_the_starting_state(user):
+    rng, project, grid = random.Random(0), user.session.project, user.page.grid
+    before, inspector = contents(project.path), user.page.inspector
+    keys = "C C Y Del Return Alt+Return Alt+Right Alt+Left Alt+Up Alt+7 Ctrl+Z Ctrl+1 Ctrl+2 F5 Esc D Down Shift+Right"
+    acts = [
+        lambda: user.press(rng.choice(keys.split())),
+        lambda: grid.select_rows(sorted(rng.sample(range(len(grid.entries)), min(len(grid.entries), 2)))),
+        lambda: inspector.choose(rng.choice(list(FILTERS)), rng.choice([None, None, *user.session.classes])),
+        inspector.this_image.toggle,
+        lambda: user.commands["remove_image"].trigger(),
+        lambda: project.classes.delete(user.session.class_id) or user.press("Ctrl+Z"),
+    ]
+    for act in rng.choices(acts, weights=[30, 12, 3, 1, 0.5, 1], k=150):
+        act()
+    assert contents(project.path) != before
+    while user.commands["undo"].isEnabled():
+        user.press("Ctrl+Z")
+    user.press("Alt+7")
+    assert (contents(project.path), len(user.page.reviewer.listing.passing["Not checked"])) == (before, 37)
