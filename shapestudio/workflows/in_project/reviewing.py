@@ -55,10 +55,10 @@ FILTERS: dict[str, Callable[[Entry], object]] = {
     "All objects": lambda entry: True,
 }
 ORDERS: dict[str, Callable[[Entry], Any]] = {
-    "Most doubtful first": lambda entry: (entry.is_checked, -entry.strength),
-    "Class by class": lambda entry: (entry.mark.class_id, entry.is_checked, -entry.strength),
-    "Image by image": lambda entry: entry.mark.image_id,
-    "Smallest first": lambda entry: entry.mark.annotation.box.area,
+    "By doubt": lambda entry: (entry.is_checked, -entry.strength),
+    "By class": lambda entry: (entry.mark.class_id, entry.is_checked, -entry.strength),
+    "By image": lambda entry: entry.mark.image_id,
+    "By size": lambda entry: entry.mark.annotation.box.area,
 }
 
 

@@ -62,7 +62,7 @@ class ReviewInspector(QFrame):
             }
         details = {name: f"{len(own):,}" for name, own in passing.items()}
         details |= {} if reviewer.has_judged else dict.fromkeys(_DOUBTFUL, "…")
-        details |= {} if reviewer.has_searched else {MISSING: "not looked for"}
+        details |= {} if reviewer.has_searched else {MISSING: "?"}
         tones = dict.fromkeys(_DOUBTFUL, colours.warning) | {"Checked": colours.good}
         self.filters.show_lines(
             [

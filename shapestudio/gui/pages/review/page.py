@@ -43,7 +43,7 @@ _TOOLS = {
     "review_relabel": "",
     "review_outline": "",
     "review_delete": "",
-    "review_fix": "Fix",
+    "review_fix": "",
 }
 
 
@@ -71,9 +71,8 @@ class ReviewPage(Page):
         self.tabs, self.orders = tab_group(_TABS, self), Chooser()
         self._size = Slider(*CARD_WIDTHS[::2], CARD_WIDTHS[1])
         self.orders.addItems(list(ORDERS))
-        self.orders.setMinimumWidth(90)
-        self.orders.setMinimumContentsLength(16)
-        self.orders.setMaximumWidth(164)
+        self.orders.setFixedWidth(104)
+        self.orders.setToolTip("The order of the cards")
         self._size.setFixedWidth(64)
         self._size.setToolTip("The size of the cards")
         tools = row(*(tool(actions[name], text) for name, text in _TOOLS.items()), spacing=2)
