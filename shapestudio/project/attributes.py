@@ -27,10 +27,14 @@ def with_value(annotation: Annotation, name: str, value: Any) -> Annotation:
     """With None, the attribute goes."""
     if name == CROWD:
         return replace(annotation, crowd=bool(value))
-    attributes = {key: old for key, old in {**annotation.attributes, name: value}.items() if key != name or value is not None}
+    attributes = {
+        key: old for key, old in {**annotation.attributes, name: value}.items() if key != name or value is not None
+    }
     # Converters from Pascal VOC leave this flag among the other fields.
     stale = ("difficult", "ignore") if name == "difficult" else ()
-    return replace(annotation, attributes=attributes, extra={k: v for k, v in annotation.extra.items() if k not in stale})
+    return replace(
+        annotation, attributes=attributes, extra={k: v for k, v in annotation.extra.items() if k not in stale}
+    )
 
 
 def values_in_use(project: Project, classes: Iterable[ObjectClass]) -> dict[str, list[Any]]:

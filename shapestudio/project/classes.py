@@ -1,5 +1,6 @@
 """A project's classes. Their order is that of their creation."""
 
+import re
 from collections.abc import Iterable
 
 from shapestudio.annotations import Annotation
@@ -15,7 +16,9 @@ from shapestudio.project.transaction import Transaction
 CLASS_COLOURS = (
     *("#e69f00", "#56b4e9", "#00b386", "#f0e442", "#e084b8", "#f26a1b"),
     *("#8c8cff", "#a6e06a", "#5fe3e0", "#ff9e9e", "#c9a0ff", "#d9c7a0"),
+    *("#ff4747", "#4d86ff", "#35d63f", "#c252ff", "#b3b300", "#c4834d", "#d2fff0", "#9aa7b8"),
 )
+_LIST_ITEM = re.compile(r"""(?:[-*] +|\d+(?:: |\. |\t) *)?(?:(["'])(.*)\1|(.*?)),?""")
 
 
 def class_named(edit: Transaction, name: str) -> int:
@@ -26,6 +29,19 @@ def class_named(edit: Transaction, name: str) -> int:
     class_id = edit.insert("classes", name=name, colour=min(CLASS_COLOURS, key=used.count))
     add_category(edit, class_id)
     return class_id
+
+
+def names_in(text: str) -> list[str]:
+    """The classes of a pasted list: one on each line, or in one line between commas, semicolons or tabs.
+
+    The numbers, dashes and quotes of a YAML or JSON list are no part of a name, and labelme's two fixed lines are none.
+    """
+    body = text.strip().removeprefix("names:").strip()
+    lines = (body[1:-1] if body[:1] + body[-1:] in ("[]", "{}") else body).strip().splitlines()
+    cells = re.split("[,;\t]", lines[0]) if len(lines) == 1 else lines
+    items = filter(None, (_LIST_ITEM.fullmatch(cell.strip()) for cell in cells))
+    names = (" ".join((item[2] or item[3] or "").split()) for item in items)
+    return list(dict.fromkeys(name for name in names if name not in ("", "__ignore__", "_background_")))
 
 
 def insert_object(edit: Transaction, image_id: int, annotation: Annotation) -> int:

@@ -14,13 +14,19 @@ from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.polygons import enclosed, pieces_of, region_of, rings_of
 from shapestudio.io.formats.exporting import silhouette
-from shapestudio.project.reshaping import as_drawn, hugging, with_polygons
+from shapestudio.project.reshaping import as_drawn, hugging, vertices_of, with_polygons
 from shapestudio.settings import TidySettings
 
 _SEAM = 1.5
 """Pixels. Objects this near to each other touch, since two masks seldom share their border exactly."""
 _SMOOTHNESS = 0.02
 """Of a brush's radius: how far the polygon of a stroke may depart from it."""
+_FINEST = 0.3
+"""Pixels: a tolerance that nobody would see."""
+_COARSEST = 0.05
+"""Of an object's size: a tolerance beyond which it loses its shape."""
+_FEWER = 0.7
+"""The share of its vertices that an outline keeps, at most, when it is simplified further."""
 _NO_CHANGE = 1e-3
 """Square pixels."""
 
@@ -76,6 +82,16 @@ def simplify(annotation: Annotation, tolerance: float = 1.0) -> Annotation:
     after = before.simplify(tolerance)
     is_simpler = shapely.get_num_coordinates(after) < shapely.get_num_coordinates(before)
     return with_polygons(annotation, rings_of(shapely.make_valid(after))) if is_simpler else annotation
+
+
+def simplify_further(annotation: Annotation) -> Annotation:
+    """At the least tolerance that makes a difference to the eye, so that doing it again goes on from there."""
+    count, tolerance = len(vertices_of(annotation)), _FINEST
+    while annotation.polygons and tolerance <= max(_COARSEST * annotation.box.size, _FINEST):
+        if len(vertices_of(simpler := simplify(annotation, tolerance))) <= _FEWER * count:
+            return simpler
+        tolerance *= 1.5
+    return simplify(annotation, tolerance / 1.5)
 
 
 def piece_at(annotation: Annotation, point: np.ndarray, reach: float) -> Geometry | None:

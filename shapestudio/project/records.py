@@ -60,6 +60,9 @@ class Mark:
     locked: bool = False
     """Both are its own. Its class may be hidden or locked as well."""
 
+    def is_protected(self, classes: Mapping[int, ObjectClass]) -> bool:
+        return self.hidden or self.locked or (self.class_id in classes and bool(classes[self.class_id].guard))
+
 
 @dataclass(frozen=True)
 class Tally:

@@ -21,6 +21,8 @@ SMALLEST_SIDE = 1.0
 """Pixels."""
 _HUGGING = 0.02
 """Pixels. Annotation files round a box and its polygon separately, to two decimals."""
+_TIGHT = 1.5
+"""Pixels. Many files round a box to whole pixels."""
 _REMEMBERED_OUTLINES = 64
 """More than are under the user's hand at one time."""
 
@@ -67,10 +69,12 @@ def uncrossed(annotation: Annotation) -> Annotation:
 
 
 def with_polygons(annotation: Annotation, polygons: Rings) -> Annotation:
-    """A box that hugged the silhouette goes on doing so, and any other grows to hold it."""
+    """A side of the box that was tight on the silhouette follows it, and the others give way to it."""
     if not polygons:
         return replace(annotation, polygons=(), strokes=(), clicks=None)
-    box = Box.around(np.vstack([*polygons, *([] if hugs(annotation) else [annotation.box.corners])]))
+    extent, before = Box.around(np.vstack(polygons)), hugging(annotation).box
+    following = np.where(tight_sides(annotation), np.subtract(extent, before), 0)
+    box = Box.around([np.add(annotation.box, following), extent])
     # What came with the old silhouette would contradict the new one, and so may some clicks.
     edited, clicks = replace(annotation, box=box, polygons=polygons, strokes=(), outline_points=None), annotation.clicks
     if clicks is None:
@@ -93,6 +97,11 @@ def hugging(annotation: Annotation) -> Annotation:
 
 def hugs(annotation: Annotation) -> bool:
     return bool(annotation.polygons) and np.allclose(hugging(annotation).box, annotation.box, rtol=0, atol=_HUGGING)
+
+
+def tight_sides(annotation: Annotation) -> np.ndarray:
+    """For the left, top, right and bottom side of its box: whether its silhouette reaches just so far."""
+    return (np.abs(np.subtract(hugging(annotation).box, annotation.box)) <= _TIGHT) & bool(annotation.polygons)
 
 
 def covers(annotation: Annotation, points: np.ndarray) -> np.ndarray:

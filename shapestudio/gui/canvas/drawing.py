@@ -33,14 +33,18 @@ HALO = QColor(10, 12, 16, 150)
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 _INK = QColor("#101216")
 MOST_DETAILED = 40
-"""With more objects than this in view, lines are thin and only selected objects have their names."""
+"""With more objects than this in view, lines are thin."""
+_MOST_TAGGED = 64
+"""With more objects than this in view, only those that are selected or pointed at have their names."""
 MOST_NAMED = 12
 """Of a larger selection, no object shows its name or its handles."""
 STRAY = 8
 """How far lines and dots reach beyond an object's extent, in the widget's pixels."""
 _CROWD_VEIL = 84
 _SELECTED_VEIL = 48
-"""Opacities out of 255: under a crowd's hatching, and over a selected box that has no mask."""
+_FAINT_BOX = 190
+"""Opacities out of 255: under a crowd's hatching, over a selected box that has no mask, and of a mask's box."""
+_NAME_PIXELS = 11
 
 
 class _Drawable(NamedTuple):
@@ -192,7 +196,7 @@ def draw_tag(
     """A name at a box, within the widget. Returns whether there was room, which there is for a `needed` one."""
     metrics = painter.fontMetrics()
     text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, 220)
-    size = QSizeF(metrics.horizontalAdvance(text) + 10, metrics.height() + 2)
+    size = QSizeF(metrics.horizontalAdvance(text) + 8, metrics.height() + 2)
     if (tag := (places or TagPlaces(_area(painter), np.empty((0, 4)))).take(rect, size, needed=needed)) is None:
         return False
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -243,9 +247,9 @@ class DrawnObject(NamedTuple):
         return DOTTED if self.annotation.is_ignored else DASHED if self.tentative else SOLID
 
     @property
-    def shows_box(self) -> bool:
-        """Its line is all that tells a proposal from an object, so only a plain one can do without."""
-        return overlay_style().boxes or self.selected or self.line != SOLID or not self.annotation.polygons
+    def is_plain_mask(self) -> bool:
+        """Its box tells nothing, neither where it is nor that it is selected or a proposal."""
+        return bool(self.annotation.polygons) and not self.selected and self.line == SOLID
 
 
 def draw_objects(painter: QPainter, view: Viewport, objects: Sequence[DrawnObject]) -> None:
@@ -264,14 +268,19 @@ def draw_shapes(painter: QPainter, view: Viewport, objects: Sequence[DrawnObject
     groups: dict[tuple[str, Qt.PenStyle], list[QRectF]] = {}
     # Dashes are worked out along the whole side, however little of it shows.
     reach = area.adjusted(-2 * STRAY, -2 * STRAY, 2 * STRAY, 2 * STRAY)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
     for one in shown:
         if outline(one.annotation) or one.annotation.crowd:
             draw_outline(painter, view, one.annotation, one.colour, thin=many, selected=one.selected)
         elif one.selected:
             painter.fillRect(view.rect(one.annotation.box), faded(one.colour, _SELECTED_VEIL))
-        if one.shows_box:
-            colour = "white" if many and one.selected else one.colour
-            groups.setdefault((colour, one.line), []).append(view.rect(one.annotation.box) & reach)
+        rect = view.rect(one.annotation.box) & reach
+        if not one.is_plain_mask:
+            groups.setdefault(("white" if many and one.selected else one.colour, one.line), []).append(rect)
+        elif overlay_style().boxes:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            painter.setPen(faded(one.colour, _FAINT_BOX))
+            painter.drawRect(rect)
     for colour, line in sorted(groups, key=str):
         draw_boxes(painter, groups[colour, line], colour, line, thin=many)
     for one in shown:
@@ -288,13 +297,18 @@ def draw_names(
     in_view = np.flatnonzero(_meet(rects, area))
     places, named = TagPlaces(area, rects[in_view]), set[DrawnObject]()
     needed = [one for one in needed if view.rect(one.annotation.box).intersects(area)] * (len(needed) <= MOST_NAMED + 1)
-    others = [objects[index] for index in in_view] if overlay_style().names and len(in_view) <= MOST_DETAILED else []
+    others = [objects[index] for index in in_view] if overlay_style().names and len(in_view) <= _MOST_TAGGED else []
+    font = painter.font()
+    font.setPixelSize(_NAME_PIXELS)
+    painter.save()
+    painter.setFont(font)
     # One that is only pointed at comes last, so that no other name has to move for it.
     for group, is_needed in (([one for one in needed if one.selected], True), (others, False), (needed, True)):
         for one in (one for one in group if one not in named):
             rect, hollow = view.rect(one.annotation.box), one.line != SOLID
             if draw_tag(painter, rect, one.tag, one.colour, hollow=hollow, places=places, needed=is_needed):
                 named.add(one)
+    painter.restore()
 
 
 def _placed(view: Viewport, boxes: np.ndarray) -> np.ndarray:

@@ -55,17 +55,27 @@ MENUS: dict[str, list[list[Command]]] = {
             Command("select_all", "Select All", ("Ctrl+A",), needs="annotate"),
             Command("cancel", "Cancel or Deselect", ("Esc",), needs="annotate"),
         ],
+        [
+            Command("lock", "Lock", ("L",), "locked", "annotate"),
+            Command("unlock_all", "Unlock All on This Image", ("Shift+L",), needs="annotate"),
+            Command("hide_selected", "Hide", ("Shift+H",), "hide", "annotate"),
+            Command("show_all", "Show All", ("Ctrl+Shift+H",), needs="annotate"),
+        ],
     ],
     "&Annotate": [
         [
             Command("select", "Select and Move", ("V",), "select", "annotate", checkable=True),
             Command("box", "Draw Box", ("R", "W"), "box", "annotate", checkable=True),
+            Command("polygon", "Draw Polygon", ("P",), "polygon", "annotate", checkable=True),
             Command("click_add", "Click to Add", ("Q",), "click-add", "annotate", checkable=True),
             Command("click_remove", "Click to Remove", ("E",), "click-remove", "annotate", checkable=True),
+            Command("brush", "Brush", ("B",), "brush", "annotate", checkable=True),
+            Command("erase", "Eraser", ("Shift+B",), "eraser", "annotate", checkable=True),
+            Command("split", "Split Along a Line", ("S",), "split", "annotate", checkable=True),
+        ],
+        [
             Command("relabel", "Change Class…", ("Ctrl+E",), "label", "annotate"),
-            Command("outline", "Find Outline", ("O",), "outline", "annotate"),
-            Command("outline_all", "Find All Outlines"),
-            Command("remove_outline", "Remove Outline", ("Shift+O",), needs="annotate"),
+            Command("paste_classes", "Paste a List of Classes…", needs="annotate"),
             Command("leave_out", "Leave Out of Learning", needs="annotate", checkable=True),
         ],
         [
@@ -79,6 +89,25 @@ MENUS: dict[str, list[list[Command]]] = {
         [
             Command("accept_and_finish", "Accept, Finish and Go On", ("Space",), needs="annotate"),
             Command("finished", "Image Is Finished", ("F",), "finished", "annotate", checkable=True),
+        ],
+    ],
+    "&Outline": [
+        [
+            Command("outline", "Find Outline", ("O",), "outline", "annotate"),
+            Command("outline_all", "Find All Outlines"),
+            Command("remove_outline", "Remove Outline", ("Shift+O",), needs="annotate"),
+        ],
+        [
+            Command("merge", "Merge Objects", ("M",), "merge", "annotate"),
+            Command("split_pieces", "Split into Its Pieces", ("Shift+S",), needs="annotate"),
+            Command("keep_largest", "Keep the Largest Piece", ("Shift+P",), "largest-piece", "annotate"),
+            Command("fill_holes", "Fill Holes", ("Shift+F",), "fill-holes", "annotate"),
+            Command("simplify", "Simplify", ("Shift+V",), "simplify", "annotate"),
+            Command("tidy", "Tidy a Whole Class…", icon="tidy", needs="annotate"),
+        ],
+        [
+            Command("narrower", "Smaller Brush", ("[",), needs="annotate"),
+            Command("wider", "Larger Brush", ("]",), needs="annotate"),
         ],
     ],
     "&Review": [
@@ -193,6 +222,7 @@ MENUS: dict[str, list[list[Command]]] = {
             Command("zoom_in", "Zoom In", ("Ctrl++", "Ctrl+=", "+"), "zoom-in"),
             Command("zoom_out", "Zoom Out", ("Ctrl+-", "-"), "zoom-out"),
             Command("fit", "Fit to Window", ("Ctrl+F",), "fit"),
+            Command("zoom_to_selection", "Zoom to Selection, and Back", ("Z",), needs="annotate"),
             Command("actual_size", "Actual Pixels", ("Ctrl+0",)),
         ],
         [
@@ -217,6 +247,14 @@ MENUS: dict[str, list[list[Command]]] = {
 COMMANDS = {command.name: command for groups in MENUS.values() for group in groups for command in group}
 
 _TIPS = {
+    "select": "Select, move and reshape. A drag on the background draws a box",
+    "brush": "Paint an object's mask",
+    "erase": "Erase from an object's mask",
+    "merge": "Make one object of the selected ones",
+    "keep_largest": "Delete all pieces of the mask but the largest",
+    "simplify": "Simplify the outline. Each time leaves fewer vertices",
+    "tidy": "Drop pieces, fill holes, simplify, merge or split all objects of a class",
+    "show_all": "Show the hidden objects of this image, and all hidden classes",
     "review_check": "The selected objects are right. The mark lapses if a box or an outline changes",
     "review_accept": "Give the selected objects the class that they look like, and add the missing ones",
     "find_missing": "Learn from your boxes, and search the finished images for objects that have none",
@@ -243,8 +281,9 @@ _TIPS = {
 
 GESTURES = (
     ("Drag on the picture", "Draw a box"),
-    ("Drag a box, side or corner", "Move or resize it"),
-    ("Shift+click, Shift+drag", "Select several"),
+    ("Drag the selection, or a handle", "Move or resize it"),
+    ("Shift+click, Shift+drag", "Select several objects, or vertices"),
+    ("Tab, Shift+Tab", "Select the next or previous object"),
     ("Arrows, Shift+arrows", "Nudge by 1 or 10 pixels"),
     ("1 to 9", "Pick the class to draw"),
     ("Ctrl+1 to 9", "Give the selection that class"),
@@ -254,7 +293,9 @@ GESTURES = (
     ("Q, then click", "Outline an object; add to it"),
     ("Q, then right-click", "Remove from its outline"),
     ("Q, then Enter, F or N", "Go on to the next object"),
-    ("Drag a vertex", "Correct an outline"),
+    ("Drag a vertex or a side", "Correct an outline"),
+    ("Del on a vertex", "Remove the vertex"),
+    ("Right-click a piece or a hole", "Delete or fill it"),
     ("Double-click an outline", "Add or remove a vertex"),
     ("Space", "Play or pause"),
     ("Comma, full stop", "Step through the annealing"),

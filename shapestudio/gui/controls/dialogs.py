@@ -1,7 +1,9 @@
 """Every question that the window asks. Each answers None or False if the user cancels."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from html import escape
+from itertools import accumulate
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -96,7 +98,9 @@ def show_keys(parent: QWidget) -> None:
         for menu, commands in MENUS.items()
     }
     tables = [_key_table(title, keys) for title, keys in {"On the picture": list(GESTURES), **groups}.items() if keys]
-    halves = ("".join(tables[:4]), "".join(tables[4:]))
+    rows = list(accumulate(table.count("<tr>") for table in tables))
+    middle = bisect(rows, rows[-1] / 2) + 1
+    halves = ("".join(tables[:middle]), "".join(tables[middle:]))
     browser = QTextBrowser()
     browser.setHtml(f"<table width=100%><tr>{''.join(f'<td width=50%>{half}</td>' for half in halves)}</tr></table>")
     browser.setMinimumSize(800, 600)

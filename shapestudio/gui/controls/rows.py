@@ -125,16 +125,19 @@ class Lines(Rows):
     def __init__(self, most_visible: int = 6) -> None:
         super().__init__(self._HEIGHT)
         self.lines: Sequence[ListLine] = ()
-        self._most_visible = most_visible
+        self.most_visible = most_visible
+        self.fills = False
+        """It grows beyond `most_visible` lines where there is room."""
 
     def show_lines(self, lines: Sequence[ListLine]) -> None:
         self.lines = lines
         self.set_count(len(lines))
-        self.setMaximumHeight(self.sizeHint().height())
+        if not self.fills:
+            self.setMaximumHeight(self.sizeHint().height())
         self.setVisible(bool(lines))
 
     def sizeHint(self) -> QSize:
-        return QSize(100, self._HEIGHT * min(len(self.lines), self._most_visible))
+        return QSize(100, self._HEIGHT * min(len(self.lines), self.most_visible))
 
     def minimumSizeHint(self) -> QSize:
         return QSize(100, self._HEIGHT * min(len(self.lines), 3))
@@ -155,6 +158,7 @@ class Lines(Rows):
             painter.drawRoundedRect(cap, 4, 4)
             painter.setPen(QColor(theme().muted))
             painter.drawText(cap, Qt.AlignmentFlag.AlignCenter, line.key)
+        if self.lines[0].key:
             text_area.adjust(0, 0, -24, 0)
         painter.setPen(QColor(theme().muted))
         painter.drawText(text_area, RIGHT, line.detail)

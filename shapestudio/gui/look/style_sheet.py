@@ -16,6 +16,7 @@ QScrollArea { border: none; }
 [role="info"] { background: $accent_soft; border-bottom: 1px solid $line; }
 [role="warning"] { background: $warning_soft; border-bottom: 1px solid $line; }
 [role="error"] { background: $error_soft; border-bottom: 1px solid $line; }
+Banner[role] { border: 1px solid $faint; border-radius: 8px; }
 
 QLabel[role="muted"] { color: $muted; }
 QLabel[role="note"] { color: $muted; font-size: 11px; }
@@ -48,6 +49,9 @@ QPushButton[role="primary"]:hover { border-color: $accent_text; }
 QPushButton:disabled, QPushButton[role="primary"]:disabled { background: $panel; border-color: $line; color: $faint; }
 QPushButton[role="link"] { background: transparent; border: none; color: $accent_text; text-align: left; }
 QPushButton[role="link"]:hover, QPushButton[role="link"]:focus { background: $accent_soft; }
+QPushButton[role="small link"] { background: transparent; border: none; color: $accent_text; padding: 0; }
+QPushButton[role="choice"] { padding: 4px 9px; }
+QPushButton[role="choice"]:!checked { background: transparent; border-color: transparent; color: $muted; }
 QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 
 QToolButton { background: transparent; border: none; border-radius: 6px; padding: 5px; }
@@ -81,6 +85,7 @@ QComboBox QAbstractItemView {
 
 QCheckBox { spacing: 8px; }
 QCheckBox::indicator { width: 14px; height: 14px; border: 1px solid $faint; border-radius: 4px; background: $field; }
+QCheckBox::indicator:indeterminate { background: $accent_soft; border-color: $accent; }
 QCheckBox::indicator:checked { background: $accent; border-color: $accent; image: url("$icons/tick.svg"); }
 
 QSlider { min-height: 18px; }

@@ -1,7 +1,8 @@
-"""A strip across the window that tells the user something without stopping them."""
+"""A strip that tells the user something without stopping them."""
 
 from functools import partial
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from shapestudio.gui.controls import dialogs
@@ -13,6 +14,8 @@ _LOOKS = {"info": ("info", "accent_text"), "warning": ("warning", "warning"), "e
 _MOST_CHARACTERS = 400
 """Of each line."""
 _MOST_LINES = 9
+_READING_MILLISECONDS = 20_000
+"""Good news that offers nothing to do goes by itself after this long, since it lies over the picture."""
 
 
 class Banner(QFrame):
@@ -27,6 +30,8 @@ class Banner(QFrame):
         layout = row(self._icon, self._text, self._button_row, *close, spacing=10, margins=(14, 6, 10, 6))
         layout.setStretch(1, 1)
         self.setLayout(layout)
+        self._expiry = QTimer(self, singleShot=True, interval=_READING_MILLISECONDS)
+        self._expiry.timeout.connect(self.hide)
         self.setMinimumHeight(40)
         self.hide()
 
@@ -47,6 +52,9 @@ class Banner(QFrame):
         self.buttons = {text: button(text, remedy) for text, remedy in remedies.items()}
         for new in self.buttons.values():
             self._button_row.addWidget(new)
+        self._expiry.stop()
+        if notice.level == "info" and not remedies:
+            self._expiry.start()
         self.show()
 
     def dismiss(self) -> None:

@@ -21,6 +21,7 @@ from shapestudio.gui.pages import PAGES, load_page
 from shapestudio.gui.pages.fixing import Round
 from shapestudio.gui.pages.page import Page
 from shapestudio.gui.shell.banner import Banner
+from shapestudio.gui.shell.banner_stack import BannerStack
 from shapestudio.gui.shell.fix_bar import FixBar
 from shapestudio.gui.shell.image_list import ImageList
 from shapestudio.gui.shell.status import Status
@@ -59,9 +60,8 @@ class MainWindow(QMainWindow):
         self._body.addWidget(self.welcome)
         self._body.addWidget(self.splitter)
         self._header.hide()
-        self.setCentralWidget(
-            frame(column(self._header, self.save_banner, self.banner, self.image_banner, self._body, spacing=0))
-        )
+        self.setCentralWidget(frame(column(self._header, self._body, spacing=0)))
+        BannerStack(self.centralWidget(), self._views, (self.save_banner, self.banner, self.image_banner))
         self.setStatusBar(self.status)
         for title, groups in MENUS.items():
             self.commands.fill(self.menuBar().addMenu(title), *([one.name for one in group] for group in groups))

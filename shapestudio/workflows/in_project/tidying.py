@@ -15,11 +15,11 @@ def tidy_objects(
     progress: Progress,
 ) -> tuple[int, int]:
     """Returns how many of the chosen objects were changed, and how many were passed over as hidden or locked."""
-    closed = {one.id for one in project.classes.all() if one.guard}
+    classes = {one.id: one for one in project.classes.all()}
     changes, protected = {}, 0
     for image_id in reported(image_ids, "Tidying", len(image_ids), progress):
         asked = list(filter(chosen, project.objects(image_id)))
-        marks = [one for one in asked if not (one.hidden or one.locked or one.class_id in closed)]
+        marks = [one for one in asked if not one.is_protected(classes)]
         outcomes = polygon_edits.tidy([mark.annotation for mark in marks], settings)
         changes |= {mark.id: new for mark, new in zip(marks, outcomes, strict=True) if new != [mark.annotation]}
         protected += len(asked) - len(marks)

@@ -91,12 +91,12 @@ class Marks(QObject):
     def reload(self) -> None:
         project, image_id = self._session.project, self._session.image_id
         objects, proposals = (project.objects(image_id), project.proposals.open_on(image_id)) if image_id else ([], [])
-        hidden = {key for key, one in self._session.classes.items() if one.hidden}
-        closed = {key for key, one in self._session.classes.items() if one.guard}
-        proposals = [one for one in proposals if one.class_id not in closed]
+        classes = self._session.classes
+        hidden = {key for key, one in classes.items() if one.hidden}
+        proposals = [one for one in proposals if not one.is_protected(classes)]
         self.listed = [*objects, *filter(self.shows_proposal, proposals)]
         self.shown = [one for one in self.listed if not (one.hidden or one.class_id in hidden)]
-        self.all = [one for one in self.shown if not (one.locked or one.class_id in closed)]
+        self.all = [one for one in self.shown if not one.is_protected(classes)]
         self.weak = [one for one in proposals if not self.shows_proposal(one)]
         self.pointed = next((one for one in proposals if self.pointed and one.id == self.pointed.id), None)
         self.boxes = np.array([mark.annotation.box for mark in self.all]).reshape(-1, 4)

@@ -42,12 +42,13 @@ class Outliner(QObject):
 
     def request_all(self) -> None:
         """For every box of the project that has no outline."""
-        session, project = self._session, self._session.project
+        session, project, classes = self._session, self._session.project, self._session.classes
         boxed = [image_id for image_id in session.catalogue.entries if session.catalogue.tally(image_id).boxes]
 
         def find(progress: Progress) -> tuple[Sequence[Mark], Outcome]:
             images = reported(boxed, "Reading", len(boxed), progress)
-            marks = [mark for image in images for mark in project.objects(image) if lacks_outline(mark)]
+            bare = (mark for image in images for mark in project.objects(image) if lacks_outline(mark))
+            marks = [mark for mark in bare if not mark.is_protected(classes)]
             return marks, outlining.outline_marks(project, marks, progress)
 
         def done(result: tuple[Sequence[Mark], Outcome]) -> None:

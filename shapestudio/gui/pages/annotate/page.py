@@ -1,23 +1,30 @@
 """The Annotate page: wires its marks, tools, overlays and inspector to the commands."""
 
+import math
 from functools import partial
 
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu
 
+from shapestudio.geometry.boxes import Box
 from shapestudio.gui.canvas.contours import KINDS, ContourLayer
 from shapestudio.gui.canvas.panel import CanvasPanel
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.actions import Actions
-from shapestudio.gui.controls.widgets import counted
+from shapestudio.gui.controls.widgets import counted, divider, tool
 from shapestudio.gui.pages.annotate.inspector import AnnotateInspector
 from shapestudio.gui.pages.annotate.live_outliner import LiveOutliner
 from shapestudio.gui.pages.annotate.marks import Marks
+from shapestudio.gui.pages.annotate.mask_commands import MaskCommands
 from shapestudio.gui.pages.annotate.object_layer import ObjectLayer
 from shapestudio.gui.pages.annotate.outliner import Outliner, lacks_outline
 from shapestudio.gui.pages.annotate.panels.classes import DIGITS
 from shapestudio.gui.pages.annotate.tools.box import BoxTool
+from shapestudio.gui.pages.annotate.tools.brush import BrushTool
 from shapestudio.gui.pages.annotate.tools.clicks import ClickTool
+from shapestudio.gui.pages.annotate.tools.knife import KnifeTool
+from shapestudio.gui.pages.annotate.tools.polygon import PolygonTool
 from shapestudio.gui.pages.annotate.tools.select import SelectTool
 from shapestudio.gui.pages.annotate.tools.tool import Tool
 from shapestudio.gui.pages.annotate.tools.toolbox import Toolbox
@@ -27,6 +34,16 @@ from shapestudio.gui.state.session import Session
 from shapestudio.project import Change, Mark, Project
 from shapestudio.project.reshaping import outline
 from shapestudio.workflows.in_project.images import OpenImage
+
+_IN_BAR = ("merge", "keep_largest", "fill_holes", "simplify", "tidy")
+_IN_MENU = (
+    ["accept", "reject", "next_class"],
+    ["relabel", "leave_out", "lock", "hide_selected"],
+    ["outline", "remove_outline", "merge", "split_pieces", "keep_largest", "fill_holes", "simplify"],
+    ["copy", "paste", "duplicate", "delete"],
+)
+_SURROUNDINGS = 0.4
+"""Of the selection's longer side: how much is shown on each side of it when zooming in."""
 
 
 class AnnotatePage(Page):
@@ -41,26 +58,25 @@ class AnnotatePage(Page):
         self.bench = bench = Workbench(session, actions, marks, ObjectLayer(session, marks), self.live_outliner)
         self.contours = ContourLayer()
         self._analysed: tuple[Project, int | None] | None = None
-        self.view = self.panel = CanvasPanel(session, actions)
+        self.view = self.panel = CanvasPanel(session, actions, *(tool(actions[name]) for name in _IN_BAR), divider())
         self.panel.canvas.add_layer(self.contours)
         self.panel.canvas.add_layer(bench.objects)
         clicks = ClickTool(bench)
         groups: list[list[Tool]] = [
             [SelectTool(bench)],
-            [BoxTool(bench)],
+            [BoxTool(bench), PolygonTool(bench)],
             [clicks],
+            [BrushTool(bench), KnifeTool(bench)],
         ]
         self.tools = Toolbox(bench, self.panel, groups)
         self.inspector = AnnotateInspector(bench)
         self.proposer = self.inspector.proposals.proposer
         self.inspector.proposals.attach(self.panel)
-        menu = actions.fill(
-            QMenu(self.panel),
-            ["accept", "reject", "next_class"],
-            ["relabel", "outline", "remove_outline", "leave_out"],
-            ["copy", "paste", "duplicate", "delete"],
-        )
-        self.panel.canvas.menu_requested.connect(menu.popup)
+        self.masks = MaskCommands(bench, self.panel.canvas)
+        self.menu = QMenu(self.panel)
+        self.panel.canvas.menu_requested.connect(self._show_menu)
+        self.inspector.objects.pointed_out.connect(self._reveal_selection)
+        self.inspector.attributes.left.connect(self.panel.setFocus)
         self.tools.changed.connect(self._show_hint)
         clicks.clicked.connect(self.proposer.courtesy.hold)
         marks.pointed_changed.connect(self._show_hint)
@@ -69,6 +85,7 @@ class AnnotatePage(Page):
         session.outlines_wanted.connect(self._outline)
         session.mark_wanted.connect(self._select_object)
         actions.bind(
+            zoom_to_selection=self._zoom_to_selection,
             copy=marks.copy,
             paste=marks.paste,
             duplicate=marks.duplicate,
@@ -80,6 +97,15 @@ class AnnotatePage(Page):
             leave_out=lambda: marks.leave_out(actions["leave_out"].isChecked()),
             **dict.fromkeys(KINDS, self._show_contours),
         )
+        self._steps = [
+            QShortcut(
+                QKeySequence(key),
+                self.panel.canvas,
+                partial(self._select_next, step),
+                context=Qt.ShortcutContext.WidgetShortcut,
+            )
+            for key, step in (("Tab", 1), ("Shift+Tab", -1))
+        ]
         for digit in DIGITS:
             QShortcut(QKeySequence(str(digit)), self.panel, partial(self.inspector.classes.pick, digit - 1))
             QShortcut(QKeySequence(f"Ctrl+{digit}"), self.panel, partial(self._relabel_as, digit - 1))
@@ -98,6 +124,8 @@ class AnnotatePage(Page):
 
     def _offer_commands(self) -> None:
         marks, selected = self.marks, self.marks.selected
+        for shortcut in self._steps:
+            shortcut.setEnabled(bool(marks.all))
         self.actions["leave_out"].setChecked(any(mark.left_out for mark in selected))
         self.actions.allow(
             **dict.fromkeys(("duplicate", "delete", "relabel"), selected),
@@ -114,12 +142,44 @@ class AnnotatePage(Page):
     def _plain_hints(self) -> list[str]:
         if selected := self.marks.selected:
             outlined = all(outline(mark.annotation) for mark in selected)
-            mend = "Q corrects the outline by clicks" if outlined else "O finds the outline"
+            mend = "B paints, Q corrects by clicks" if outlined else "O finds the outline"
             return ["Drag or use the arrows to move", mend, "Ctrl+E changes the class"]
         return ["Drag to draw a box", "Q outlines by a click", "Space finishes it and goes on", "F1 lists all keys"]
 
     def _select_object(self, object_id: int) -> None:
         self.marks.select([mark for mark in self.marks.all if mark.id == object_id and not mark.proposed])
+        if not self.marks.selected and any(mark.id == object_id and not mark.proposed for mark in self.marks.listed):
+            self.session.remarked.emit("That object is hidden or locked")
+
+    def _select_next(self, step: int) -> None:
+        marks = self.marks
+        place = marks.all.index(marks.selected[0]) + step if marks.selected else min(step, 0)
+        marks.select([marks.all[place % len(marks.all)]])
+        self._reveal_selection()
+
+    def _selection_box(self) -> Box | None:
+        return Box.around([mark.annotation.box for mark in self.marks.selected]) if self.marks.selected else None
+
+    def _reveal_selection(self) -> None:
+        if box := self._selection_box():
+            self.panel.canvas.bring_into_view(box)
+
+    def _zoom_to_selection(self) -> None:
+        canvas, before = self.panel.canvas, self.panel.canvas.view
+        if box := self._selection_box():
+            canvas.show_region(box.grown(_SURROUNDINGS * max(box.width, box.height)))
+        if math.isclose(canvas.view.scale, before.scale):
+            canvas.fit()
+
+    def _show_menu(self, position: QPoint) -> None:
+        """Only what can be done, and first what concerns the very place."""
+        self.menu.clear()
+        for text, act in self.masks.at(position).items():
+            self.menu.addAction(text, act)
+        self.actions.fill(
+            self.menu, *([name for name in group if self.actions[name].isEnabled()] for group in _IN_MENU)
+        )
+        self.menu.popup(position)
 
     def _ask_label(self) -> None:
         names = [one.name for one in self.session.classes.values()]
@@ -141,9 +201,16 @@ class AnnotatePage(Page):
         return [mark for mark in self.marks.all if lacks_outline(mark)]
 
     def _outline(self, marks: list[Mark]) -> None:
-        drawn = sum(mark.annotation.has_drawn_outline for mark in marks)
-        question = f"This replaces {counted(drawn, 'outline')} that you drew, corrected or imported."
-        if not drawn or dialogs.confirm(self.view, "Find Outline", question, "Replace"):
+        """The user's own outlines are replaced only if nothing else was asked for, and the user confirms it."""
+        marks = [mark for mark in marks if not mark.is_protected(self.session.classes)]
+        automatic = [mark for mark in marks if not mark.annotation.has_drawn_outline]
+        own = counted(len(marks) - len(automatic), "outline")
+        question = f"This replaces {own} that you drew, corrected or imported."
+        if automatic:
+            self._outliner.request(automatic)
+            if len(automatic) < len(marks):
+                self.session.remarked.emit(f"Kept {own} that you drew, corrected or imported")
+        elif marks and dialogs.confirm(self.view, "Find Outline", question, "Replace"):
             self._outliner.request(marks)
 
     def _forget_contours(self) -> None:

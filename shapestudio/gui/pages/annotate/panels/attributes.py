@@ -77,7 +77,6 @@ class AttributePanel(Panel):
         self.setLayout(column(section("Attributes", self._grid, self._more, tools=(adding,))))
         self.marks.changed.connect(self._show)
         self.session.changed.connect(self._on_change)
-        self.session.opened.connect(self._added.clear)
         self.hide()
 
     def _on_change(self, change: Change) -> None:
@@ -90,6 +89,7 @@ class AttributePanel(Panel):
         if [mark.id for mark in selected] != self._ids:
             for name in list(self.editors):
                 self._take_text(name)
+            self._added.clear()
         self._ids, self._image_id = [mark.id for mark in selected], self.marks.image_id or 0
         self.setVisible(bool(selected))
         if not selected:
@@ -203,7 +203,9 @@ def _show_values(editor: QCheckBox | _Field, values: Sequence[Any], offered: Seq
     if isinstance(editor, QCheckBox):
         states = Qt.CheckState
         with QSignalBlocker(editor):
-            editor.setCheckState(states.Checked if all(values) else states.PartiallyChecked if any(values) else states.Unchecked)
+            editor.setCheckState(
+                states.Checked if all(values) else states.PartiallyChecked if any(values) else states.Unchecked
+            )
     elif not editor.isModified():
         texts = set(map(_text, values))
         editor.setPlaceholderText("several" if len(texts) > 1 else "")

@@ -40,7 +40,8 @@ class GuardedLines(Lines):
                 icon = pixmap(_ICONS[guard][on], theme().accent_text if on else theme().muted, _ICON_SIDE)
                 painter.drawPixmap(_switch(area, guard).center() - QPoint(_ICON_SIDE // 2, _ICON_SIDE // 2), icon)
         painter.setOpacity(_DIMMED if guards.get("hidden") else 1)
-        super().paint_row(painter, area.adjusted(0, 0, 4 - len(_ICONS) * _PITCH, 0), row)
+        has_icons = any(guards.values()) or (guards and row == self._pointed)
+        super().paint_row(painter, area.adjusted(0, 0, 4 - len(_ICONS) * _PITCH if has_icons else 0, 0), row)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._point_at(self.rowAt(round(event.position().y())))
@@ -58,7 +59,9 @@ class GuardedLines(Lines):
 
     def _toggle(self, event: QMouseEvent) -> bool:
         index = self.indexAt(point := event.position().toPoint())
-        for guard in self._guards(index.row()) if index.isValid() and event.button() == Qt.MouseButton.LeftButton else ():
+        for guard in (
+            self._guards(index.row()) if index.isValid() and event.button() == Qt.MouseButton.LeftButton else ()
+        ):
             if _switch(self.visualRect(index), guard).contains(point):
                 self.toggled.emit(index.row(), guard)
                 return True

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication
 
 from shapestudio.gui.controls.rows import ListLine
-from shapestudio.gui.controls.widgets import button, column, label, row, section, tool
+from shapestudio.gui.controls.widgets import ElidedLabel, button, column, counted, label, row, section, tool
 from shapestudio.gui.pages.annotate.marks import standing_of
 from shapestudio.gui.pages.annotate.panels.guarded_lines import GuardedLines
 from shapestudio.gui.pages.annotate.panels.panel import Panel
@@ -25,7 +25,7 @@ class ObjectPanel(Panel):
         self.lines = GuardedLines(self._guards, most_visible=2)
         self.lines.fills = True
         self._empty = label(role="muted", wrap=True)
-        self._count = label(role="muted")
+        self._count = ElidedLabel("note")
         self.show_all = button("", commands["show_all"], "small link")
         tools = tuple(tool(commands[name], role="small") for name in ("relabel", "duplicate", "delete"))
         body = column(self.lines, self._empty, row(self._count, None, self.show_all), spacing=4)
@@ -58,9 +58,12 @@ class ObjectPanel(Panel):
         self.lines.highlight(index for index, mark in enumerate(marks.listed) if marks.is_selected(mark))
         self._empty.setVisible(not marks.listed)
         proposed, hidden = len(marks.proposals), len(marks.listed) - len(marks.shown)
-        counts = {"": len(marks.listed) - proposed, " proposed": proposed, " selected": len(marks.selected)}
-        counts[" objects" if counts[""] > 1 else " object"] = counts.pop("")
-        self._count.setText(", ".join(f"{count:,}{what}" for what, count in sorted(counts.items()) if count))
+        extras = {"proposed": proposed, "selected": len(marks.selected) * (len(marks.selected) > 1)}
+        counts = [
+            counted(len(marks.listed) - proposed, "object"),
+            *(f"{n:,} {what}" for what, n in extras.items() if n),
+        ]
+        self._count.setText(", ".join(counts) if marks.listed else "")
         self.show_all.setText(f"Show {hidden:,} hidden")
         self.show_all.setVisible(hidden > 0)
         self.commands.allow(

@@ -2,19 +2,13 @@
 
 import numpy as np
 import shapely
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
 from shapely import Geometry
 
 from shapestudio.gui.canvas.layer import Pointer
 from shapestudio.gui.pages.annotate.tools.tool import Tool
 from shapestudio.gui.pages.annotate.workbench import Workbench
 from shapestudio.project import Mark, polygon_edits
-from shapestudio.project.reshaping import hugs
-
-
-def is_plain(event: QKeyEvent, *keys: Qt.Key) -> bool:
-    return event.key() in keys and not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+from shapestudio.project.reshaping import tight_sides
 
 
 class AreaTool(Tool):
@@ -69,5 +63,7 @@ class AreaTool(Tool):
             whose = "the selection" if self.marks.selected else "any object"
             self.session.remarked.emit(f"That does not touch a mask of {whose}")
             return
-        successors = [[] if hugs(old) and not new.polygons else [new] for old, new in zip(shapes, left, strict=True)]
+        successors = [
+            [new] if new.polygons or not tight_sides(old).all() else [] for old, new in zip(shapes, left, strict=True)
+        ]
         self.marks.replace(marks, successors, title)

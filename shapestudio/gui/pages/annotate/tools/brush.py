@@ -8,9 +8,9 @@ from shapestudio.gui.canvas.drawing import HALO, polyline, round_pen
 from shapestudio.gui.canvas.layer import Pointer
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.controls.widgets import Slider, frame, label, row
-from shapestudio.gui.pages.annotate.tools.area import AreaTool, is_plain
-from shapestudio.gui.pages.annotate.tools.clicks import NEXT_OBJECT, REVERSING
+from shapestudio.gui.pages.annotate.tools.area import AreaTool
 from shapestudio.gui.pages.annotate.tools.gestures import mark_at
+from shapestudio.gui.pages.annotate.tools.tool import NEXT_OBJECT, REVERSING, is_plain
 from shapestudio.gui.pages.annotate.workbench import Workbench
 from shapestudio.project import Mark, polygon_edits
 from shapestudio.project.reshaping import covers

@@ -1,7 +1,7 @@
 """The tool with which a click makes an object, and further clicks add to its outline or take from it."""
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter
 
 from shapestudio.geometry.boxes import areas
@@ -10,15 +10,13 @@ from shapestudio.gui.canvas.layer import Pointer
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.pages.annotate.live_outliner import Target
 from shapestudio.gui.pages.annotate.tools.box import BoxDrawingTool
+from shapestudio.gui.pages.annotate.tools.tool import NEXT_OBJECT, REVERSING, is_plain
 from shapestudio.gui.pages.annotate.workbench import Workbench
 from shapestudio.project import Mark
 from shapestudio.project.reshaping import Click, covers
 
 _SLIP = 8
 """In the widget's pixels. A hand that clicks quickly moves this far without meaning to draw a box."""
-_REVERSING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.AltModifier
-_NEXT_OBJECT = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_F, Qt.Key.Key_N)
-"""F is X-AnyLabeling's key, and N is CVAT's."""
 
 
 class ClickTool(BoxDrawingTool):
@@ -75,7 +73,7 @@ class ClickTool(BoxDrawingTool):
         if self.corner is not None:
             self.complete_box()
         elif start:
-            self._click(start.point, adds=self.adds != bool(start.modifiers & _REVERSING))
+            self._click(start.point, adds=self.adds != bool(start.modifiers & REVERSING))
 
     def double_click(self, pointer: Pointer) -> None:
         """Its first click has said it all."""
@@ -86,9 +84,8 @@ class ClickTool(BoxDrawingTool):
     def wants_key(self, event: QKeyEvent) -> bool:
         if event.matches(QKeySequence.StandardKey.Undo):
             return bool(self._outliner.waiting_clicks())
-        plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
         in_hand = self._unmade or self.marks.selected_objects
-        return bool(plain and in_hand and event.key() in _NEXT_OBJECT)
+        return bool(in_hand) and is_plain(event, *NEXT_OBJECT)
 
     def key(self, event: QKeyEvent) -> bool:
         if not self.wants_key(event):

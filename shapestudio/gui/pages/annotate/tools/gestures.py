@@ -10,7 +10,7 @@ from shapestudio.geometry.boxes import Box, areas
 from shapestudio.gui.canvas.layer import Pointer
 from shapestudio.gui.pages.annotate.marks import Marks
 from shapestudio.project import Mark
-from shapestudio.project.reshaping import Sides, covers, distance_to_outline, hugs, outline, vertices_of
+from shapestudio.project.reshaping import Sides, covers, distance_to_outline, outline, tight_sides, vertices_of
 
 REACH = 6
 """How near the cursor must be to a handle, in the widget's pixels."""
@@ -70,8 +70,8 @@ def is_drag(start: np.ndarray, pointer: Pointer) -> bool:
 
 
 def can_resize(shape: Annotation) -> bool:
-    """A box that hugs the user's own outline follows that."""
-    return not (shape.has_drawn_outline and hugs(shape))
+    """A box that is tight on the user's own outline follows that."""
+    return not (shape.has_drawn_outline and tight_sides(shape).all())
 
 
 def handles(box: Box) -> np.ndarray:

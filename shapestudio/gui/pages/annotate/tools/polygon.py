@@ -10,9 +10,9 @@ from shapestudio.gui.canvas.drawing import draw_curves, draw_handles, faded, pol
 from shapestudio.gui.canvas.layer import Pointer
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.controls.widgets import button, frame, row
-from shapestudio.gui.pages.annotate.tools.area import AreaTool, is_plain
+from shapestudio.gui.pages.annotate.tools.area import AreaTool
 from shapestudio.gui.pages.annotate.tools.gestures import REACH
-from shapestudio.gui.pages.annotate.tools.tool import SHIFT
+from shapestudio.gui.pages.annotate.tools.tool import NEXT_OBJECT, SHIFT, is_plain
 from shapestudio.gui.pages.annotate.tools.vertices import CHOSEN_COLOUR
 from shapestudio.gui.pages.annotate.workbench import Workbench
 from shapestudio.project import polygon_edits
@@ -23,7 +23,7 @@ _MODES = {
     "Add": "The polygon is added to the selected object  (Shift at the first vertex)",
     "Cut": "The polygon is cut out of the selected object  (Alt at the first vertex)",
 }
-_CLOSING = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space, Qt.Key.Key_F, Qt.Key.Key_N)
+_CLOSING = (*NEXT_OBJECT, Qt.Key.Key_Space)
 _FREEHAND_STEP = 8
 """In the widget's pixels, between the vertices that a drag leaves. A click that slips less is one vertex."""
 _FILLS_BOX = 0.8

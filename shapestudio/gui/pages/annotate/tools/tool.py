@@ -10,9 +10,16 @@ from shapestudio.gui.pages.annotate.tools.gestures import grip_at
 from shapestudio.gui.pages.annotate.workbench import Workbench
 
 SHIFT = Qt.KeyboardModifier.ShiftModifier
+REVERSING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.AltModifier
+NEXT_OBJECT = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_F, Qt.Key.Key_N)
+"""F is X-AnyLabeling's key, and N is CVAT's."""
 _ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
 _LONG_NUDGE = 10.0
 """Pixels, with Shift."""
+
+
+def is_plain(event: QKeyEvent, *keys: Qt.Key) -> bool:
+    return event.key() in keys and not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
 
 
 class Tool(Layer):
