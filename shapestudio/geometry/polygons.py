@@ -8,11 +8,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import shapely
-from shapely import Geometry, Polygon
+from shapely import Polygon
+from shapely.geometry.base import BaseGeometry
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.rings import join_rings
 
+Region = BaseGeometry
 Rings = tuple[np.ndarray, ...]
 
 _DECIMALS = 3
@@ -54,12 +56,12 @@ def one_ring(rings: Sequence[np.ndarray], within: Box) -> np.ndarray:
     return join_rings(rings or [np.empty((0, 2))])
 
 
-def region_of(rings: Sequence[np.ndarray]) -> Geometry:
+def region_of(rings: Sequence[np.ndarray]) -> Region:
     """With its holes as holes."""
     return shapely.union_all([enclosed(ring) for ring in with_slits_shut(rings)])
 
 
-def rings_of(region: Geometry) -> Rings:
+def rings_of(region: Region) -> Rings:
     """A simple ring for each piece, the largest first."""
     rings = []
     for piece in pieces_of(shapely.set_precision(region, 10.0**-_DECIMALS)):
@@ -68,7 +70,7 @@ def rings_of(region: Geometry) -> Rings:
     return tuple(rings)
 
 
-def enclosed(ring: np.ndarray, *, overlaps: bool = False) -> Geometry:
+def enclosed(ring: np.ndarray, *, overlaps: bool = False) -> Region:
     """What one ring covers, however it crosses itself. With `overlaps`, also what it runs around twice."""
     if len(ring) < 3:
         return Polygon()
@@ -81,7 +83,7 @@ def enclosed(ring: np.ndarray, *, overlaps: bool = False) -> Geometry:
     return shapely.union_all(faces[inside | overlaps]).simplify(_HAIR)
 
 
-def pieces_of(region: Geometry) -> list[Polygon]:
+def pieces_of(region: Region) -> list[Polygon]:
     """The largest first."""
     parts = [one for one in shapely.get_parts(shapely.get_parts(region)) if one.area > _DUST]
     return sorted(parts, key=lambda piece: -piece.area)
@@ -113,7 +115,7 @@ def with_slits_shut(rings: Sequence[np.ndarray]) -> list[np.ndarray]:
     shut = []
     for ring in rings:
         if len(ring) >= 3 and shapely.minimum_clearance(shapely.linestrings(ring)) < SAME_POINT:
-            points = shapely.points(ring)
+            points = np.asarray(shapely.points(ring))
             own, near = shapely.STRtree(points).query(points, "dwithin", SAME_POINT)
             first = np.arange(len(ring))
             np.minimum.at(first, own, near)
@@ -122,13 +124,13 @@ def with_slits_shut(rings: Sequence[np.ndarray]) -> list[np.ndarray]:
     return shut
 
 
-def _slit(piece: Polygon) -> Geometry:
+def _slit(piece: Polygon) -> Region:
     parts = pieces_of(_parted(piece, _HAIR))
     slits = [hair for part in parts if part.interiors for hair in _hairs(list(part.interiors), part.exterior)]
     return shapely.union_all(parts) - shapely.union_all(slits)
 
 
-def _parted(region: Geometry, reach: float) -> Geometry:
+def _parted(region: Region, reach: float) -> Region:
     """With a gap wherever two of its boundaries touch."""
     rings = shapely.get_rings(pieces_of(region))
     if len(rings) < 2:
@@ -139,7 +141,7 @@ def _parted(region: Geometry, reach: float) -> Geometry:
     return region - shapely.union_all(shapely.buffer(shapely.points(points[counts > 1]), reach, cap_style="square"))
 
 
-def _hairs(parts: Sequence[Geometry], main: Geometry) -> list[Geometry]:
+def _hairs(parts: Sequence[Region], main: Region) -> list[Region]:
     """From each part towards `main` by the shortest way, as far as the first thing that is met. None cross."""
     if not parts:
         return []
@@ -155,5 +157,5 @@ def _closed(ring: np.ndarray) -> np.ndarray:
     return np.concatenate([ring, ring[:1]], dtype=float)
 
 
-def _open(ring: Geometry) -> np.ndarray:
+def _open(ring: Region) -> np.ndarray:
     return shapely.get_coordinates(ring)[:-1]

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 import shapely
-from shapely import Geometry, Polygon
+from shapely import LineString, Polygon
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
-from shapestudio.geometry.polygons import enclosed, pieces_of, region_of, rings_of
+from shapestudio.geometry.polygons import Region, enclosed, pieces_of, region_of, rings_of
 from shapestudio.io.formats.exporting import silhouette
 from shapestudio.project.reshaping import as_drawn, hugging, vertices_of, with_polygons
 from shapestudio.settings import TidySettings
@@ -31,33 +31,33 @@ _NO_CHANGE = 1e-3
 """Square pixels."""
 
 
-def region(annotation: Annotation) -> Geometry:
+def region(annotation: Annotation) -> Region:
     """What its silhouette covers, which is nothing if it has none."""
     return region_of(silhouette(annotation))
 
 
-def brush_stroke(path: np.ndarray, radius: float) -> Geometry:
+def brush_stroke(path: np.ndarray, radius: float) -> Region:
     """What a round brush covers along a path (n, 2)."""
     return shapely.linestrings([*path, path[-1]]).buffer(radius).simplify(_SMOOTHNESS * radius)
 
 
-def lasso(path: np.ndarray) -> Geometry:
+def lasso(path: np.ndarray) -> Region:
     """All that a path (n, 2) runs around, once it is closed."""
     return enclosed(path, overlaps=True)
 
 
-def covering(label: str, area: Geometry) -> Annotation | None:
+def covering(label: str, area: Region) -> Annotation | None:
     """A new object, unless the area is empty."""
     rings = rings_of(area)
     return Annotation(label, Box.around(np.vstack(rings)), rings) if rings else None
 
 
-def add_area(annotation: Annotation, area: Geometry) -> Annotation:
+def add_area(annotation: Annotation, area: Region) -> Annotation:
     before = region(annotation)
     return _with_region(annotation, before, before | area)
 
 
-def remove_area(annotation: Annotation, area: Geometry) -> Annotation:
+def remove_area(annotation: Annotation, area: Region) -> Annotation:
     before = region(annotation)
     return _with_region(annotation, before, before - area)
 
@@ -94,14 +94,14 @@ def simplify_further(annotation: Annotation) -> Annotation:
     return simplify(annotation, tolerance / 1.5)
 
 
-def piece_at(annotation: Annotation, point: np.ndarray, reach: float) -> Geometry | None:
+def piece_at(annotation: Annotation, point: np.ndarray, reach: float) -> Region | None:
     """The nearest within reach, if it is one of several."""
     pieces = pieces_of(region(annotation))
     apart = shapely.distance(pieces, shapely.Point(point))
     return pieces[int(apart.argmin())] if len(pieces) > 1 and apart.min() <= reach else None
 
 
-def hole_at(annotation: Annotation, point: np.ndarray) -> Geometry | None:
+def hole_at(annotation: Annotation, point: np.ndarray) -> Region | None:
     holes = (Polygon(hole) for piece in pieces_of(region(annotation)) for hole in piece.interiors)
     return next((hole for hole in holes if hole.intersects(shapely.Point(point))), None)
 
@@ -164,18 +164,18 @@ def by_hand(before: Annotation, after: Annotation) -> Annotation:
     return after if after is before else as_drawn(after)
 
 
-def _extent(annotation: Annotation) -> Geometry:
+def _extent(annotation: Annotation) -> Region:
     return region(annotation) or shapely.box(*annotation.box)
 
 
-def _with_region(annotation: Annotation, before: Geometry, after: Geometry) -> Annotation:
+def _with_region(annotation: Annotation, before: Region, after: Region) -> Annotation:
     """`after` holds `before`, or lies in it."""
     return annotation if abs(after.area - before.area) < _NO_CHANGE else with_polygons(annotation, rings_of(after))
 
 
-def _parts(pieces: Sequence[Polygon], line: np.ndarray) -> list[Geometry]:
+def _parts(pieces: Sequence[Polygon], line: np.ndarray) -> list[Region]:
     """A piece that the line does not cut goes with the nearest part of one that it does."""
-    knife, parts, spared = shapely.linestrings(line), [], []
+    knife, parts, spared = LineString(line), list[Region](), list[Region]()
     for piece in pieces:
         faces = shapely.get_parts(shapely.polygonize([piece.boundary | knife]))
         inside = pieces_of(shapely.GeometryCollection(list(faces[piece.contains(shapely.point_on_surface(faces))])))
@@ -188,7 +188,7 @@ def _parts(pieces: Sequence[Polygon], line: np.ndarray) -> list[Geometry]:
     return parts
 
 
-def _sides(pieces: Sequence[Polygon], knife: Geometry) -> list[Geometry]:
+def _sides(pieces: Sequence[Polygon], knife: LineString) -> list[Region]:
     """For a line that runs between pieces: those to its left, and those to its right."""
     whole = shapely.union_all(pieces)
     if knife.intersects(whole) or not knife.intersects(whole.convex_hull):

@@ -74,7 +74,7 @@ def with_polygons(annotation: Annotation, polygons: Rings) -> Annotation:
         return replace(annotation, polygons=(), strokes=(), clicks=None)
     extent, before = Box.around(np.vstack(polygons)), hugging(annotation).box
     following = np.where(tight_sides(annotation), np.subtract(extent, before), 0)
-    box = Box.around([np.add(annotation.box, following), extent])
+    box = Box.around(np.vstack([np.add(annotation.box, following), extent]))
     # What came with the old silhouette would contradict the new one, and so may some clicks.
     edited, clicks = replace(annotation, box=box, polygons=polygons, strokes=(), outline_points=None), annotation.clicks
     if clicks is None:
@@ -162,7 +162,9 @@ def are_among(points: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Which of the points (n, 2) lie on one of the others."""
     among = np.zeros(len(points), bool)
     if len(others):
-        own, _ = shapely.STRtree(shapely.points(others)).query(shapely.points(points), "dwithin", SAME_POINT)
+        own, _ = shapely.STRtree(np.asarray(shapely.points(others))).query(
+            shapely.points(points), "dwithin", SAME_POINT
+        )
         among[own] = True
     return among
 

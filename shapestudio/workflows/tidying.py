@@ -30,7 +30,7 @@ def tidy(
     if target and not choose_format(to, target.path).is_folder:
         target.check()
     data = read_data_set(
-        source, images=optional_path(images), keep_missing=True, without=target and target.path, progress=progress
+        source, images=optional_path(images), keep_missing=True, without=optional_path(output), progress=progress
     )
     labels = set(data.classes if label is None else [choose_class(data, label, annotations)])
     if target:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import compress
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -227,7 +228,8 @@ def draw_handles(
     painter.setPen(QPen(_INK, 1))
     painter.setBrush(QColor(fill))
     rounding = 1.5 if square else radius
-    for x, y in points[Box(*_area(painter).getCoords()).grown(radius).contains(points)].tolist():
+    area = _area(painter)
+    for x, y in points[Box(0, 0, area.width(), area.height()).grown(radius).contains(points)].tolist():
         painter.drawRoundedRect(QRectF(x - radius, y - radius, 2 * radius, 2 * radius), rounding, rounding)
 
 
@@ -264,7 +266,7 @@ def draw_shapes(painter: QPainter, view: Viewport, objects: Sequence[DrawnObject
     in_view = int(np.count_nonzero(_meet(extents, area)))
     many = in_view > MOST_DETAILED
     wanted = painter.clipBoundingRect() if painter.hasClipping() else area
-    shown = [objects[index] for index in np.flatnonzero(_meet(extents, wanted.adjusted(-STRAY, -STRAY, STRAY, STRAY)))]
+    shown = list(compress(objects, _meet(extents, wanted.adjusted(-STRAY, -STRAY, STRAY, STRAY)).tolist()))
     groups: dict[tuple[str, Qt.PenStyle], list[QRectF]] = {}
     # Dashes are worked out along the whole side, however little of it shows.
     reach = area.adjusted(-2 * STRAY, -2 * STRAY, 2 * STRAY, 2 * STRAY)
@@ -297,7 +299,9 @@ def draw_names(
     in_view = np.flatnonzero(_meet(rects, area))
     places, named = TagPlaces(area, rects[in_view]), set[DrawnObject]()
     needed = [one for one in needed if view.rect(one.annotation.box).intersects(area)] * (len(needed) <= MOST_NAMED + 1)
-    others = [objects[index] for index in in_view] if overlay_style().names and len(in_view) <= _MOST_TAGGED else []
+    others = (
+        [objects[index] for index in in_view.tolist()] if overlay_style().names and len(in_view) <= _MOST_TAGGED else []
+    )
     font = painter.font()
     font.setPixelSize(_NAME_PIXELS)
     painter.save()

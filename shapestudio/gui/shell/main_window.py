@@ -60,8 +60,8 @@ class MainWindow(QMainWindow):
         self._body.addWidget(self.welcome)
         self._body.addWidget(self.splitter)
         self._header.hide()
-        self.setCentralWidget(frame(column(self._header, self._body, spacing=0)))
-        BannerStack(self.centralWidget(), self._views, (self.save_banner, self.banner, self.image_banner))
+        self.setCentralWidget(middle := frame(column(self._header, self._body, spacing=0)))
+        BannerStack(middle, self._views, (self.save_banner, self.banner, self.image_banner))
         self.setStatusBar(self.status)
         for title, groups in MENUS.items():
             self.commands.fill(self.menuBar().addMenu(title), *([one.name for one in group] for group in groups))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 
+from shapestudio.annotations import Annotation
 from shapestudio.progress import Progress, reported
 from shapestudio.project import Mark, Project, polygon_edits
 from shapestudio.settings import TidySettings
@@ -16,7 +17,7 @@ def tidy_objects(
 ) -> tuple[int, int]:
     """Returns how many of the chosen objects were changed, and how many were passed over as hidden or locked."""
     classes = {one.id: one for one in project.classes.all()}
-    changes, protected = {}, 0
+    changes, protected = dict[int, list[Annotation]](), 0
     for image_id in reported(image_ids, "Tidying", len(image_ids), progress):
         asked = list(filter(chosen, project.objects(image_id)))
         marks = [one for one in asked if not one.is_protected(classes)]

@@ -11,7 +11,7 @@ from shapestudio.annotations import Annotation
 from shapestudio.gui.canvas.canvas import Canvas
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.settings_form import SettingsForm
-from shapestudio.gui.controls.widgets import Chooser, counted, label, row
+from shapestudio.gui.controls.widgets import Chooser, counted, frame, label, row
 from shapestudio.gui.pages.annotate.tools.gestures import REACH
 from shapestudio.gui.pages.annotate.workbench import Workbench
 from shapestudio.gui.state.session import EXCLUSIVE_JOB, Notice
@@ -53,7 +53,7 @@ class MaskCommands:
         scopes, chooser, form = self._scopes(), Chooser(), SettingsForm(self._settings)
         chooser.addItems(list(scopes))
         form.setMinimumWidth(420)
-        if dialogs.ask_form(parent, "Tidy Outlines", "Tidy", row(label("Apply to"), chooser, spacing=10), form):
+        if dialogs.ask_form(parent, "Tidy Outlines", "Tidy", frame(row(label("Apply to"), chooser, spacing=10)), form):
             self._settings = form.settings
             work = partial(tidy_objects, self._session.project, *scopes[chooser.currentText()], self._settings)
             self._session.jobs.start(EXCLUSIVE_JOB, work, self._report, title="Tidying")

@@ -68,7 +68,8 @@ class AttributePanel(Panel):
         self._ids: list[int] = []
         self._image_id = 0
         self._parts: list[QWidget] = []
-        self._grid = QGridLayout(horizontalSpacing=8, verticalSpacing=5)
+        self._grid = QGridLayout()
+        self._grid.setSpacing(5)
         self._more = label(role="note", wrap=True)
         self.menu = QMenu(self)
         for text, kind in _KINDS.items():

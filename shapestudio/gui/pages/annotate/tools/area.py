@@ -2,8 +2,8 @@
 
 import numpy as np
 import shapely
-from shapely import Geometry
 
+from shapestudio.geometry.polygons import Region
 from shapestudio.gui.canvas.layer import Pointer
 from shapestudio.gui.pages.annotate.tools.tool import Tool
 from shapestudio.gui.pages.annotate.workbench import Workbench
@@ -38,15 +38,15 @@ class AreaTool(Tool):
     def colour(self, *, removes: bool) -> str:
         return "white" if removes else self.session.class_colour(self.session.class_id)
 
-    def within_image(self, area: Geometry) -> Geometry:
+    def within_image(self, area: Region) -> Region:
         return area & shapely.box(0, 0, *(self.marks.size or (0, 0)))
 
-    def near(self, area: Geometry) -> list[Mark]:
+    def near(self, area: Region) -> list[Mark]:
         """The objects whose boxes it touches."""
         touched = np.flatnonzero(shapely.intersects(shapely.box(*self.marks.boxes.T), area))
         return [mark for index in touched if not (mark := self.marks.all[index]).proposed]
 
-    def add(self, mark: Mark | None, area: Geometry, title: str) -> None:
+    def add(self, mark: Mark | None, area: Region, title: str) -> None:
         """To this mark, or as a new object."""
         if mark:
             grown = polygon_edits.add_area(mark.annotation, area)
@@ -54,7 +54,7 @@ class AreaTool(Tool):
         elif new := polygon_edits.covering(self.session.label, area):
             self.marks.add([new], title)
 
-    def remove(self, area: Geometry, title: str) -> None:
+    def remove(self, area: Region, title: str) -> None:
         """From the selection, or with none from every object. One that was nothing but its outline goes with that."""
         marks = self.marks.selected or self.near(area)
         shapes = [mark.annotation for mark in marks]

@@ -51,7 +51,7 @@ class KnifeTool(AreaTool):
 
     def _cut(self, line: np.ndarray) -> None:
         """Through the selection, or if it misses that, through whatever it crosses."""
-        for marks in (self.marks.selected, self.near(shapely.linestrings(line))):
+        for marks in (self.marks.selected, self.near(shapely.LineString(line))):
             successors = [_parts(mark, line) for mark in marks]
             if any(len(parts) > 1 for parts in successors):
                 self.marks.replace(marks, successors, "Split")
