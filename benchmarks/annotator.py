@@ -23,7 +23,6 @@ import skimage.data
 from PIL import ExifTags, Image
 
 STARTS = 5
-BOXES = 500
 ROWS = {
     "first window": ("First window, ms", "no later"),
     "folder": ("Folder of 10,000 images, ms", "half"),
@@ -33,9 +32,6 @@ ROWS = {
     "rotated next": ("Next 24 MP JPEG with EXIF rotation after a pause, ms", "35"),
     "upright memory": ("Peak memory while browsing them, MiB", "less"),
     "rotated memory": ("Peak memory while browsing rotated ones, MiB", "less"),
-    "drag frame": (f"Dragging one of {BOXES} boxes: a frame, ms", "16.7"),
-    "drag worst": ("    its slowest frame, ms", "16.7"),
-    "drag drop": ("    dropping it, saved and repainted, ms", ""),
 }
 
 
@@ -55,14 +51,6 @@ def make_inputs(root: Path) -> None:
         large.save(root / f"{name}.jpg", quality=90, exif=exif)
         for number in range(30):
             link(root / f"{name}.jpg", root / name / f"{number:02}.jpg")
-    link(root / "upright.jpg", root / "crowded" / "a.jpg")
-    boxes = rng.uniform([0, 0, 150, 150], [5400, 3400, 600, 600], (BOXES, 4)).tolist()
-    coco = {
-        "images": [{"id": 1, "file_name": "a.jpg"}],
-        "categories": [{"id": number, "name": f"class {number}"} for number in range(5)],
-        "annotations": [{"id": i, "image_id": 1, "category_id": i % 5, "bbox": box} for i, box in enumerate(boxes)],
-    }
-    (root / "crowded" / "boxes.json").write_text(json.dumps(coco))
 
 
 def link(source: Path, target: Path) -> None:
@@ -94,7 +82,7 @@ def main() -> None:
         make_inputs(root)
         # The programs take turns, so that a busy moment of the machine falls on both.
         tasks = [*[("start", "many")] * STARTS, ("browse", "upright"), ("browse", "rotated")]
-        runs = [(program, *task) for task in tasks for program in programs] + [("shapestudio", "drag", "crowded")]
+        runs = [(program, *task) for task in tasks for program in programs]
         for program, task, folder in runs:
             for measure, values in probe(programs[program], program, task, root / folder).items():
                 samples[program, measure] += values

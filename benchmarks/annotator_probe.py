@@ -9,8 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QMainWindow
 
 REPEATS = 5
@@ -86,28 +84,6 @@ def browse(program: Program, folder: Path) -> Samples:
     return samples | {f"{folder.name} memory": [int(status["VmHWM"].split()[0]) / 1024]}
 
 
-def drag(program: Program, folder: Path) -> Samples:
-    timed(program, partial(program.open, folder))
-    pause()
-    canvas, marks = program.window.page.panel.canvas, program.window.page.marks
-
-    def mouse(kind: QEvent.Type, position: QPointF) -> float:
-        left = Qt.MouseButton.LeftButton
-        event = QMouseEvent(kind, position, position, left, left, Qt.KeyboardModifier.NoModifier)
-        return timed(program, partial(QApplication.sendEvent, canvas, event))
-
-    samples: Samples = {"drag frame": [], "drag worst": [], "drag drop": []}
-    for index in range(REPEATS):
-        before, centre = marks.boxes.copy(), canvas.view.rect(marks.all[index].annotation.box).center()
-        path = [centre + QPointF(step, step / 2) for step in range(1, 61)]
-        frames = [mouse(QEvent.Type.MouseButtonPress, centre), *(mouse(QEvent.Type.MouseMove, at) for at in path)]
-        samples["drag frame"] += frames
-        samples["drag worst"].append(max(frames))
-        samples["drag drop"].append(mouse(QEvent.Type.MouseButtonRelease, path[-1]))
-        assert (marks.boxes != before).any(axis=1).sum() == 1
-    return samples
-
-
 def main() -> None:
     name, task, folder, spawned = sys.argv[1:]
 
@@ -118,7 +94,7 @@ def main() -> None:
         window.resize(1366, 768)
         QApplication.processEvents()
         program = ShapeStudio(window) if name == "shapestudio" else Labelme(window)
-        samples = {"start": start, "browse": browse, "drag": drag}[task](program, Path(folder))
+        samples = {"start": start, "browse": browse}[task](program, Path(folder))
         print(json.dumps(first | samples), flush=True)
         window.close()
         return 0

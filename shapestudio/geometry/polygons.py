@@ -74,7 +74,7 @@ def enclosed(ring: np.ndarray, *, overlaps: bool = False) -> Region:
     """What one ring covers, however it crosses itself. With `overlaps`, also what it runs around twice."""
     if len(ring) < 3:
         return Polygon()
-    polygon = shapely.polygons(_closed(ring))
+    polygon = Polygon(_closed(ring))
     if polygon.is_valid:
         return polygon
     faces = shapely.get_parts(shapely.polygonize([shapely.union_all(polygon.exterior)]))
@@ -102,7 +102,7 @@ def boundaries_of(rings: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
 
 def rings_within(boundaries: Iterable[Sequence[np.ndarray]]) -> Rings:
     """The reverse of `boundaries_of`, for boundaries that an edit may have made cross."""
-    pieces, rings = [], []
+    pieces, rings = [], list[np.ndarray]()
     for outer, *holes in boundaries:
         pieces.append(enclosed(outer) - shapely.union_all(list(map(enclosed, holes))))
         rings += rings_of(pieces[-1]) if holes else simple_rings([outer])

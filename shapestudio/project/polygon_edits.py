@@ -183,8 +183,8 @@ def _parts(pieces: Sequence[Polygon], line: np.ndarray) -> list[Region]:
     if not parts:
         return _sides(pieces, knife)
     nearest = [int(shapely.distance(parts, piece).argmin()) for piece in spared]
-    for piece, index in zip(spared, nearest, strict=True):
-        parts[index] |= piece
+    for whole, index in zip(spared, nearest, strict=True):
+        parts[index] |= whole
     return parts
 
 
