@@ -10,8 +10,10 @@ from typing import NamedTuple
 from shapestudio.annotations import AnnotatedImage
 from shapestudio.measuring.dimensions import DIMENSIONS, Dimension, dimensions_of
 from shapestudio.progress import Progress, reported, silent
+from shapestudio.project.attributes import with_value
 from shapestudio.project.categories import CATEGORIES, categories_of, revise_categories
 from shapestudio.project.project import Project
+from shapestudio.project.protection import unprotected
 from shapestudio.project.records import Mark, StoredModel, annotation_of, object_columns
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
@@ -50,8 +52,9 @@ def boxes(project: Project, labels: Mapping[int, str], progress: Progress = sile
         among = ", ".join(map(str, ids[start : start + _AT_ONCE]))
         for row in project.store.rows(f"SELECT * FROM objects WHERE id IN ({among}) ORDER BY id"):
             if label := labels.get(row["class_id"]):
+                guards = {name: bool(row[name]) for name in ("hidden", "locked")}
                 found[row["image_id"]].append(
-                    Mark(row["id"], row["image_id"], row["class_id"], annotation_of(row, label))
+                    Mark(row["id"], row["image_id"], row["class_id"], annotation_of(row, label), **guards)
                 )
     return found
 
@@ -92,10 +95,8 @@ def set_dimensions(project: Project, class_id: int, kept: Iterable[Dimension], t
 
 def set_attribute(project: Project, object_ids: Iterable[int], name: str, text: str) -> None:
     """Text that is written as a number is, such as 3.5 but not 007, becomes one. Without text, they lose it."""
-    value = json.loads(text) if _NUMBER.fullmatch(text) else text
+    value = json.loads(text) if _NUMBER.fullmatch(text) else text or None
     with project.store.edit("Set attribute") as edit:
-        for object_id in object_ids:
+        for object_id in unprotected(edit, object_ids):
             for row in edit.rows("SELECT * FROM objects WHERE id = ?", object_id):
-                old = annotation_of(row, "")
-                attributes = {key: one for key, one in {**old.attributes, name: value}.items() if text or key != name}
-                edit.update("objects", object_id, **object_columns(replace(old, attributes=attributes)))
+                edit.update("objects", object_id, **object_columns(with_value(annotation_of(row, ""), name, value)))

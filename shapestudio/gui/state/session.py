@@ -181,6 +181,14 @@ class Session(QObject):
         self.saving_changed.emit()
         return None
 
+    def edit_many(self, rows: int, make: Callable[[Project], object]) -> None:
+        """As `edit`, but by a job if it changes so many rows that the window would stall."""
+        if rows > MOST_ROWS_AT_ONCE and self.save():
+            project = self.project
+            self.jobs.start(EXCLUSIVE_JOB, lambda _: make(project), lambda _: None, title="Saving")
+        else:
+            self.edit(make)
+
     def save(self) -> bool:
         """Try again the edits that could not be written, and say whether all are now on disk."""
         if not self.unsaved:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QIcon, QKeyEvent
-from PySide6.QtWidgets import QHeaderView, QTableView
 
 from shapestudio.gui.controls.rows import LEFT, RIGHT, Index
-from shapestudio.gui.controls.widgets import literal_tip, with_role
+from shapestudio.gui.controls.table_view import PlainTable
+from shapestudio.gui.controls.widgets import literal_tip
 from shapestudio.gui.look.icons import ICON_SIDE, swatch
 from shapestudio.gui.look.theme import theme
 from shapestudio.measuring.table import Column
@@ -19,7 +19,7 @@ _Role, _Select = Qt.ItemDataRole, QItemSelectionModel.SelectionFlag
 _ANSWERED = {
     int(one) for one in (_Role.DisplayRole, _Role.TextAlignmentRole, _Role.DecorationRole, _Role.ForegroundRole)
 }
-_ROW_HEIGHT, _PADDING, _WIDEST = 24, 34, 260
+_SWATCH, _PADDING, _WIDEST = 24, 34, 260
 _DIGITS = 4
 _SAMPLE = 50
 """The rows by which a column's width is judged."""
@@ -69,33 +69,21 @@ class _Cells(QAbstractTableModel):
         return QColor(theme().warning) if column.name == self.warned[0] and self.warned[1][row] else None
 
 
-class Grid(QTableView):
+class Grid(PlainTable):
     picked = Signal(int)
     """The row that the user has moved to."""
     opened = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        with_role(self, "table")
         self.cells = _Cells(self)
         self._sorting: tuple[str, bool] = ("", False)
         """A column's header, and whether it falls."""
         self._is_quiet = False
         self.setModel(self.cells)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.verticalHeader().hide()
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
         header = self.horizontalHeader()
-        header.setHighlightSections(False)
         # A header with a selection model asks of every row whether it is selected, each time that it is painted.
         header.setSelectionModel(QItemSelectionModel(self.cells, self))
-        header.setSortIndicatorShown(True)
         header.sectionClicked.connect(self._on_header)
         self.selectionModel().currentRowChanged.connect(self._on_current)
         self.doubleClicked.connect(self.opened)
@@ -129,7 +117,7 @@ class Grid(QTableView):
         for at, one in enumerate(columns):
             longest = max((one.text(row, _DIGITS) for row in cells.order[:_SAMPLE].tolist()), key=len, default="")
             width = max(map(self.fontMetrics().horizontalAdvance, (one.title, longest)))
-            self.setColumnWidth(at, min(width + _PADDING + _ROW_HEIGHT * (not at), _WIDEST))
+            self.setColumnWidth(at, min(width + _PADDING + _SWATCH * (not at), _WIDEST))
         self.updateGeometries()
         for bar, value in scrolled:
             bar.setValue(value)

@@ -24,7 +24,7 @@ class ScaleSection(QFrame):
         more = menu_button("more", "More", actions.fill(QMenu(self), ["remove_scale", "remove_project_scale"]))
         ways = row(button("Ruler", actions["ruler"], icon="ruler"), button("Type…", actions["type_scale"]))
         self.setLayout(column(section("Scale", self.text, self.unit, ways, tools=(more,))))
-        self.unit.textActivated.connect(lambda unit: session.edit(lambda project: project.scales.name_unit(unit)))
+        self.unit.textActivated.connect(self._name_unit)
         actions.bind(
             type_scale=self._ask_typed,
             remove_scale=lambda: self._set_for([session.image_id or 0], None),
@@ -46,6 +46,9 @@ class ScaleSection(QFrame):
     def ask_length(self, ends: tuple[float, ...]) -> None:
         prompt = "How far apart are the two points in reality? For example: 10 mm"
         self._ask(prompt, "", partial(Scale.from_ruler, ends))
+
+    def _name_unit(self, unit: str) -> None:
+        self._session.edit_many(len(self._session.catalogue.entries), lambda project: project.scales.name_unit(unit))
 
     def _ask_typed(self) -> None:
         prompt = "How long is one pixel? For example:\n0.05 mm/px, 20 px/mm, or 10 mm = 200 px"
@@ -80,7 +83,7 @@ class ScaleSection(QFrame):
         """Without images, for the project."""
         session = self._session
         if image_ids is not None:
-            session.edit(lambda project: project.scales.set_for_images(image_ids, scale))
+            session.edit_many(len(image_ids), lambda project: project.scales.set_for_images(image_ids, scale))
             return
         session.edit(lambda project: project.scales.set_for_project(scale))
         if others := list(session.project.scales.all_own()):

@@ -86,14 +86,20 @@ class TablePanel(QFrame):
 
     def _selected_boxes(self) -> list[int]:
         marks = [self._measured.marks[row] for row in self.grid.selected] if self._measured else []
-        return [one.id for one in marks if not one.proposed]
+        return [one.id for one in marks if not (one.proposed or one.is_protected(self._session.classes))]
 
     def _ask_attribute(self) -> None:
         ids, value, name = self._selected_boxes(), QLineEdit(), QLineEdit(self._attribute)
         value.setPlaceholderText("Such as female. Leave it empty to remove the attribute")
-        prompt = label(f"Give {counted(len(ids), 'box')} the value")
+        others = len(self.grid.selected) - len(ids)
+        passed_over = f"{others:,} of the rows are locked, hidden or no boxes yet, and stay as they are. " * bool(
+            others
+        )
+        prompt = label(f"{passed_over}Give {counted(len(ids), 'box')} the value", wrap=True)
         is_given = dialogs.ask_form(self, "Set Attribute", "Set", prompt, value, label("of the attribute"), name)
         if is_given and name.text().strip():
             self._attribute = name.text().strip()
-            self._session.edit(partial(set_attribute, object_ids=ids, name=self._attribute, text=value.text().strip()))
+            self._session.edit_many(
+                len(ids), partial(set_attribute, object_ids=ids, name=self._attribute, text=value.text().strip())
+            )
             self.attribute_set.emit(self._attribute)
