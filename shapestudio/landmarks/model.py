@@ -44,22 +44,33 @@ class LandmarkModel:
         return replace(self, examples=replace(self.examples, large=None))
 
     def for_names(self, names: Sequence[str], *, named: bool = True) -> "LandmarkModel":
-        """For objects whose landmarks are listed so. Those that only the model knows come after them.
+        """For a file that lists its landmarks so. Those that only the model knows come after them.
 
         Where they are not `named` but only numbered, or the model's are, as many landmarks are the same in their order.
         """
         is_numbered = self.names == tuple(str(place + 1) for place in range(len(self.names)))
         if len(names) == len(self.names) and (not named or (is_numbered and not set(names) & set(self.names))):
             return replace(self, names=tuple(names)) if named else self
-        if not names or tuple(names) == self.names:
+        return self.only((*names, *(one for one in self.names if one not in names)))
+
+    def as_renamed(self, names: Sequence[str]) -> "LandmarkModel":
+        """For a class whose landmarks may have been renamed, added or removed since it was learned."""
+        if len(names) < len(self.names):
+            return self.only(names) if names else self
+        pairs = zip(self.names, names, strict=False)
+        renamed = tuple(old if old in names or new in self.names else new for old, new in pairs)
+        return replace(self, names=renamed).only(names)
+
+    def only(self, names: Sequence[str]) -> "LandmarkModel":
+        """With just these landmarks, in this order. One that it does not know is never given."""
+        if tuple(names) == self.names:
             return self
-        names = (*names, *(one for one in self.names if one not in names))
         places = np.array([self.names.index(one) if one in self.names else -1 for one in names])
         new = {old: place for place, old in enumerate(places.tolist())}
         is_known = np.array([old >= 0 and new[old] == place for place, old in enumerate(places.tolist())])
         twins = [new.get(self.twins[old], place) if is_known[place] else place for place, old in enumerate(places)]
         return LandmarkModel(
-            names,
+            tuple(names),
             tuple(twins),
             replace(self.examples, landmarks=self.examples.landmarks[:, places] * is_known[:, None]),
             Filters(self.filters.weights[:, places], self.filters.gains[:, places]),
@@ -79,7 +90,7 @@ class LandmarkModel:
         is_given = np.linalg.norm(points - inside, axis=1) <= BEYOND * np.hypot(one.box.width, one.box.height)
         for place in np.flatnonzero(wanted[:count]):
             keypoints[place] = (*inside[place].round(2), 2) if is_given[place] else 0
-            scores[place] = round(float(confidence[place]), 4) if is_given[place] else 0.0
+            scores[place] = max(round(float(confidence[place]), 4), 1e-4) if is_given[place] else 0.0
         return replace(one, keypoints=keypoints, keypoint_scores=tuple(scores))
 
     def _located(self, around: Surroundings, placed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

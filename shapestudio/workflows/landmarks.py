@@ -62,7 +62,7 @@ def propose_landmarks(data: DataSet, *, networks: str = "auto", progress: Progre
     models = {label: one for label, one in learned.items() if one}
 
     def wants(one: Annotation) -> bool:
-        return one.label in models and is_open(one, len(models[one.label].names)).any()
+        return one.label in models and bool(is_open(one, len(models[one.label].names)).any())
 
     def task(image: AnnotatedImage, picture: Picture) -> AnnotatedImage:
         proposed = (models[one.label].propose(picture.rgb, one) if wants(one) else one for one in image.annotations)

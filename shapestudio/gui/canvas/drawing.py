@@ -22,7 +22,7 @@ from PySide6.QtGui import (
     qGray,
 )
 
-from shapestudio.annotations import Annotation
+from shapestudio.annotations import DOUBTFUL, Annotation
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.polygons import boundaries_of
 from shapestudio.gui.canvas.overlay_style import overlay_style
@@ -33,6 +33,10 @@ from shapestudio.project.reshaping import outline
 HALO = QColor(10, 12, 16, 150)
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 _INK = QColor("#101216")
+DOUBT = "#e5484d"
+_DIAMOND = ((0, -1.3), (1.3, 0), (0, 1.3), (-1.3, 0))
+_TRIANGLE = ((0, -1.8), (1.55, 0.9), (-1.55, 0.9))
+"""About as large as a circle of radius 1."""
 MOST_DETAILED = 40
 """With more objects than this in view, lines are thin."""
 _MOST_TAGGED = 64
@@ -157,21 +161,34 @@ def extent_of(annotation: Annotation) -> Box:
     return _drawable(annotation).extent
 
 
-def draw_keypoints(painter: QPainter, view: Viewport, keypoints: np.ndarray, colour: str, names: Sequence[str]) -> None:
-    """Hidden ones are hollow."""
+def draw_keypoints(
+    painter: QPainter,
+    view: Viewport,
+    keypoints: np.ndarray,
+    colour: str,
+    names: Sequence[str],
+    scores: Sequence[float | None] = (),
+) -> None:
+    """A person's are dots, hollow where hidden. Proposed ones are diamonds, and doubtful ones triangles."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    for index in np.flatnonzero(keypoints[:, 2] > 0).tolist():
-        centre = QPointF(*view.to_widget(keypoints[index, :2]))
-        if index < len(names):
-            draw_tag(painter, QRectF(centre.x() + 6, centre.y(), 0, 0), names[index], colour, hollow=True)
+    area, points = _area(painter), view.to_widget(keypoints[:, :2])
+    shown = np.flatnonzero(keypoints[:, 2] > 0).tolist()
+    places = TagPlaces(area, np.hstack([points[shown] - 5, points[shown] + 5]))
+    for index in shown:
+        centre, score = QPointF(*points[index]), scores[index] if index < len(scores) else None
+        is_doubtful = score is not None and score < DOUBTFUL
+        if index < len(names) and area.contains(centre):
+            beside, text = QRectF(centre.x() + 5, centre.y() - 4, 0, 8), names[index] + "?" * is_doubtful
+            draw_tag(painter, beside, text, colour, hollow=True, places=places)
         painter.setPen(Qt.PenStyle.NoPen)
-        for radius, fill in (
-            (5.2, _INK),
-            (4.2, QColor("white")),
-            (2.8, QColor(colour) if keypoints[index, 2] > 1 else _INK),
-        ):
+        core = QColor(DOUBT if is_doubtful else colour) if keypoints[index, 2] != 1 else _INK
+        for radius, fill in ((5.2, _INK), (4.2, QColor("white")), (2.8, core)):
             painter.setBrush(fill)
-            painter.drawEllipse(centre, radius, radius)
+            if score is None:
+                painter.drawEllipse(centre, radius, radius)
+            else:
+                corners = _TRIANGLE if is_doubtful else _DIAMOND
+                painter.drawPolygon(QPolygonF([centre + QPointF(x, y) * radius for x, y in corners]))
 
 
 def draw_clicks(painter: QPainter, view: Viewport, clicks: np.ndarray) -> None:
@@ -286,8 +303,8 @@ def draw_shapes(painter: QPainter, view: Viewport, objects: Sequence[DrawnObject
     for colour, line in sorted(groups, key=str):
         draw_boxes(painter, groups[colour, line], colour, line, thin=many)
     for one in shown:
-        if one.annotation.keypoints is not None:
-            draw_keypoints(painter, view, one.annotation.keypoints, one.colour, one.keypoint_names)
+        if (keypoints := one.annotation.keypoints) is not None:
+            draw_keypoints(painter, view, keypoints, one.colour, one.keypoint_names, one.annotation.keypoint_scores)
     return in_view
 
 

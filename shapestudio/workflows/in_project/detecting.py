@@ -44,17 +44,19 @@ class Detector:
         return self.project.models.detections(self.models[0], image_id) if self._is_kept else None
 
     def detect(self, image_id: int, progress: Progress) -> list[Annotation]:
+        from shapestudio.detection.landmarks import annotations_of
         from shapestudio.detection.search import detect
 
-        image = read_image(self.project.source(image_id))
-        return [one.annotation() for one in detect(self._loaded(), image, settings=self.settings, progress=progress)]
+        models, image = self._loaded(), read_image(self.project.source(image_id))
+        return annotations_of(detect(models, image, settings=self.settings, progress=progress), models, image, progress)
 
     def inspect(self, image_id: int, progress: Progress) -> Inspected:
+        from shapestudio.detection.landmarks import annotations_of
         from shapestudio.detection.search import search
 
         models, image = self._loaded(), read_image(self.project.source(image_id))
         inspections = search(models, image, settings=self.settings, progress=progress, keep_searches=True)
-        found = [one.annotation() for inspection in inspections for one in inspection.detections]
+        found = annotations_of([one for own in inspections for one in own.detections], models, image, progress)
         found.sort(key=lambda one: -(one.score or 0))
         self._keep(image_id, found)
         class_ids = (stored.class_id for stored in self.models)
@@ -63,6 +65,7 @@ class Detector:
     def everywhere(self, progress: Progress) -> tuple[dict[int, AnnotatedImage], list[str]]:
         """Each image with its detections, and a line for each that could not be read."""
         from shapestudio.batch.images import run_batch
+        from shapestudio.detection.landmarks import annotations_of
         from shapestudio.detection.search import detect
 
         found: dict[int, AnnotatedImage] = {}
@@ -83,7 +86,7 @@ class Detector:
         def task(image: AnnotatedImage, picture: "Picture") -> AnnotatedImage:
             """A job's progress may be called from any thread, so Cancel also stops the images that are under way."""
             detections = detect(models, picture, settings=self.settings, progress=report)
-            return replace(image, annotations=tuple(one.annotation() for one in detections))
+            return replace(image, annotations=tuple(annotations_of(detections, models, picture.rgb, report)))
 
         for result, image_id in zip(run_batch(task, list(waiting.values())), waiting, strict=True):
             if isinstance(result, str):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from shapestudio.errors import InputError
 from shapestudio.progress import Progress, Step
-from shapestudio.project import ObjectClass, Project, StoredModel
+from shapestudio.project import ObjectClass, Project, StoredModel, landmarks
 from shapestudio.settings import LearnSettings
 
 if TYPE_CHECKING:
@@ -35,15 +35,19 @@ def learn_each(
 ) -> Iterator[tuple[ObjectClass, NewModel | InputError]]:
     """Each class with its model, which is in the project by then, or with the reason why it has none."""
     from shapestudio.io.model_file import model_to_bytes
+    from shapestudio.workflows.landmarks import with_landmarks
     from shapestudio.workflows.learning import learn_classes
 
     by_name = {one.name: (one, project.training_digest(one.id)) for one in classes}
-    images = project.data_set(for_learning=True).images
+    marked = project.data_set(for_learning=True)
+    images = marked.images
     for label, outcome in learn_classes(images, list(by_name), settings=settings, earlier=earlier, progress=progress):
         of_class, digest = by_name[label]
         if isinstance(outcome, InputError):
             yield of_class, outcome
             continue
+        if not automatic:
+            outcome = replace(outcome, model=with_landmarks(outcome.model, marked, progress))
         data = model_to_bytes(outcome.model)
         progress(Step("Saving", 0, 1))
         stored = project.models.add(of_class.id, data, learned_from=digest, automatic=automatic)
@@ -69,7 +73,7 @@ def replay(
     model, images = load(project, stored), project.data_set(for_learning=True).images
     settings = model.origin.settings or LearnSettings()
     learned = learn_class(images, stored.label, settings=settings, earlier=earlier, progress=progress)
-    return learned, model_to_bytes(learned.model) == model_to_bytes(model)
+    return learned, model_to_bytes(learned.model) == model_to_bytes(replace(model, landmarks=None))
 
 
 def one_of_each_class(project: Project, chosen: StoredModel | None) -> tuple[StoredModel, ...]:
@@ -81,15 +85,23 @@ def one_of_each_class(project: Project, chosen: StoredModel | None) -> tuple[Sto
 
 
 def load(project: Project, stored: StoredModel) -> "ClassModel":
-    """Under the name that its class has now."""
-    return _parsed(project.models.data(stored.id), stored.label)
+    """Under the names that its class and its landmarks have now."""
+    model = _parsed(project.models.data(stored.id), stored.label)
+    if model.landmarks is None:
+        return model
+    return replace(model, landmarks=model.landmarks.as_renamed(landmarks.names_of(project, stored.class_id)))
 
 
 def import_file(project: Project, path: Path) -> list[StoredModel]:
     """A class is made for each of its models that the project has none for."""
     from shapestudio.io.model_file import load_models, model_to_bytes
 
-    return [project.models.add(one.label, model_to_bytes(one), name=path.stem) for one in load_models(path)]
+    added = []
+    for one in load_models(path):
+        added.append(stored := project.models.add(one.label, model_to_bytes(one), name=path.stem))
+        if one.landmarks and not landmarks.names_of(project, stored.class_id):
+            landmarks.name_all(project, stored.class_id, one.landmarks.names)
+    return added
 
 
 def export(project: Project, stored: StoredModel, to: str, target: Path) -> None:

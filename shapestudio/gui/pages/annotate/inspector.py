@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame
 from shapestudio.gui.controls.widgets import column
 from shapestudio.gui.pages.annotate.panels.attributes import AttributePanel
 from shapestudio.gui.pages.annotate.panels.classes import ClassPanel
+from shapestudio.gui.pages.annotate.panels.landmarks import LandmarkPanel
 from shapestudio.gui.pages.annotate.panels.objects import ObjectPanel
 from shapestudio.gui.pages.annotate.panels.outlines import OutlinePanel
 from shapestudio.gui.pages.annotate.panels.panel import Panel
@@ -22,12 +23,14 @@ class AnnotateInspector(QFrame):
         self.classes = ClassPanel(bench)
         self.objects = ObjectPanel(bench)
         self.attributes = AttributePanel(bench)
+        self.landmarks = LandmarkPanel(bench)
         self.outlines = OutlinePanel(bench)
         self.proposals = ProposalPanel(bench)
         self.panels: list[Panel] = [
             self.classes,
             self.objects,
             self.attributes,
+            self.landmarks,
             self.outlines,
             self.proposals,
         ]

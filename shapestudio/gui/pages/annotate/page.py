@@ -61,15 +61,16 @@ class AnnotatePage(Page):
         self.view = self.panel = CanvasPanel(session, actions, *(tool(actions[name]) for name in _IN_BAR), divider())
         self.panel.canvas.add_layer(self.contours)
         self.panel.canvas.add_layer(bench.objects)
+        self.inspector = AnnotateInspector(bench)
         clicks = ClickTool(bench)
         groups: list[list[Tool]] = [
             [SelectTool(bench)],
             [BoxTool(bench), PolygonTool(bench)],
             [clicks],
             [BrushTool(bench), KnifeTool(bench)],
+            [self.inspector.landmarks.tool],
         ]
         self.tools = Toolbox(bench, self.panel, groups)
-        self.inspector = AnnotateInspector(bench)
         self.proposer = self.inspector.proposals.proposer
         self.inspector.proposals.attach(self.panel)
         self.masks = MaskCommands(bench, self.panel.canvas)

@@ -46,4 +46,4 @@ class CloseUp(QWidget):
                 painter.drawImage(view.rect(Box(0, 0, *photo.size)), photo.level(view.scale * self.devicePixelRatioF()))
             draw_outline(painter, view, one, self.shown.colour)
             if one.keypoints is not None:
-                draw_keypoints(painter, view, one.keypoints, self.shown.colour, ())
+                draw_keypoints(painter, view, one.keypoints, self.shown.colour, (), one.keypoint_scores)

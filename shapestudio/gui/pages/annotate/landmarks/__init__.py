@@ -1,0 +1,1 @@
+"""Naming, placing, proposing and reviewing landmarks."""
