@@ -49,7 +49,7 @@ class MeanShape:
         shrink = min(1.0, 1.5 * SIDE / max(right - left, bottom - top))
         part = cv2.resize(rgb[top:bottom, left:right], None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
         x, y = np.moveaxis(((sources - (left, top)) * shrink - 0.5).astype(np.float32), 2, 0)
-        return cv2.remap(part, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.remap(part, x, y, cv2.INTER_LINEAR, borderValue=(128, 128, 128))
 
     @property
     def _extent(self) -> Box:

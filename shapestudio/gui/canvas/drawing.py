@@ -131,13 +131,14 @@ def draw_outline(
     *,
     thin: bool = False,
     selected: bool = False,
+    filled: bool = True,
 ) -> None:
     """A crowd is hatched, in its box if it has no polygons. A white edge shows even on the class's own colour."""
     paths, edge = _drawable(annotation).paths, "white" if selected else colour
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     placed = QTransform(view.scale, 0, 0, view.scale, view.x, view.y)
     for path in map(placed.map, paths):
-        for fill in _fills(colour, overlay_style().opacity, annotation.crowd):
+        for fill in _fills(colour, overlay_style().opacity, annotation.crowd) if filled else ():
             painter.fillPath(path, fill)
         for pen in _edges(edge, thin) if annotation.polygons else ():
             painter.strokePath(path, pen)
@@ -260,6 +261,7 @@ class DrawnObject(NamedTuple):
     """Dashed, so that colour is not the only difference from the user's own boxes."""
     selected: bool = False
     keypoint_names: tuple[str, ...] = ()
+    filled: bool = True
 
     @property
     def line(self) -> Qt.PenStyle:
@@ -290,8 +292,8 @@ def draw_shapes(painter: QPainter, view: Viewport, objects: Sequence[DrawnObject
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for one in shown:
         if outline(one.annotation) or one.annotation.crowd:
-            draw_outline(painter, view, one.annotation, one.colour, thin=many, selected=one.selected)
-        elif one.selected:
+            draw_outline(painter, view, one.annotation, one.colour, thin=many, selected=one.selected, filled=one.filled)
+        elif one.selected and one.filled:
             painter.fillRect(view.rect(one.annotation.box), faded(one.colour, _SELECTED_VEIL))
         rect = view.rect(one.annotation.box) & reach
         if not one.is_plain_mask:

@@ -40,6 +40,7 @@ class ObjectLayer(Layer):
         self._still: list[DrawnObject] = []
         self._lifted: list[Mark] = []
         self._in_view = 0
+        self._fills_selection = True
         marks.changed.connect(self._on_marks)
 
     def preview(self, shapes: Iterable[tuple[Mark, Annotation]] = (), *, shift: np.ndarray | None = None) -> None:
@@ -54,6 +55,12 @@ class ObjectLayer(Layer):
         """Of a selected mark, as it is shown."""
         shape = self._previews.get(key_of(mark), mark.annotation)
         return shape if self._shift is None else moved(shape, self._shift)
+
+    def fill_selection(self, filled: bool) -> None:
+        """Without its tint, the details of a selected object show."""
+        if filled != self._fills_selection:
+            self._fills_selection = filled
+            self._on_marks()
 
     def hover(self, mark: Mark | None) -> None:
         """Point out the mark that a click would take."""
@@ -90,7 +97,9 @@ class ObjectLayer(Layer):
         of_class = self._session.classes.get(mark.class_id)
         names = of_class.keypoints if of_class and selected and len(marks.selected) == 1 else ()
         colour = self._session.class_colour(mark.class_id)
-        return DrawnObject(shape, colour, tag, mark.proposed or mark.left_out, selected, names)
+        return DrawnObject(
+            shape, colour, tag, mark.proposed or mark.left_out, selected, names, self._fills_selection or not selected
+        )
 
     def _on_marks(self) -> None:
         self._drawings = {mark: self._drawing(mark, mark.annotation) for mark in self._marks.shown}

@@ -73,6 +73,7 @@ class AnnotatePage(Page):
         self.tools = Toolbox(bench, self.panel, groups)
         self.proposer = self.inspector.proposals.proposer
         self.inspector.proposals.attach(self.panel)
+        self.inspector.landmarks.attach(self.panel.canvas)
         self.masks = MaskCommands(bench, self.panel.canvas)
         self.menu = QMenu(self.panel)
         self.panel.canvas.menu_requested.connect(self._show_menu)

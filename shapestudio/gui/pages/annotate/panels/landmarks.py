@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtWidgets import QMenu
 
 from shapestudio.annotations import DOUBTFUL
+from shapestudio.gui.canvas.canvas import Canvas
 from shapestudio.gui.canvas.drawing import DOUBT
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.rows import Lines, ListLine
@@ -21,6 +22,9 @@ from shapestudio.landmarks import marking
 from shapestudio.project import ObjectClass, Project, landmarks
 from shapestudio.workflows.in_project.landmarks import MeanPicture, mean_picture
 
+_SURROUNDINGS = 0.1
+"""Of an object's longer side: what review shows around it."""
+
 
 class LandmarkPanel(Panel):
     def __init__(self, bench: Workbench) -> None:
@@ -29,6 +33,9 @@ class LandmarkPanel(Panel):
         self.queue = ReviewQueue(self.session, self)
         self.proposer = LandmarkProposer(self.session, self.marks, self._review_from_the_start, self)
         self._is_active = False
+        self._canvas: Canvas | None = None
+        self._unframed: int | None = None
+        """The object that review has come to, until its photograph is there to be zoomed."""
         self.lines = Lines(most_visible=8)
         self.summary = label(role="muted", wrap=True)
         self.menu = QMenu(self)
@@ -56,6 +63,10 @@ class LandmarkPanel(Panel):
             mean_shape=self._find_mean_shape,
         )
 
+    def attach(self, canvas: Canvas) -> None:
+        self._canvas = canvas
+        self.session.photos.changed.connect(self._frame)
+
     def set_active(self, active: bool) -> None:
         self._is_active = active
         self.refresh()
@@ -63,6 +74,7 @@ class LandmarkPanel(Panel):
     def refresh(self) -> None:
         is_in_hand = self.commands["landmarks"].isChecked()
         self.setVisible(is_in_hand)
+        self.tool.objects.fill_selection(not is_in_hand)
         self.proposer.watching = is_in_hand and self._is_active and self.session.is_open
         if self.proposer.watching:
             self.proposer.follow()
@@ -132,6 +144,15 @@ class LandmarkPanel(Panel):
         self.session.mark_wanted.emit(object_id)
         if self.tool.target and (scores := marking.proposed_scores(self.tool.target.annotation)):
             self.tool.pick(min(scores, key=scores.__getitem__))
+        self._unframed = object_id
+        self._frame()
+
+    def _frame(self) -> None:
+        if self._canvas and self._canvas.is_ready and self.session.photos.current:
+            if (target := self.tool.target) and target.id == self._unframed:
+                box = target.annotation.box
+                self._canvas.show_region(box.grown(_SURROUNDINGS * max(box.width, box.height)))
+            self._unframed = None
 
     def _find_mean_shape(self) -> None:
         if (of_class := self.session.current_class) and not of_class.keypoints:
