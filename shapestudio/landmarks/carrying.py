@@ -35,6 +35,7 @@ class Way:
     points: np.ndarray
     """(n, 2): the examples' landmarks, in pixels. NaN where none has it."""
     likeness: float
+    """The mean over the examples, so that one whose landmarks are wrong does not decide alone."""
     fitted: Placement
     """The placement that leaves the least to bending."""
 
@@ -77,19 +78,15 @@ def matched_closely(examples: Examples, around: Surroundings, way: Way) -> Way:
 
 def _matched(examples: Examples, chosen: np.ndarray, cells: np.ndarray, placement: Placement) -> Way:
     weights, landmarks = examples.weights[chosen], examples.landmarks[chosen]
+    has = landmarks[..., 2:] > 0
     bends = bend(examples.best.cells[chosen], weights, cells)
     logs = (bends.likeness - bends.likeness.max()) / (2 * CHANCE)
-    points = _weighted_mean(np.dstack([bends.carry(landmarks[..., :2]), landmarks[..., 2]]), logs)
     shares = np.exp(logs) / np.exp(logs).sum()
+    # Where none of these examples has a landmark, they carry its usual place.
+    votes = shares[:, None, None] * (has | ~has.any(axis=0))
+    points = (votes * bends.carry(np.where(has, landmarks[..., :2], examples.usual))).sum(axis=0) / votes.sum(axis=0)
     fitted = _fitted(placement, bends.carry(PLACES), weights * shares[:, None])
-    return Way(placement, placement.to_image(points), float(shares @ bends.likeness), fitted)
-
-
-def _weighted_mean(landmarks: np.ndarray, logs: np.ndarray) -> np.ndarray:
-    """Over the examples that have each landmark."""
-    weights = np.exp(logs, dtype=float)[:, None] * (landmarks[..., 2] > 0)
-    weights /= np.where(weights.any(axis=0), weights.sum(axis=0), np.nan)
-    return (weights[..., None] * landmarks[..., :2]).sum(axis=0)
+    return Way(placement, placement.to_image(points), float(bends.likeness.mean()), fitted)
 
 
 def _fitted(placement: Placement, moved: np.ndarray, weights: np.ndarray) -> Placement:

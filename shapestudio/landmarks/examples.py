@@ -88,13 +88,17 @@ class Examples:
 
     @lazy
     def usual(self) -> np.ndarray:
-        """(n, 2): the mean place of each landmark, or NaN."""
-        counts = self.landmarks[..., 2:].sum(axis=0)
-        return self.landmarks[..., :2].sum(axis=0) / np.where(counts, counts, np.nan)
+        return usual_places(self.landmarks)
 
     def cells_of(self, around: Surroundings, placement: Placement) -> np.ndarray:
         """An object's, in the terms of `best`."""
         return self.best.reduced(looks.looks_of(around, placement, large=self.large is not None))
+
+
+def usual_places(landmarks: np.ndarray) -> np.ndarray:
+    """(n, 2): the mean place of each of the examples' landmarks, or NaN."""
+    counts = landmarks[..., 2:].sum(axis=0)
+    return landmarks[..., :2].sum(axis=0) / np.where(counts, counts, np.nan)
 
 
 def cell_weights(cells: np.ndarray, inside: np.ndarray, landmarks: np.ndarray) -> np.ndarray:

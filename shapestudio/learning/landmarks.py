@@ -10,7 +10,7 @@ import numpy as np
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.placement import Placement
 from shapestudio.landmarks.carrying import ways_to_lie
-from shapestudio.landmarks.examples import Examples, Grids, cell_weights
+from shapestudio.landmarks.examples import Examples, Grids, cell_weights, usual_places
 from shapestudio.landmarks.filters import learn_filters, level_count, training_patches
 from shapestudio.landmarks.looks import PLACES, SMALL_LAYERS, Looks, looks_of
 from shapestudio.landmarks.marking import keypoints_of
@@ -165,15 +165,14 @@ def _sampled(
 def _examples(samples: Sequence[_Sample], large: bool) -> Examples:
     small = Grids.of([one.looks[:SMALL_LAYERS] for one in samples])
     best = Grids.of([one.looks for one in samples]) if large else small
-    weights = [
-        cell_weights(
-            cells,
-            one.specimen.annotation.box.contains(one.placement.to_image(PLACES)),
-            one.landmarks[one.landmarks[:, 2] > 0, :2],
-        )
-        for one, cells in zip(samples, best.cells, strict=True)
-    ]
     landmarks, stances = np.array([one.landmarks for one in samples]), np.array([one.stance for one in samples], float)
+    # An example that lacks landmarks attends to their usual places, or its likeness would not compare with the others'.
+    usual = usual_places(landmarks)
+    attended = np.where(landmarks[..., 2:] > 0, landmarks[..., :2], usual)[:, ~np.isnan(usual[:, 0])]
+    weights = [
+        cell_weights(cells, one.specimen.annotation.box.contains(one.placement.to_image(PLACES)), points)
+        for one, cells, points in zip(samples, best.cells, attended, strict=True)
+    ]
     return Examples(landmarks, np.array(weights), stances, small, best if large else None)
 
 
