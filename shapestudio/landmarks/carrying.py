@@ -23,6 +23,8 @@ CHANCE = 0.02
 """A likeness that is higher by this makes a way to lie, or an example, e times as probable."""
 RARELY = 0.04
 """The least probability of an angle that no example showed, over that of one that all did."""
+STRAYING = 0.03
+"""In diagonals: an example that puts a landmark so far from where the others do counts half."""
 PLACED_WITHIN = 0.06
 """In diagonals: how near to a landmark that a person has placed a right match comes."""
 
@@ -84,9 +86,18 @@ def _matched(examples: Examples, chosen: np.ndarray, cells: np.ndarray, placemen
     shares = np.exp(logs) / np.exp(logs).sum()
     # Where none of these examples has a landmark, they carry its usual place.
     votes = shares[:, None, None] * (has | ~has.any(axis=0))
-    points = (votes * bends.carry(np.where(has, landmarks[..., :2], examples.usual))).sum(axis=0) / votes.sum(axis=0)
+    points = _consensus(bends.carry(np.where(has, landmarks[..., :2], examples.usual)), votes)
     fitted = _fitted(placement, bends.carry(PLACES), weights * shares[:, None])
     return Way(placement, placement.to_image(points), float(bends.likeness.mean()), fitted)
+
+
+def _consensus(points: np.ndarray, votes: np.ndarray) -> np.ndarray:
+    """The mean (n, 2) of the examples' points (e, n, 2), in which one that strays from the others counts less."""
+    weights = votes
+    for _ in range(4):
+        mean = (weights * points).sum(axis=0) / weights.sum(axis=0)
+        weights = votes / (1 + ((points - mean) ** 2).sum(axis=2, keepdims=True) / STRAYING**2)
+    return mean
 
 
 def _fitted(placement: Placement, moved: np.ndarray, weights: np.ndarray) -> Placement:

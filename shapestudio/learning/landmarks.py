@@ -93,10 +93,14 @@ def learn_landmarks(
     told = _placements_by_landmarks(specimens, orders, doubled=len(specimens) <= MOST_EXAMPLES / 2)
     samples = [one for own in each(lambda pair: sampled(*pair), list(told.items()), _STAGE, progress) for one in own]
     examples = _examples(samples, large)
+    to_mirror = [own[1].angle - own[0].angle for own in told.values() if len(own) > 1]
 
     def by_looks(specimen: Specimen) -> list[_Sample]:
         way, _ = ways_to_lie(examples, specimen.surroundings(), _placed(specimen.keypoints(count))[orders])[0]
-        return sampled(specimen, [way.fitted])
+        found = way.fitted
+        turns = (-turn if found.mirrored else turn for turn in to_mirror[:1])
+        twin = (replace(found, angle=found.angle + turn, mirrored=not found.mirrored) for turn in turns)
+        return sampled(specimen, [found, *twin])
 
     if others := [one for one in specimens if one not in told]:
         samples += [one for own in each(by_looks, others, _STAGE, progress) for one in own]
