@@ -89,6 +89,13 @@ def cross_validate(annotations: Path, outputs: tuple[Path, ...], **options: Any)
 @click.option("--trials", type=click.IntRange(1), default=5, help="Random splits of each class.")
 @click.option("--table", "tables", type=click.Choice(TABLES), multiple=True, help="Only this table. May be repeated.")
 @click.option("--class", "classes", multiple=True, help="Only this class. May be repeated.")
+@click.option(
+    "--method",
+    type=click.Choice(("paper", "shape")),
+    default="paper",
+    help="The shape models to measure: the published ones, or ours, which learn with a figure network.",
+)
+@edge_maps_option
 @_outputs_option("Also write the tables as .md or .json.")
 @scheduler_option
 def experiments(folders: tuple[Path, ...], outputs: tuple[Path, ...], **options: Any) -> None:

@@ -14,7 +14,7 @@ from shapestudio.io.drawings import drawing_to_svg
 from shapestudio.settings import LearnSettings
 from shapestudio.workflows import cross_validation
 from shapestudio.workflows.experiments.running import run_experiments
-from shapestudio.workflows.experiments.tables import EXPERIMENTS
+from shapestudio.workflows.experiments.tables import experiments
 from shapestudio.workflows.experiments.trials import Variant, make_trials
 from shapestudio.workflows.synthetic import LABEL
 from tests.evaluation.samples import run
@@ -38,7 +38,7 @@ def detections(models, truth_file):
 
 
 def test_the_options_list_what_exists():
-    assert (tuple(Criterion), tuple(EXPERIMENTS)) == (CRITERIA, TABLES)
+    assert (tuple(Criterion), tuple(experiments("paper"))) == (CRITERIA, TABLES)
 
 
 def test_a_model_scores_as_its_detections_do(models, detections, truth_file, tmp_path):

@@ -12,8 +12,10 @@ from shapestudio.evaluation.published import published
 from shapestudio.evaluation.reports import Cell, Report, Table, percent
 from shapestudio.progress import Progress, reported, silent
 from shapestudio.workflows.converting import read_data_set
-from shapestudio.workflows.experiments.tables import EXPERIMENTS, Row
+from shapestudio.workflows.experiments.tables import Experiment, Row, experiments
 from shapestudio.workflows.experiments.trials import Outcome, Trial, make_trials, run_trials
+
+SHAPE_METHODS = ("paper", "shape")
 
 
 def run_experiments(
@@ -22,20 +24,28 @@ def run_experiments(
     tables: Sequence[str] = (),
     classes: Sequence[str] = (),
     trials: int = 5,
+    method: str = "paper",
+    edge_maps: str | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> tuple[Report, list[str]]:
     """The chosen tables, or all, for the chosen classes, or all; and one line for everything that was left out."""
-    if unknown := [name for name in tables if name not in EXPERIMENTS]:
-        raise InputError(f"there is no table {unknown[0]!r}; there are {', '.join(EXPERIMENTS)}")
-    names = [name for name in EXPERIMENTS if not tables or name in tables]
-    runs = [run for name in names for row in EXPERIMENTS[name].rows for run in row.runs]
+    if method not in SHAPE_METHODS:
+        raise InputError(f"method must be one of {', '.join(SHAPE_METHODS)}, not {method!r}")
+    known = experiments(method)
+    if unknown := [name for name in tables if name not in known]:
+        raise InputError(f"there is no table {unknown[0]!r}; there are {', '.join(known)}")
+    names = [name for name in known if not tables or name in tables]
+    runs = [run for name in names for row in known[name].rows for run in row.runs]
     with open_pool(scheduler) as pool:
         splits, skipped = _trials([pool.locate(folder) for folder in folders], classes, trials, progress)
-        outcomes, unread = run_trials(splits, runs, pool, progress)
+        outcomes, unread = run_trials(splits, runs, edge_maps, pool, progress)
 
-    made = {name: _table(name, outcomes) for name in reported(names, "Scoring", len(names), progress)}
+    made = {name: _table(name, known[name], outcomes) for name in reported(names, "Scoring", len(names), progress)}
     notes = [f"In %. Means over {trials} random split{'s' * (trials > 1)} of each class; a drawing has no split."]
+    notes.append(f"Edges are those of the files {edge_maps}." if edge_maps else "Edges are those of our network.")
+    if method == "shape":
+        notes.append("`shape` is not the published method: it learns with a figure network, and scores otherwise.")
     notes += [
         f"No figures for {name}: the data has no outlines or drawings for it." for name in names if not made[name]
     ]
@@ -62,9 +72,8 @@ def _trials(
     return trials, skipped
 
 
-def _table(name: str, outcomes: Sequence[Outcome]) -> Table | None:
+def _table(name: str, experiment: Experiment, outcomes: Sequence[Outcome]) -> Table | None:
     """With a column for each class that has any figure."""
-    experiment = EXPERIMENTS[name]
     figures = {row.name: _class_means(row, outcomes) for row in experiment.rows}
     labels = dict.fromkeys(outcome.trial.label for outcome in outcomes)
     classes = [label for label in labels if any(label in means for means in figures.values())]

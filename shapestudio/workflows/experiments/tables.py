@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -15,11 +16,6 @@ from shapestudio.workflows.experiments.trials import Outcome, Variant
 
 TILE_COUNTS = (1, 10, 30, 60)
 
-_SHAPE = Variant(LearnSettings(method="shape"))
-_HOUGH = replace(_SHAPE, detecting=DetectSettings(min_score=0, matching=False))
-_GENERIC = replace(_SHAPE, detecting=DetectSettings(min_score=0, constraint="none"), only_positives=True)
-_ASSEMBLED = replace(_SHAPE, detecting=None)
-_UNASSEMBLED = Variant(LearnSettings(method="shape", assembly=False), None)
 _DRAWING = Variant(None)
 _PASCAL, _LOOSE = Criterion.PASCAL, Criterion.LOOSE
 
@@ -56,51 +52,61 @@ def _accuracy(name: str, accuracy: Callable[[Outcome], OutlineAccuracy | None], 
     return map(row, ("coverage", "precision"))
 
 
-def _detected(outcome: Outcome) -> OutlineAccuracy | None:
-    full = outcome.evaluation(_SHAPE)
+def _detected(run: Variant, outcome: Outcome) -> OutlineAccuracy | None:
+    full = outcome.evaluation(run)
     return full.outlines if full else None
 
 
-def _without_deformation(outcome: Outcome) -> OutlineAccuracy | None:
+def _without_deformation(run: Variant, generic_run: Variant, outcome: Outcome) -> OutlineAccuracy | None:
     """At the full system's threshold, which spares a second search of all the images without the class."""
-    full, generic = outcome.evaluation(_SHAPE), outcome.evaluation(_GENERIC)
+    full, generic = outcome.evaluation(run), outcome.evaluation(generic_run)
     hits = generic.hits(full.threshold_at()) if full and generic else []
     return outline_accuracy((outline_of(one.detection), one.true) for one in hits if one.true)
 
 
-def _true_boxes(outcome: Outcome) -> OutlineAccuracy | None:
-    full = outcome.evaluation(_SHAPE)
+def _true_boxes(run: Variant, outcome: Outcome) -> OutlineAccuracy | None:
+    full = outcome.evaluation(run)
     objects = [one.true for one in full.hits(full.threshold_at()) if one.true] if full else []
     extents = [(Box.around(np.concatenate(strokes)), true) for true in objects if (strokes := outline_of(true))]
     return outline_accuracy(([box.corners[[0, 1, 2, 3, 0]]], true) for box, true in extents)
 
 
-EXPERIMENTS = {
-    "learned": Experiment(
-        "Accuracy of the learned shapes, in the training boxes",
-        (
-            *_accuracy("full system", lambda one: one.back_matches.get(_ASSEMBLED), _ASSEMBLED),
-            *_accuracy("no assembly", lambda one: one.back_matches.get(_UNASSEMBLED), _UNASSEMBLED),
+def experiments(method: str) -> dict[str, Experiment]:
+    """Every table. `method` is the one whose shape models are measured: paper or shape."""
+    full = Variant(LearnSettings(method=method))
+    hough = replace(full, detecting=DetectSettings(min_score=0, matching=False))
+    generic = replace(full, detecting=DetectSettings(min_score=0, constraint="none"), only_positives=True)
+    assembled, unassembled = replace(full, detecting=None), Variant(LearnSettings(method=method, assembly=False), None)
+    return {
+        "learned": Experiment(
+            f"Accuracy of the shapes that `{method}` learns, in the training boxes",
+            (
+                *_accuracy("full system", lambda one: one.back_matches.get(assembled), assembled),
+                *_accuracy("no assembly", lambda one: one.back_matches.get(unassembled), unassembled),
+            ),
         ),
-    ),
-    "detection": Experiment(
-        "Detection rate of the shape models at 0.4 FPPI",
-        (
-            _rate("full system, PASCAL", _SHAPE, _PASCAL),
-            _rate("full system, 20%", _SHAPE, _LOOSE),
-            _rate("Hough alone, PASCAL", _HOUGH, _PASCAL),
+        "detection": Experiment(
+            f"Detection rate of `{method}` at 0.4 FPPI",
+            (
+                _rate("full system, PASCAL", full, _PASCAL),
+                _rate("full system, 20%", full, _LOOSE),
+                _rate("Hough alone, PASCAL", hough, _PASCAL),
+            ),
         ),
-    ),
-    "outlines": Experiment(
-        "Accuracy of the detected outlines, over the correct detections at 0.4 FPPI",
-        (
-            *_accuracy("full system", _detected, _SHAPE),
-            *_accuracy("no learned deformation", _without_deformation, _SHAPE, _GENERIC),
-            *_accuracy("true box", _true_boxes, _SHAPE),
+        "outlines": Experiment(
+            f"Accuracy of the outlines that `{method}` detects, over the correct detections at 0.4 FPPI",
+            (
+                *_accuracy("full system", partial(_detected, full), full),
+                *_accuracy("no learned deformation", partial(_without_deformation, full, generic), full, generic),
+                *_accuracy("true box", partial(_true_boxes, full), full),
+            ),
         ),
-    ),
+    } | _OTHER_DETECTORS
+
+
+_OTHER_DETECTORS = {
     "drawings": Experiment(
-        "Detection rate from one hand drawing at 0.4 FPPI",
+        "Detection rate from one hand drawing at 0.4 FPPI, with our proposals and score",
         (_rate("20%", _DRAWING, _LOOSE), _rate("PASCAL", _DRAWING, _PASCAL)),
     ),
     "window": Experiment(

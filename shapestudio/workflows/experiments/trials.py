@@ -67,13 +67,16 @@ class Trial:
             return self.drawing is not None
         return self.has_outlines or not (run.detecting is None or run.only_positives)
 
-    def back_matches(self, model: ClassModel, run: Variant, progress: Progress) -> OutlineAccuracy | None:
+    def back_matches(
+        self, model: ClassModel, run: Variant, edge_maps: str | None, progress: Progress
+    ) -> OutlineAccuracy | None:
         """How well the learned shape, matched into each training box, follows the true outline."""
 
         def matched(image: AnnotatedImage) -> list[tuple[list, Annotation]]:
             truth = {one.box: one for one in self._objects(image)}
             pairs = []
-            for training_box in load_examples(image, {self.label: list(truth)})[self.label].training_boxes:
+            examples = load_examples(image, {self.label: list(truth)}, edge_maps, model.networks.feature_network)
+            for training_box in examples[self.label].training_boxes:
                 match = model.fit_box(training_box.contours, training_box.box, DetectSettings()).match
                 pairs.append((match.shape.strokes(match.points) if match else [], truth[training_box.box]))
             return pairs
@@ -103,11 +106,12 @@ class _TrialModel:
 
     trial: Trial
     runs: Sequence[Variant]
+    edge_maps: str | None
 
     def files(self) -> list[Path]:
         if self.runs[0].learning is None and self.trial.drawing:
             return [self.trial.drawing]
-        return [path for image in self.trial.split(self.runs[0])[0] for path in files_of(image)]
+        return [path for image in self.trial.split(self.runs[0])[0] for path in files_of(image, self.edge_maps)]
 
     def learn(
         self, progress: Progress = silent
@@ -117,8 +121,14 @@ class _TrialModel:
         if settings is None:
             assert trial.drawing is not None
             return sketch_model(read_drawing(trial.drawing), trial.label), {}, ()
-        learned = learn_class(trial.split(self.runs[0])[0], trial.label, settings=settings, progress=progress)
-        matched = {run: trial.back_matches(learned.model, run, progress) for run in self.runs if run.detecting is None}
+        learned = learn_class(
+            trial.split(self.runs[0])[0], trial.label, settings=settings, edge_maps=self.edge_maps, progress=progress
+        )
+        matched = {
+            run: trial.back_matches(learned.model, run, self.edge_maps, progress)
+            for run in self.runs
+            if run.detecting is None
+        }
         return learned.model, matched, learned.skipped
 
 
@@ -132,7 +142,7 @@ def make_trials(data: DataSet, folder: Path, label: str, count: int) -> Iterator
 
 
 def run_trials(
-    trials: Sequence[Trial], runs: Sequence[Variant], pool: Pool, progress: Progress
+    trials: Sequence[Trial], runs: Sequence[Variant], edge_maps: str | None, pool: Pool, progress: Progress
 ) -> tuple[list[Outcome], list[str]]:
     """Learn every model, and then pass once over the images. Also returns a line for each unreadable image."""
     outcomes = {trial: Outcome(trial, {}, {}) for trial in trials}
@@ -140,7 +150,7 @@ def run_trials(
     for trial in trials:
         for run in filter(trial.allows, dict.fromkeys(runs)):
             plan.setdefault((trial, run.learning), []).append(run)
-    to_learn = [_TrialModel(trial, its_runs) for (trial, _), its_runs in plan.items()]
+    to_learn = [_TrialModel(trial, its_runs, edge_maps) for (trial, _), its_runs in plan.items()]
     # One model is learned on all of a machine's cores, so only a cluster takes several at a time.
     learned = (
         pool.map(_TrialModel.learn, to_learn, _TrialModel.files)
@@ -161,7 +171,7 @@ def run_trials(
                     model, trial.label, trial.split(run)[1], run.detecting, run.learning is not None
                 )
                 assessments[assessment] = outcomes[trial], run
-    results, unread = assess(list(assessments), pool=pool, progress=progress)
+    results, unread = assess(list(assessments), edge_maps=edge_maps, pool=pool, progress=progress)
     for assessment, (outcome, run) in assessments.items():
         outcome.results[run] = results[assessment]
     return list(outcomes.values()), list(dict.fromkeys([*skipped, *unread]))
