@@ -85,7 +85,7 @@ BLANK = Scene(Box(0, 0, 1, 1), (), "panel")
 
 def tint(shares: np.ndarray, box: Box, colour: str, opacity: float = 0.55) -> Raster:
     """A map in [0, 1], as a colour that covers more where the map is higher."""
-    rgb = np.broadcast_to(np.frombuffer(bytes.fromhex(colour[1:]), np.uint8), (*shares.shape, 3))
+    rgb = np.broadcast_to(_bytes(colour), (*shares.shape, 3))
     return Raster(np.dstack([rgb, (255 * opacity * np.clip(shares, 0, 1)).astype(np.uint8)]), box)
 
 
@@ -119,4 +119,9 @@ def heat(values: np.ndarray, low: float, high: float, *, translucent: bool = Fal
     """From black through red to yellow. If translucent, what lies under the low values shows."""
     shares = np.clip((values - low) / max(high - low, 1e-12), 0, 1)
     rgb = cv2.applyColorMap((255 * shares).astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1]
+    rgb = np.maximum(rgb, _bytes(NIGHT))
     return np.dstack([rgb, (150 + 90 * np.sqrt(shares)).astype(np.uint8)]) if translucent else rgb
+
+
+def _bytes(colour: str) -> np.ndarray:
+    return np.frombuffer(bytes.fromhex(colour[1:]), np.uint8)

@@ -127,6 +127,7 @@ STAGES = {
     "refinement": Stage("Refinement", lambda history: (history.of_shape and history.of_shape.refinements) or None),
     "retracing": Stage("Retracing", lambda history: (history.of_shape and history.of_shape.retracings) or None),
     "modes": Stage("Shape", lambda history: history.shape),
+    "outlines": Stage("Outlines", lambda history: history.model and history.of_shape),
     "tiles": Stage("Tiles", lambda history: history.model or (history.of_tiles and history.of_tiles.model)),
     "compare": Stage("Compare", lambda history: history.model, is_of_a_view=False),
 }
@@ -135,7 +136,7 @@ _OF_THE_PAPER = ("codebook", "votes", "parts", "assembly", "refinement")
 METHOD_STAGES = {
     "paper": ("boxes", *_OF_THE_PAPER, "modes"),
     "shape": ("boxes", "figures", *_OF_THE_PAPER, "retracing", "modes"),
-    "combined": ("views", "boxes", "figures", *_OF_THE_PAPER, "retracing", "modes"),
+    "combined": ("views", "boxes", "figures", *_OF_THE_PAPER, "retracing", "modes", "outlines"),
     "window": ("boxes", "codebook", "tiles"),
     "sketch": ("modes",),
     "rigid": ("modes",),

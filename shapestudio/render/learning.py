@@ -91,7 +91,7 @@ def figure_in_box(record: ShapeRecord, index: int) -> Pictured:
     edges = graphics.shaded(*_weighed_lines(record.edges[index]), graphics.YELLOW, 1.4)
     return training_scene(
         record.training_boxes[index], [graphics.tint(figure.mask, covered, graphics.GREEN, 0.4), *edges]
-    ), ""
+    ), "by a person" * (record.training_boxes[index].outlined_by == "person")
 
 
 def type_card(codebook: Codebook, index: int) -> Card:
@@ -167,11 +167,11 @@ def refinement_card(record: ShapeRecord, iteration: int) -> Card:
 def retracing_card(record: ShapeRecord, iteration: int) -> Card:
     step = record.retracings[iteration]
     drawn: list[Graphic] = [
-        Raster(graphics.heat(step.agreement, 0, float(np.quantile(step.agreement, 0.998))), step.extent),
+        Raster(graphics.heat(step.agreement, 0, 1.15), step.extent),
         Curves(step.mean.strokes(), graphics.WHITE, 1, 0.8),
         *graphics.haloed(step.result.strokes(), graphics.SKY, 1.6),
     ]
-    return Card(Scene(step.extent, drawn), f"{counted(len(step.result.paths), 'new stroke')} in blue; the old in white")
+    return Card(Scene(step.extent, drawn), "The new shape in blue, and the old in white")
 
 
 def back_match_in_box(record: ShapeRecord, step: BackMatches, index: int) -> Pictured:

@@ -29,7 +29,7 @@ _TEXTS: dict[str, tuple] = {
     ),
     "figures": (
         "A network that was trained on other objects tells the object's pixels (green) from the background, by colour "
-        "and texture too. From here on, edges away from its rim count less. The paper sees edges alone.",
+        "and texture too. From here on, edges away from this figure's rim hardly count. The paper sees edges alone.",
         Credit.OURS,
     ),
     "codebook": (
@@ -57,21 +57,28 @@ _TEXTS: dict[str, tuple] = {
         "4.2",
     ),
     "refinement": (
-        "The shape is matched back into every box, and the matches are aligned and averaged. Points that then lie on "
-        "a more confident stroke are dropped (crosses). This repeats until at most a tenth of them go.",
+        "The shape is matched back into every box, and the matches are averaged. Points that then lie on a more "
+        "confident stroke are dropped (crosses), and this repeats until few are. We link the rest into strokes.",
         Credit.PAPER,
         "4.3",
     ),
     "retracing": (
-        "The back-matches carry each box's edges onto the mean shape, where edges that agree add up to a bright ridge. "
-        "The old strokes are thrown away, and new ones are drawn along the ridges. The paper has no such step.",
+        "The shape is matched to each figure's outline, which carries the figures onto one map: brighter where more of "
+        "them agree. The old strokes are thrown away. The new, closed shape is drawn where half of the figures agree, "
+        "or fewer along a thin limb.",
         Credit.OURS,
     ),
     "modes": (
         "The shape is matched back once more. The mean of those matches is the finished shape, and their principal "
-        "components are its modes. Matching is drawn towards the shapes that lie within three deviations of each.",
+        "components are its modes, which constrain all later matching.",
         Credit.PAPER,
         "4.4",
+    ),
+    "outlines": (
+        "Before all other stages, the boxes of some images are outlined, unless a person has done so. These outlines "
+        "serve as their figures. At the end they give the class a mean silhouette and a style, which guide the "
+        "outlining of every detection.",
+        Credit.OURS,
     ),
     "tiles": (
         "The window is cut into tiles, and a classifier weighs each type in each. Shown are the types that speak "
@@ -82,6 +89,11 @@ _TEXTS: dict[str, tuple] = {
         "The methods side by side, stage by stage, from the same boxes. A method of which the class has no model is "
         "learned here for the comparison, and is not kept.",
     ),
+}
+_WITH_FIGURES = {
+    "codebook": "Unlike in the paper, only the PAS on each figure's rim are used, here and in the next three stages.",
+    "refinement": "Unlike in the paper, the figures place each start and weigh the edges.",
+    "modes": "Unlike in the paper, it is the retraced shape, and starts on the figures.",
 }
 
 
@@ -114,9 +126,9 @@ def _departures(history: LearningHistory) -> dict[str, tuple]:
             Credit.KAS_PAPER,
         )
     if history.method in ("shape", "combined"):
-        for name in ("refinement", "modes"):
+        for name, change in _WITH_FIGURES.items():
             text, _, section = _TEXTS[name]
-            texts[name] = f"{text} Unlike in the paper, the figures weigh the edges.", Credit.CHANGED, section
+            texts[name] = f"{text} {change}", Credit.CHANGED, section
     if settings and not settings.assembly:
         texts["assembly"] = (
             "Assembly is switched off, as in the paper's experiment: each part is replaced by its most confident "

@@ -58,9 +58,7 @@ def _proposals(model: "ClassModel", settings: DetectSettings) -> tuple:
     if model.kind == "sketch" and settings.matching:
         text = "The unbent drawing is correlated with the image's oriented edges."
         return f"{text} This replaces the paper's Hough voting.{_PEAKS}", Credit.OURS
-    if model.kind == "paper":
-        return _VOTES + _PEAKS, Credit.PAPER, "5.1"
-    return f"{_VOTES} Unlike in the paper, a longer PAS has a heavier vote.{_PEAKS}", Credit.CHANGED, "5.1"
+    return _VOTES + _PEAKS, Credit.PAPER, "5.1"
 
 
 def _annealing(model: "ClassModel", settings: DetectSettings) -> tuple:

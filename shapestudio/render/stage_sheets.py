@@ -15,6 +15,7 @@ from shapestudio.render.graphics import BLANK, Card, CardRow, Curves, Scene
 from shapestudio.render.history import METHOD_STAGES, STAGES, LearningHistory, reached
 from shapestudio.render.learning_texts import explain_learning
 from shapestudio.render.shapes import drawing_scene, mode_cards
+from shapestudio.render.training_outlines import outline_in_box, outlined_boxes, silhouette_card
 from shapestudio.render.words import counted
 
 COMPARED = ("parts", "assembly", "refinement", "retracing", "modes")
@@ -128,5 +129,9 @@ _CARDS: dict[str, Callable[[LearningHistory], list[Card]]] = {
     "refinement": partial(_iterations, retraced=False),
     "retracing": partial(_iterations, retraced=True),
     "modes": lambda history: mode_cards([reached(history.shape)])[0][:_COLUMNS],
+    "outlines": lambda history: [
+        silhouette_card(history),
+        *_boxes(history, partial(outline_in_box, history), outlined_boxes(history)),
+    ],
     "tiles": lambda history: [learning.tiles_card(history)],
 }

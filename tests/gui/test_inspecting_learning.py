@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF
 
+from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.gui.pages.learn import learner
 from shapestudio.io.model_file import model_to_bytes
 from shapestudio.render.credit import Credit
@@ -36,7 +37,7 @@ def test_the_stages_fill_in_as_they_are_learned_and_can_be_revisited(start, fish
     page.learner.changed.connect(lambda: seen.append(page.guide.current) if page.learner.live else None)
     user.press("Ctrl+L")
     stages = METHOD_STAGES[method]
-    assert list(dict.fromkeys(seen)) == [name for name in stages if name not in ("figures", "parts")]
+    assert list(dict.fromkeys(seen)) == [name for name in stages if name not in ("figures", "parts", "outlines")]
     pictures = []
     for name in stages:
         user.click_tab(name)
@@ -143,6 +144,16 @@ def test_the_paper_is_set_beside_the_other_methods_and_nothing_is_kept(user, fis
         drawn, (template,) = row.cards[-1].scene.graphics[-1], fish.model(method).templates
         np.testing.assert_allclose(np.vstack(drawn.strokes), np.vstack(template.shape.strokes()), atol=1e-6)
     assert len(user.session.project.models.all()) == 1
+
+
+def test_the_outlines_of_the_training_boxes_are_those_that_were_learned_from(start, fish, tmp_path):
+    user = start(fish.project(tmp_path, "combined"), page="learn")
+    user.click_tab("outlines")
+    view, history = user.page.views["outlines"], user.page.learner.history
+    assert (view.boxes.gallery.count, "5 outlines by a person" in view.notes.text()) == (5, True)
+    (ring, *_), card = view.boxes.gallery.card(0).scene.graphics[-1].strokes, view.boxes.gallery.card(0)
+    assert card.detail == "by a person"
+    assert overlaps(Box.around(ring), history.training_boxes[view.boxes.order[0]].box)[0, 0] > 0.9
 
 
 def test_an_odd_box_is_pointed_out_until_it_is_gone(user):

@@ -48,6 +48,7 @@ _HINTS = {
     "refinement": _WORST_FIRST,
     "retracing": _WORST_FIRST,
     "modes": "Space swings the modes. A mode that tears the shape points to a bad match: click the lone dot.",
+    "outlines": "Correct a few outlines on the Annotate page and learn again: yours overrule the network's.",
     "compare": "Click a model's row to work with it. The Evaluate page measures which is better.",
 }
 

@@ -63,11 +63,12 @@ class CodebookView(StageView):
 
     def _show_type(self, index: int) -> None:
         codebook, training_boxes = reached(self.history.codebook), self.history.training_boxes
+        on_rim = self.history.of_shape and self.history.of_shape.uses_figures
         alone = Codebook(codebook.types[[index]], codebook.frequencies[[index]], codebook.threshold)
 
         def draw(place: int) -> tuple[Scene, str]:
             training = training_boxes[place]
-            groups = training.kas(codebook.k)
+            groups = training.rim_pas if on_rim else training.kas(codebook.k)
             similarities = alone.similarities(groups.descriptors)[:, 0]
             count = int((similarities > 0).sum())
             best = np.argsort(-similarities)[: min(count, _MOST_OCCURRENCES)]
