@@ -34,7 +34,7 @@ class DetectInspector(QFrame):
         self.together = TogetherSwitch(session, actions)
         self.threshold = Threshold()
         self.summary = label(role="muted", wrap=True)
-        self.results, self.images = Lines(most_visible=4), Lines(most_visible=5)
+        self.results, self.images = Lines(most_visible=6), Lines(most_visible=5)
         self.terms, self._score, self.pose = TermBars(), label(), label(role="muted", wrap=True)
         self.all_summary = label(role="muted", wrap=True)
         self.form = SettingsForm(USUAL, without=["min_score"])
