@@ -46,11 +46,25 @@ class Annotation:
     attributes: Mapping[str, Any] = field(default_factory=dict)
     """What a person says of it, as JSON values. Several formats know `occluded`, `truncated` and `difficult`."""
     extra: Mapping[str, Any] = field(default_factory=dict)
-    """The other fields of its COCO record, which are carried but not understood."""
+    """The other fields of its COCO record, which are carried as they are. A rigid part's report is among them."""
     keypoint_scores: tuple[float | None, ...] = ()
     """For each keypoint, the confidence in [0, 1] of a proposed one, or None for a person's. Empty if all are."""
     outline_points: np.ndarray | None = None
     """(k, 2): points of its outline that correspond between all objects of a model. A project does not keep them."""
+
+    @property
+    def transform(self) -> np.ndarray | None:
+        """Of a rigid part: (2, 3), from its drawing's own coordinates to pixels."""
+        return np.array(self.extra["transform"], float) if self._is_part else None
+
+    @property
+    def deviation(self) -> float | None:
+        """Of a rigid part: its worst departure from the drawing, in pixels."""
+        return self.extra["deviation"] if self._is_part else None
+
+    @property
+    def _is_part(self) -> bool:
+        return {"transform", "deviation", "inspection"} <= self.extra.keys()
 
     @property
     def is_difficult(self) -> bool:

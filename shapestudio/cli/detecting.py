@@ -13,6 +13,7 @@ from shapestudio.cli.options import (
     output_option,
     scheduler_option,
     settings_options,
+    tolerance_option,
     workers_option,
 )
 from shapestudio.errors import InputError
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     "--to", type=click.Choice(("coco", "coco-results")), default="coco", help="A data set, or a bare list of results."
 )
 @settings_options(DetectSettings)
+@tolerance_option
 @edge_maps_option
 @workers_option
 @scheduler_option

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from shapestudio.cli.console import finish, progress_bars, warn
-from shapestudio.cli.options import PATH, class_option, images_option, output_option
+from shapestudio.cli.options import PATH, class_option, images_option, output_option, tolerance_option
 from shapestudio.render.words import counted
 
 
@@ -54,6 +54,7 @@ def _named(ctx: click.Context, option: click.Parameter, given: Sequence[str]) ->
     help="Of a project: its boxes, those and the open proposals, or the detections that it keeps.",
 )
 @click.option("--min-score", type=click.FloatRange(0, 1), default=0.5, help="Of a project's proposals and detections.")
+@tolerance_option
 @click.option("--counts", type=PATH, help="Also write a CSV file with the count of each class in each image.")
 @output_option("The CSV file, with a row for each object.")
 def measure(annotations: Path, output: Path, **options: Any) -> None:
@@ -69,6 +70,8 @@ def measure(annotations: Path, output: Path, **options: Any) -> None:
         table = measuring.measure(annotations, output=output, progress=progress, **options)
     unit = f"in {table.unit} and pixels" if table.unit else "in pixels, since no image has a scale"
     warn(f"Wrote {output}: {counted(len(table), 'object')}, {unit}.")
+    if results := [one for one in table.as_dict().get("result", ()) if one in ("pass", "fail")]:
+        warn(f"Rigid parts: {results.count('pass'):,} pass, {results.count('fail'):,} fail.")
     for one in table.forms.comparisons:
         shares = "".join(f" PC{number} {share:.1%}" for number, share in enumerate(one.space.shares[:3], 1))
         warn(f"Shape space of {', '.join(one.labels)}: {one.contents}.{' Variance:' * bool(shares)}{shares}")

@@ -7,7 +7,15 @@ from typing import Any
 import click
 
 from shapestudio.cli.console import finish, progress_bars, warn
-from shapestudio.cli.options import PATH, class_option, edge_maps_option, images_option, output_option, settings_options
+from shapestudio.cli.options import (
+    PATH,
+    class_option,
+    edge_maps_option,
+    images_option,
+    output_option,
+    settings_options,
+    tolerance_option,
+)
 from shapestudio.render.words import counted
 from shapestudio.settings import LearnSettings
 
@@ -39,14 +47,30 @@ def learn(annotations: Path, output: Path, **options: Any) -> None:
 @click.command()
 @click.argument("drawing", type=PATH)
 @class_option("The class's name; by default that of the file.")
+@click.option("--rigid", is_flag=True, help="A rigid part: find its exact pose at any angle, and its deviations.")
+@tolerance_option
+@click.option("--mirror", is_flag=True, help="The part may lie on either face.")
+@click.option("--scale", help="The camera's, such as \"0.05 mm/px\". The part's size is then checked, not fitted.")
+@click.option("--unit", help="The drawing's unit, such as mm, if its file names none or a wrong one.")
+@click.option("--layer", "layers", multiple=True, help="Read only this layer of a DXF file. May be repeated.")
+@click.option("--box", type=float, nargs=4, metavar="LEFT TOP RIGHT BOTTOM", help="The part is here in a photograph.")
+@click.option("--example", type=click.IntRange(1), help="Which of a class's objects in an annotation file, from 1.")
+@images_option
 @output_option("The .shapemodel file to write.")
-def sketch(drawing: Path, label: str | None, output: Path) -> None:
-    """Make a model from one drawing: a picture of lines or of a silhouette, an SVG, or a LabelMe file."""
+def sketch(drawing: Path, output: Path, **options: Any) -> None:
+    """Make a model from one drawing: a picture of lines or of a silhouette, or an SVG, DXF or LabelMe file.
+
+    With --rigid, DRAWING may also be one example: annotations, or a photograph with --box. The options after --rigid
+    need it.
+    """
     from shapestudio.workflows import api
 
-    model = api.sketch(drawing, label=label)
+    model = api.sketch(drawing, **options)
     model.save(output)
-    warn(f"Wrote {output}: {model.label}, drawn with {counted(len(model.core.drawing()), 'stroke')}.")
+    facts = model.info()
+    more = f", {facts['size']}; symmetry: {facts['symmetry']}" if options["rigid"] else ""
+    warn(f"Wrote {output}: {model.label}, drawn with {counted(len(model.core.drawing()), 'stroke')}{more}.")
+    finish((), model.notes)
 
 
 @click.command()

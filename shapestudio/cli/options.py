@@ -21,6 +21,9 @@ workers_option = click.option(
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, whose workers see the images at the same paths."
 )
+tolerance_option = click.option(
+    "--tolerance", help='How far a rigid part may depart from its drawing: "1.5 px", "0.2 mm" or "0.5 units".'
+)
 
 
 def class_option(what: str) -> Callable[[F], F]:

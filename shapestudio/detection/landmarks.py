@@ -46,7 +46,7 @@ def _mean_outline(model: ClassModel) -> MeanOutline | None:
     """That of the objects with landmarks, which then hold its points in place; or else that of the first shape."""
     if model.landmarks and model.landmarks.outline:
         return model.landmarks.outline
-    if model.templates and model not in _of_shapes:
+    if not model.reads_pixels and model.templates and model not in _of_shapes:
         shape = model.templates[0].shape
         rings = tuple(100 * ring for ring in silhouette(shape.strokes(), shape.closing_lines))
         _of_shapes[model] = mean_outline([Annotation(model.label, Box(0, 0, 1, 1), rings)])

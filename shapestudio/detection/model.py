@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -47,6 +47,8 @@ class ClassModel(ABC):
     """What is known of one class."""
 
     kind: ClassVar[str]
+    reads_pixels: ClassVar[bool] = False
+    """It needs no network and no frames: `search_pixels` and `fit_pixels` take the whole image as it is."""
     label: str
     origin: Origin
     scorer: Scorer
@@ -75,7 +77,7 @@ class ClassModel(ABC):
         """Strokes, in model units, that show what the model looks for."""
 
     @abstractmethod
-    def facts(self) -> dict[str, int]:
+    def facts(self) -> dict[str, Any]:
         """The sizes of what the model holds, by name."""
 
     @property
@@ -87,6 +89,13 @@ class ClassModel(ABC):
     def finder(self) -> FigureFinder | None:
         """The one that outlines its objects, if it does not do so itself."""
         return None
+
+    def search_pixels(self, image: AnalysedImage, settings: DetectSettings, progress: Progress) -> list[Detection]:
+        """Of a model that `reads_pixels`: its distinct detections, with their outlines."""
+        raise NotImplementedError
+
+    def fit_pixels(self, image: AnalysedImage, box: Box, settings: DetectSettings) -> Detection:
+        raise NotImplementedError
 
     def with_finder(self, finder: FigureFinder) -> "ClassModel":
         """A model that outlines by its shape alone stays as it is."""

@@ -61,6 +61,8 @@ def trace(
 def fit(model: "ClassModel", box: Box, image: AnalysedImage, settings: DetectSettings) -> Detection:
     """The model matched into a given box."""
     require_on_image(box, image.size)
+    if model.reads_pixels:
+        return replace(model.fit_pixels(image, box, settings), box=box)
     contours = image.around(box, model.networks.feature_network)
     return replace(model.guide(contours, box, settings), box=box)
 

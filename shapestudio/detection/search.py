@@ -42,7 +42,9 @@ def search(
         if keep_searches and (good or not searches[index]):
             searches[index].append(searched)
     distinct = [
-        [own[i] for i in model.suppression.survivors([one.box for one in own], np.array([one.score for one in own]))]
+        model.search_pixels(image, settings, progress)
+        if model.reads_pixels
+        else [own[i] for i in model.suppression.survivors([one.box for one in own], np.array([x.score for x in own]))]
         for model, own in zip(models, found, strict=True)
     ]
     kept = compete(distinct, companions_of(models))
@@ -76,6 +78,8 @@ def _plan(models: Sequence["ClassModel"], size: tuple[int, int], settings: Detec
     """Each model with each of its frames, in an order in which those that share a tile follow each other."""
     by_pixels: dict[Hashable, list[tuple[int, Frame]]] = defaultdict(list)
     for index, model in enumerate(models):
+        if model.reads_pixels:
+            continue
         for frame in search_frames(*size, settings.min_size or model.least_size * max(size) or None):
             by_pixels[frame.pixels, model.networks.features].append((index, frame))
     return [step for steps in by_pixels.values() for step in steps]

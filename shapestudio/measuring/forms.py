@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from shapestudio.annotations import Annotation
+from shapestudio.detection.rigid.report import PartReport
 from shapestudio.geometry.masks import closed_rings
 from shapestudio.landmarks.outline_points import corresponding_points
 from shapestudio.landmarks.sides import counterparts
@@ -66,6 +68,11 @@ class Forms:
     """By class."""
     comparisons: tuple[Comparison, ...]
     """No object is in two."""
+
+    @cached_property
+    def parts(self) -> list[PartReport | None]:
+        """For each object, its report if it is a rigid part."""
+        return [PartReport.of(one) for one in self.annotations]
 
 
 def forms_of(

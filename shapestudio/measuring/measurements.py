@@ -13,6 +13,7 @@ from shapestudio.geometry.strokes import is_closed
 from shapestudio.measuring.dimensions import Dimension, dimensions_of
 from shapestudio.measuring.forms import ClassLandmarks, Comparison, Forms, forms_of
 from shapestudio.measuring.groups import MOST_GROUPS
+from shapestudio.measuring.parts import part_columns
 from shapestudio.measuring.request import OUTLINE, Request
 from shapestudio.measuring.shape_space import ShapeSpace, centroid_sizes
 from shapestudio.measuring.table import DEGREES, PIXELS, Column
@@ -124,6 +125,7 @@ def measure_data(
     ruler = _Ruler.of(scales, image_of, request.unit)
     sides = np.array([image.size or (np.nan, np.nan) for image in images], float).reshape(-1, 2)[image_of]
     identity, measured = _identity(images, image_of, forms), list(_sizes(forms, ruler, sides))
+    measured = [*part_columns(forms.parts, request.tolerance), *measured]
     landmarks = list(_landmarks(forms, ruler, sides))
     shapes = _merged(len(image_of), ((one.rows, own) for one in forms.comparisons for own in _shape_columns(one)))
     taken = {one.header for one in (*identity, *measured, *landmarks, *shapes)}

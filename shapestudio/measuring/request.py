@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from shapestudio.detection.rigid.tolerance import Tolerance
 from shapestudio.errors import InputError
 from shapestudio.geometry.scale import Scale
 from shapestudio.measuring.dimensions import Dimension
@@ -28,6 +29,8 @@ class Request:
     shape: str = AUTO
     together: bool = False
     """All classes share one shape space."""
+    tolerance: Tolerance | None = None
+    """For rigid parts, in place of their model's."""
 
     def __post_init__(self) -> None:
         for name, choices in (("objects", SOURCES), ("shape", BASES)):

@@ -71,14 +71,43 @@ def learn(
     return Model(*classes, skipped=list(dict.fromkeys(skipped)), notes=[*data.notes, *notes])
 
 
-def sketch(drawing: AnyPath | Sequence[np.ndarray], *, label: str | None = None) -> Model:
-    """A model from a drawing's file, or from strokes (n, 2). The class is named after the file unless given."""
-    from shapestudio.io.drawings import read_drawing
+def sketch(
+    drawing: AnyPath | Sequence[np.ndarray],
+    *,
+    label: str | None = None,
+    rigid: bool = False,
+    tolerance: str | float | None = None,
+    scale: str | None = None,
+    unit: str | None = None,
+    mirror: bool = False,
+    layers: Sequence[str] = (),
+    box: Sequence[float] | None = None,
+    example: int | None = None,
+    images: AnyPath | None = None,
+) -> Model:
+    """A model from a drawing's file, or from strokes (n, 2). The class is named after the file unless given.
+
+    The options after `rigid` are for a rigid part, which may also be taken from a photograph with a `box` (left, top,
+    right, bottom), or from an `example` in an annotation file.
+    """
+    from shapestudio.io.drawings import Drawing, read_drawing
+    from shapestudio.workflows.rigid_parts import PartOptions, part_from_drawing, part_from_file
     from shapestudio.workflows.sketching import sketch_model
 
-    if not isinstance(drawing, str | PathLike):
-        return Model(sketch_model(drawing, label or "sketch"))
-    path = Path(drawing)
+    path = Path(drawing) if isinstance(drawing, str | PathLike) else None
+    strokes = [] if isinstance(drawing, str | PathLike) else list(drawing)
+    options = PartOptions("" if tolerance is None else str(tolerance), scale or "", unit or "", mirror)
+    source: dict[str, Any] = {"layers": [layers] if isinstance(layers, str) else list(layers), "box": box}
+    source |= {"example": example, "images": optional_path(images)}
+    if rigid and path:
+        model, notes = part_from_file(path, label, options, **source)
+        return Model(model, notes=notes)
+    if rigid:
+        return Model(part_from_drawing(Drawing(strokes), label or "part", "The drawing", options))
+    if options != PartOptions() or layers or any(one is not None for one in (box, example, images)):
+        raise InputError(f"{path or 'The sketch'}: these options are for a rigid part; add --rigid")
+    if path is None:
+        return Model(sketch_model(strokes, label or "sketch"))
     return Model(sketch_model(read_drawing(path), label or path.stem, path.name))
 
 
@@ -93,6 +122,7 @@ def detect(
     workers: int = 0,
     scheduler: str | None = None,
     keep: bool = True,
+    tolerance: str | float | None = None,
     progress: Progress = silent,
     **settings: Any,
 ) -> Found:
@@ -101,7 +131,8 @@ def detect(
     With `output`, also write a COCO file, going on where an interrupted run stopped. With `keep=False` the
     annotations then go only there, so that memory stays flat. `to="coco-results"` writes a bare list of results.
     """
-    task = Detect(ready(*([models] if isinstance(models, Model) else models)), DetectSettings(**settings))
+    model = models if isinstance(models, Model) else Model(*(one for own in models for one in own.classes))
+    task = Detect(ready(model if tolerance is None else model.with_tolerance(tolerance)), DetectSettings(**settings))
     paths = as_paths(inputs)
     target = checked_output(output, to, "detect", paths)
     data = gather_images(paths, images=optional_path(images), output=target, progress=progress)

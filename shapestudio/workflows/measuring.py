@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from shapestudio.detection.rigid.tolerance import Tolerance
 from shapestudio.errors import InputError
 from shapestudio.geometry.scale import Scale, unit_named
 from shapestudio.io.atomic import write_atomically
@@ -37,6 +38,7 @@ def measure(
     angles: Named | None = None,
     shape: str = AUTO,
     together: bool = False,
+    tolerance: str | float | None = None,
     progress: Progress = silent,
 ) -> Measurements:
     """Measure each object from its outline and landmarks. `output` and `counts` are CSV files to write.
@@ -55,6 +57,7 @@ def measure(
         (*_dimensions(distances, 2, "a distance needs two"), *_dimensions(angles, 3, "an angle needs three")),
         shape,
         together,
+        None if tolerance is None else Tolerance.parse(tolerance),
     )
     if source.suffix.lower() == PROJECT_SUFFIX:
         table = _of_project(source, request, progress)

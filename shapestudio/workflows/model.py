@@ -1,6 +1,7 @@
 """The API's model: what one model file holds."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from shapestudio.annotations import Annotation
 from shapestudio.detection.landmarks import annotations_of, with_points
 from shapestudio.detection.model import ClassModel
 from shapestudio.detection.outlines import require_on_image
+from shapestudio.detection.rigid.model import RigidModel
+from shapestudio.detection.rigid.tolerance import Tolerance
 from shapestudio.detection.search import detect
 from shapestudio.errors import InputError
 from shapestudio.features.analysed import AnalysedImage
@@ -69,6 +72,13 @@ class Model:
             raise InputError(f"The model has no class {missing[0]!r}; it has {', '.join(self.labels)}")
         return Model(*(by_label[one] for one in wanted))
 
+    def with_tolerance(self, tolerance: str | float) -> "Model":
+        """Its rigid parts pass or fail by this one: pixels, or text such as "0.2 mm"."""
+        if not any(isinstance(one, RigidModel) for one in self.classes):
+            raise InputError(f"A tolerance is for rigid parts, and the model of {', '.join(self.labels)} is of none")
+        chosen = Tolerance.parse(tolerance)
+        return Model(*(replace(one, tolerance=chosen) if isinstance(one, RigidModel) else one for one in self.classes))
+
     def detect(self, image: Image, *, edges: Image | None = None, **settings: Any) -> list[Annotation]:
         """The objects in one image, the best first, each with one label. `edges` is an edge map of your own."""
         classes, picture = ready(self), _picture(image, edges)
@@ -91,6 +101,8 @@ class Model:
 
         def best_class(box: Box) -> str:
             def score(one: ClassModel) -> float:
+                if one.reads_pixels:
+                    return one.fit_pixels(analysed, box, tracer.settings).score
                 return one.fit_box(analysed.around(box, one.networks.feature_network), box, tracer.settings).score
 
             return (self.classes[0] if len(self.classes) == 1 else max(self.classes, key=score)).label
@@ -143,7 +155,7 @@ def outline(
 def ready(*models: Model) -> list[ClassModel]:
     """Their classes, once it is sure that the networks are here."""
     classes = [one for model in models for one in model.classes]
-    for networks in {one.networks for one in classes}:
+    for networks in {one.networks for one in classes if not one.reads_pixels}:
         networks.require()
     return classes
 
@@ -155,7 +167,7 @@ def _facts(model: ClassModel) -> dict[str, Any]:
         "method": model.kind,
         **model.facts(),
         **({"landmarks": list(model.landmarks.names)} if model.landmarks else {}),
-        "networks": [model.networks.features, model.networks.figure],
+        "networks": [] if model.reads_pixels else [model.networks.features, model.networks.figure],
         "boxes": origin.boxes,
         "sources": list(origin.sources),
         "settings": origin.settings.in_use() if origin.settings else {},

@@ -1,5 +1,7 @@
-"""A drawing from a picture, an SVG file or a LabelMe file."""
+"""A drawing from a picture, an SVG or DXF file, or a LabelMe file."""
 
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,20 +9,25 @@ import numpy as np
 from shapestudio.errors import InputError
 from shapestudio.geometry.strokes import length
 from shapestudio.io.documents import read_json
-from shapestudio.io.drawings.ink import find_ink
+from shapestudio.io.drawings.drawing import Drawing
+from shapestudio.io.drawings.ink import WORKING_SIDE, find_ink
 from shapestudio.io.drawings.raster import MAX_STROKES, ink_to_strokes
-from shapestudio.io.drawings.svg import read_svg
+from shapestudio.io.drawings.svg import read_exact_svg, read_svg
 from shapestudio.io.formats.labelme import IGNORED_REGION, is_labelme, read_shape
 from shapestudio.io.formats.records import BadRecordError, Listing, points
 from shapestudio.io.images import IMAGE_SUFFIXES, read_pixels
 
-DRAWING_SUFFIXES = (*IMAGE_SUFFIXES, ".svg", ".json")
+DRAWING_SUFFIXES = (*IMAGE_SUFFIXES, ".svg", ".dxf", ".json")
+_TRACING_ERROR = 1.2
+"""Pixels of the size at which a picture is traced."""
+_HAND_ERROR = 0.008
+"""Of its size: how far a line is off that was drawn with a mouse."""
 
 
 def read_drawing(path: Path) -> list[np.ndarray]:
     """Ordered strokes (n, 2) in the drawing's pixels, longest first. A closed stroke repeats its first point."""
     path = Path(path)
-    read = {".svg": read_svg, ".json": _read_labelme}.get(path.suffix.lower(), _read_picture)
+    read = {".svg": read_svg, ".dxf": _read_dxf, ".json": _read_labelme}.get(path.suffix.lower(), _read_picture)
     try:
         strokes = [_without_repeats(points(stroke)) for stroke in read(path)]
     except BadRecordError as error:
@@ -31,6 +38,38 @@ def read_drawing(path: Path) -> list[np.ndarray]:
     if len(strokes) > MAX_STROKES:
         raise InputError(f"{path}: has more than the limit of {MAX_STROKES} strokes; draw only the outline")
     return sorted(strokes, key=length, reverse=True)
+
+
+def read_part_drawing(path: Path, layers: Collection[str] = ()) -> Drawing:
+    """For a rigid part: as exactly as the file has it, and in the file's own coordinates."""
+    suffix = path.suffix.lower()
+    if layers and suffix != ".dxf":
+        raise InputError(f"{path}: only a DXF file has layers to choose from")
+    if suffix == ".json":
+        return by_hand(read_drawing(path))
+    if suffix not in (".svg", ".dxf", ".dwg"):
+        strokes = read_drawing(path)
+        return Drawing(strokes, error=_TRACING_ERROR * max(np.vstack(strokes).max() / WORKING_SIDE, 1))
+    try:
+        drawing = read_exact_svg(path) if suffix == ".svg" else _exact_dxf(path, layers)
+    except BadRecordError as error:
+        raise InputError(f"{path}: {error}") from error
+    return replace(drawing, notes=tuple(f"{path}: {one}" for one in drawing.notes))
+
+
+def by_hand(strokes: Sequence[np.ndarray]) -> Drawing:
+    size = np.ptp(np.vstack(strokes), axis=0).max() if len(strokes) else 0
+    return Drawing(list(strokes), error=_HAND_ERROR * float(size))
+
+
+def _exact_dxf(path: Path, layers: Collection[str] = ()) -> Drawing:
+    from shapestudio.io.drawings.dxf import read_dxf
+
+    return read_dxf(path, layers)
+
+
+def _read_dxf(path: Path) -> list[np.ndarray]:
+    return [stroke * (1, -1) for stroke in _exact_dxf(path).strokes]
 
 
 def _without_repeats(stroke: np.ndarray) -> np.ndarray:

@@ -1,7 +1,9 @@
 """Strokes from and to SVG."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
@@ -10,22 +12,48 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.masks import paint_ring
 from shapestudio.geometry.strokes import is_closed
 from shapestudio.io.documents import MAX_XML_DEPTH, read_xml, xml_bytes
+from shapestudio.io.drawings.drawing import Drawing
 from shapestudio.io.drawings.raster import ink_to_strokes, is_line_work
 from shapestudio.io.drawings.svg_styles import elements_by_id, link_of, tag_of
 from shapestudio.io.files import MEGABYTE
 from shapestudio.io.formats.exporting import decimal
 from shapestudio.io.formats.records import BadRecordError, points
 
+if TYPE_CHECKING:
+    from shapestudio.io.drawings.svg_shapes import SvgPicture, VisibleShape
+
 MAX_SVG_BYTES = 20 * MEGABYTE
 MAX_SVG_ELEMENTS = 10_000
 MAX_SVG_PATH_CHARACTERS = 1_000_000
 
+_FINE_CURVE, _MOST_POINTS = 180, 300_000
+"""Points of one curve of a rigid part, and about of all."""
 _RASTER_SIDE = 1000
 _NOT_DRAWN = {"image", "text", "metadata", "foreignObject", "script"}
 
 
 def read_svg(path: Path) -> list[np.ndarray]:
     """The outlines of the visible shapes, after their transforms."""
+    _, shapes = _visible(path, exact=False)
+    strokes = [stroke for shape in shapes for stroke in shape.strokes]
+    if strokes and all(map(is_closed, strokes)) and not any(shape.is_stroked for shape in shapes):
+        return _centre_lines([shape.strokes for shape in shapes]) or strokes
+    return strokes
+
+
+def read_exact_svg(path: Path) -> Drawing:
+    """For a rigid part: in the file's user units, with fine curves, and with loose lines joined."""
+    from shapestudio.io.drawings.loops import join_loops
+    from shapestudio.io.drawings.svg_geometry import transformed
+
+    picture, shapes = _visible(path, exact=True)
+    solid, back = [one for one in shapes if not one.is_dashed] or shapes, np.linalg.inv(picture.user_space)
+    rings, chains = join_loops([transformed(stroke, back) for shape in solid for stroke in shape.strokes])
+    notes = [f"dashed shapes were left out ({len(shapes) - len(solid):,})"] * (len(solid) < len(shapes))
+    return Drawing([*rings, *chains], metres=picture.metres, notes=tuple(notes))
+
+
+def _visible(path: Path, *, exact: bool) -> tuple["SvgPicture", list["VisibleShape"]]:
     from shapestudio.io.drawings.svg_shapes import SvgPicture
 
     root = read_xml(path, MAX_SVG_BYTES)
@@ -33,21 +61,19 @@ def read_svg(path: Path) -> list[np.ndarray]:
         raise BadRecordError("is not an SVG file")
     for element in [one for one in root.iter() if tag_of(one) in _NOT_DRAWN]:
         del element[:]
-    _check_expansion(root)
+    characters = _check_expansion(root)
     try:
         with np.errstate(all="ignore"):
-            picture = SvgPicture(root)
+            # A curve takes some twenty characters, and a file of very many has short ones.
+            fine = np.clip(20 * _MOST_POINTS // max(characters, 1), 8, _FINE_CURVE)
+            picture = SvgPicture(root, int(fine)) if exact else SvgPicture(root)
             shapes = picture.shapes()
     except BadRecordError:
         raise
     except Exception as error:  # The parser raises many types of exception on malformed attributes.
         raise BadRecordError("holds a path, length or transform that is not valid SVG") from error
-    drawn = [(shape.is_stroked, [points(stroke) for stroke in shape.strokes]) for shape in shapes]
-    drawn = [(is_stroked, own) for is_stroked, own in drawn if is_stroked or not _covers(own, picture.page)]
-    strokes = [stroke for _, own in drawn for stroke in own]
-    if strokes and all(map(is_closed, strokes)) and not any(is_stroked for is_stroked, _ in drawn):
-        return _centre_lines([own for _, own in drawn]) or strokes
-    return strokes
+    shapes = [replace(shape, strokes=[points(stroke) for stroke in shape.strokes]) for shape in shapes]
+    return picture, [one for one in shapes if one.is_stroked or not _covers(one.strokes, picture.page)]
 
 
 def drawing_to_svg(strokes: Sequence[np.ndarray]) -> str:
@@ -65,8 +91,8 @@ def drawing_to_svg(strokes: Sequence[np.ndarray]) -> str:
     return xml_bytes(root).decode()
 
 
-def _check_expansion(root: Element) -> None:
-    """Count the drawing as it will be with every `use` replaced by what it refers to."""
+def _check_expansion(root: Element) -> int:
+    """Count the drawing as it will be with every `use` replaced by what it refers to. Returns its characters."""
     by_id = elements_by_id(root)
     waiting, elements, characters = [(root, 1)], 0, 0
     while waiting:
@@ -82,6 +108,7 @@ def _check_expansion(root: Element) -> None:
             )
         used = by_id.get(link_of(element)) if tag_of(element) == "use" else None
         waiting += [(child, depth + 1) for child in (*element, *([] if used is None else [used]))]
+    return characters + 80 * elements
 
 
 def _covers(strokes: list[np.ndarray], page: Box) -> bool:

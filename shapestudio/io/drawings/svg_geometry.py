@@ -13,9 +13,9 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.io.drawings.svg_styles import Properties
 
 DEFAULT_FONT_SIZE = 16.0
+POINTS_PER_CURVE = 24
 SHAPES = ("path", "rect", "circle", "ellipse", "line", "polyline", "polygon")
 
-_POINTS_PER_CURVE = 24
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _PIXELS = {"": 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "q": 96 / 101.6, "pt": 96 / 72, "pc": 16}
 _ACROSS, _DOWN = ("x", "x1", "x2", "cx", "rx", "width"), ("y", "y1", "y2", "cy", "ry", "height")
@@ -84,8 +84,8 @@ def fitting(view: Box, width: float, height: float, own: Properties) -> np.ndarr
     return shift(*corner) @ np.diag([*scale, 1])
 
 
-def shape_strokes(tag: str, own: Properties, lengths: Lengths) -> list[np.ndarray]:
-    """One of `SHAPES` in its own coordinates. Curves are sampled there, so that any transform bends them right."""
+def shape_strokes(tag: str, own: Properties, lengths: Lengths, steps: int) -> list[np.ndarray]:
+    """One of `SHAPES` in its own coordinates. Curves are cut into `steps` there, so transforms bend them right."""
     if tag == "line":
         return [np.reshape([lengths.of(own, name) for name in ("x1", "y1", "x2", "y2")], (2, 2))]
     if tag in ("polyline", "polygon"):
@@ -93,7 +93,7 @@ def shape_strokes(tag: str, own: Properties, lengths: Lengths) -> list[np.ndarra
         corners = np.reshape(given[: len(given) // 2 * 2], (-1, 2))
         return [np.vstack([corners, corners[:1]]) if tag == "polygon" else corners] if len(corners) > 1 else []
     if tag == "path":
-        return list(_sampled(svgelements.Path(own.get("d", ""))))
+        return list(_sampled(svgelements.Path(own.get("d", "")), steps))
     # One radius stands for both.
     across, down = lengths.of(own, "rx", lengths.of(own, "ry")), lengths.of(own, "ry", lengths.of(own, "rx"))
     if tag == "rect":
@@ -103,20 +103,20 @@ def shape_strokes(tag: str, own: Properties, lengths: Lengths) -> list[np.ndarra
     else:
         radii = np.full(2, lengths.of(own, "r")) if tag == "circle" else np.array([across, down])
         corner, size = np.array([lengths.of(own, "cx"), lengths.of(own, "cy")]) - radii, 2 * radii
-    return [corner + _rounded_rectangle(size, radii)] if size.min() > 0 else []
+    return [corner + _rounded_rectangle(size, radii, steps)] if size.min() > 0 else []
 
 
-def _rounded_rectangle(size: np.ndarray, radii: np.ndarray) -> np.ndarray:
+def _rounded_rectangle(size: np.ndarray, radii: np.ndarray, steps: int) -> np.ndarray:
     if not radii.all():
         return size * np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
-    turns = (np.arange(4)[:, None] + np.linspace(0, 1, _POINTS_PER_CURVE + 1)) * np.pi / 2
+    turns = (np.arange(4)[:, None] + np.linspace(0, 1, steps + 1)) * np.pi / 2
     centres = radii + (size - 2 * radii) * np.array([(1, 1), (0, 1), (0, 0), (1, 0)])
     # Rounded, so that a quarter ends exactly where the next begins.
     ring = (centres[:, None] + radii * np.dstack([np.cos(turns), np.sin(turns)]).round(12)).reshape(-1, 2)
     return np.vstack([ring, ring[:1]])
 
 
-def _sampled(path: Any) -> Iterator[np.ndarray]:
+def _sampled(path: Any, steps: int) -> Iterator[np.ndarray]:
     stroke: list[Any] = []
     for segment in [*path, svgelements.Move()]:
         if isinstance(segment, svgelements.Move):
@@ -129,4 +129,4 @@ def _sampled(path: Any) -> Iterator[np.ndarray]:
         elif isinstance(segment, svgelements.Linear):
             stroke.append((segment.end.x, segment.end.y))
         else:
-            stroke += np.asarray(segment.npoint(np.linspace(0, 1, _POINTS_PER_CURVE + 1)[1:])).tolist()
+            stroke += np.asarray(segment.npoint(np.linspace(0, 1, steps + 1)[1:])).tolist()

@@ -9,6 +9,7 @@ import numpy as np
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.io.drawings.svg_geometry import (
+    POINTS_PER_CURVE,
     SHAPES,
     Lengths,
     fitting,
@@ -36,6 +37,7 @@ _INHERITED = {
 """With their initial values."""
 _UNSTATED_SIDE = 1000
 """Pixels, of a page without a size or a view box."""
+_METRES_A_PIXEL = 0.0254 / 96
 _FAINTEST = 0.005
 """An opacity below this changes a pixel by one level at most."""
 _BLACK = re.compile(r"black|#0{3}f?|#0{6}(ff)?|rgb\(0%?[, ]+0%?[, ]+0%?\)")
@@ -47,6 +49,7 @@ class VisibleShape:
     strokes: list[np.ndarray]
     is_stroked: bool
     """Else it is only filled."""
+    is_dashed: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +67,10 @@ class _Context:
 
 
 class SvgPicture:
-    def __init__(self, root: Element) -> None:
+    def __init__(self, root: Element, points_per_curve: int = POINTS_PER_CURVE) -> None:
         """Its `use` elements must not form a loop."""
         self._root, self._own = root, own_properties(root)
-        self._by_id = elements_by_id(root)
+        self._by_id, self._steps = elements_by_id(root), points_per_curve
         self._extents: dict[Element, Box | None] = {}
         self._paints: dict[Element, bool] = {}
         own, view = self._own[root], view_box(self._own[root])
@@ -79,6 +82,19 @@ class SvgPicture:
             scale = width / view.width or height / view.height or 1
             width, height = width or scale * view.width, height or scale * view.height
         self.page = Box(0, 0, width or _UNSTATED_SIDE, height or _UNSTATED_SIDE)
+
+    @property
+    def user_space(self) -> np.ndarray:
+        """(3, 3): from the user units of the outermost element to the page."""
+        view = view_box(own := self._own[self._root])
+        return fitting(view, self.page.width, self.page.height, own) if view else np.eye(3)
+
+    @property
+    def metres(self) -> float:
+        """The length of a user unit, where the page's size is given in a unit of length such as mm; else 0."""
+        own = self._own[self._root]
+        is_physical = any(re.search(r"(mm|cm|in|pt|pc)$", own.get(side, "")) for side in ("width", "height"))
+        return float(self.user_space[0, 0]) * _METRES_A_PIXEL if is_physical else 0.0
 
     def shapes(self) -> list[VisibleShape]:
         in_sight = (self.page,) if self._has_edges else ()
@@ -144,10 +160,10 @@ class SvgPicture:
         is_stroked = has_pen and self._shows("stroke", context)
         if not (is_stroked or context.within == "clipPath" or self._shows("fill", context)):
             return
-        strokes = [transformed(one, context.matrix) for one in shape_strokes(tag, own, context.lengths)]
+        strokes = [transformed(one, context.matrix) for one in shape_strokes(tag, own, context.lengths, self._steps)]
         strokes = [one for one in strokes if is_stroked or _has_area(one)]
         if strokes := [one for one in strokes if all(_meets(Box.around(one), box) for box in context.in_sight)]:
-            yield VisibleShape(strokes, is_stroked)
+            yield VisibleShape(strokes, is_stroked, is_stroked and any(dashes[1::2] or dashes))
 
     def _shows(self, name: str, context: _Context) -> bool:
         """Whether the fill or the stroke leaves a trace."""

@@ -9,6 +9,7 @@ import msgspec
 
 from shapestudio.detection.combined.model import CombinedModel
 from shapestudio.detection.model import ClassModel
+from shapestudio.detection.rigid.model import RigidModel
 from shapestudio.detection.shape.model import ShapeModel
 from shapestudio.detection.shape.paper_model import PaperModel
 from shapestudio.detection.sketch.model import SketchModel
@@ -24,7 +25,7 @@ MODEL_SUFFIX = ".shapemodel"
 FORMAT = "shapestudio model"
 VERSION = 2
 _LIVE: dict[str, type[ClassModel]] = {
-    one.kind: one for one in (CombinedModel, ShapeModel, PaperModel, SketchModel, WindowModel)
+    one.kind: one for one in (CombinedModel, ShapeModel, PaperModel, SketchModel, WindowModel, RigidModel)
 }
 _DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError, OSError, msgspec.MsgspecError)
 

@@ -153,7 +153,36 @@ class WindowModel(ClassModel, frozen=True, tag="window"):
     bias: float
 
 
-AnyModel = CombinedModel | ShapeModel | PaperModel | SketchModel | WindowModel
+class Symmetry(Record, frozen=True):
+    order: int
+    mirror: bool
+
+
+class Part(Record, frozen=True):
+    strokes: tuple[Array, ...]
+    centre: tuple[float, float]
+    size: float
+    y_up: bool
+    metres: float
+    is_example: bool
+    slack: float
+    plain: bool
+    symmetry: Symmetry
+
+
+class Tolerance(Record, frozen=True):
+    amount: float
+    unit: str
+
+
+class RigidModel(ClassModel, frozen=True, tag="rigid"):
+    part: Part
+    either_side: bool
+    pixels_per_unit: float
+    tolerance: Tolerance | None
+
+
+AnyModel = CombinedModel | ShapeModel | PaperModel | SketchModel | WindowModel | RigidModel
 
 
 def record_of(fields: dict) -> ClassModel:
