@@ -27,6 +27,9 @@ _BRIDGING_TRIES = 4
 """In a tangle a bridge may shut a slit, and the new slit may cut a bridge."""
 SAME_POINT = 0.045
 """Pixels. The banks of a slit end this near to each other, also where it meets a side at a slant."""
+_SLOPE = np.array([np.cos(1.0), np.sin(1.0)])
+_MOST_BETWEEN = 32
+"""Other points that may come between two such ends along that slope. More do only in a heap of equal points."""
 _DUST = 0.01
 """Square pixels. Smaller pieces and holes come from rounding."""
 
@@ -112,16 +115,21 @@ def rings_within(boundaries: Iterable[Sequence[np.ndarray]]) -> Rings:
 
 def with_slits_shut(rings: Sequence[np.ndarray]) -> list[np.ndarray]:
     """The two banks of each slit or bridge become one line, which is run along both ways."""
-    shut = []
-    for ring in rings:
-        if len(ring) >= 3 and shapely.minimum_clearance(shapely.linestrings(ring)) < SAME_POINT:
-            points = np.asarray(shapely.points(ring))
-            own, near = shapely.STRtree(points).query(points, "dwithin", SAME_POINT)
-            first = np.arange(len(ring))
-            np.minimum.at(first, own, near)
-            ring = ring[first]
-        shut.append(ring)
-    return shut
+    return list(map(_shut, rings))
+
+
+def _shut(ring: np.ndarray) -> np.ndarray:
+    """Points that nearly coincide are neighbours, or nearly, when sorted along a slope that no straight side has."""
+    along = ring @ _SLOPE
+    order, first = along.argsort(), np.arange(len(ring))
+    along = along[order]
+    for lag in range(1, _MOST_BETWEEN):
+        if not (close := along[lag:] - along[:-lag] < SAME_POINT).any():
+            break
+        pairs = np.sort([order[:-lag][close], order[lag:][close]], axis=0)
+        earlier, later = pairs[:, np.hypot(*(ring[pairs[0]] - ring[pairs[1]]).T) < SAME_POINT]
+        np.minimum.at(first, later, earlier)
+    return ring[first]
 
 
 def _slit(piece: Polygon) -> Region:

@@ -100,6 +100,15 @@ def test_a_polygon_outlines_the_selected_box_and_others_add_to_it_and_cut_from_i
     assert (areas(user), user.boxes()) == ([9600], [(90, 90, 210, 210)])
 
 
+def test_a_polygon_replaces_an_automatic_outline_but_not_the_users_and_a_small_one_is_new(start, folder):
+    user = open_with(start, folder, replace(mask(SQUARE), details={"automatic": True}))
+    for points in ([(110, 150), (130, 150), (130, 170)], TRIANGLE, TRIANGLE):
+        user.press("Esc", "Esc", "Tab", "P")
+        click_each(user, points)
+        user.press("Return")
+    assert areas(user) == [5000, 200, 5000]
+
+
 def test_the_brush_paints_an_object_extends_it_and_goes_on_to_the_next(user):
     user.press("B", "]")
     radius, before = brush_radius(user), user.colour_at((150, 100))

@@ -1,11 +1,12 @@
 """The tool with which an outline is drawn vertex by vertex, or freehand."""
 
 import numpy as np
-import shapely
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter
 from PySide6.QtWidgets import QButtonGroup
 
+from shapestudio.annotations import Annotation
+from shapestudio.geometry.boxes import overlaps
 from shapestudio.gui.canvas.drawing import draw_curves, draw_handles, faded, polyline
 from shapestudio.gui.canvas.layer import Pointer
 from shapestudio.gui.canvas.viewport import Viewport
@@ -16,18 +17,18 @@ from shapestudio.gui.pages.annotate.tools.tool import NEXT_OBJECT, SHIFT, is_pla
 from shapestudio.gui.pages.annotate.tools.vertices import CHOSEN_COLOUR
 from shapestudio.gui.pages.annotate.workbench import Workbench
 from shapestudio.project import polygon_edits
-from shapestudio.project.reshaping import outline
+from shapestudio.project.reshaping import with_polygons, without_outline
 
 _MODES = {
-    "New": "The polygon is a new object, or the outline of the selected box around it",
+    "New": "The polygon is a new object, or takes the place of the selected object's automatic outline",
     "Add": "The polygon is added to the selected object  (Shift at the first vertex)",
     "Cut": "The polygon is cut out of the selected object  (Alt at the first vertex)",
 }
 _CLOSING = (*NEXT_OBJECT, Qt.Key.Key_Space)
 _FREEHAND_STEP = 8
 """In the widget's pixels, between the vertices that a drag leaves. A click that slips less is one vertex."""
-_FILLS_BOX = 0.8
-"""The share of a polygon that must lie in the selected box to become its outline."""
+_FILLS_BOX = 0.5
+"""The overlap of a polygon's box with the selected one from which both are around the same object."""
 _VEIL = 60
 """Opacity out of 255."""
 
@@ -134,12 +135,17 @@ class PolygonTool(AreaTool):
             self.remove(area, "Cut polygon out")
         elif self._mode == "Add" and one:
             self.add(one, area, "Add polygon")
+        elif one and (new := polygon_edits.covering("", area)) and _outlines(new, one.annotation):
+            self.marks.reshape([one], [with_polygons(without_outline(one.annotation), new.polygons)], "Draw polygon")
         else:
-            is_bare = one and not (outline(one.annotation) or one.proposed)
-            fills = one and (area & shapely.box(*one.annotation.box)).area >= _FILLS_BOX * area.area
-            self.add(one if is_bare and fills else None, area, "Draw polygon")
+            self.add(None, area, "Draw polygon")
         self._show()
 
     def _show(self) -> None:
         self.state_changed.emit()
         self.moved.emit()
+
+
+def _outlines(polygon: Annotation, shape: Annotation) -> bool:
+    """Whether it is meant for this object, which has no outline of the user's yet."""
+    return not shape.has_drawn_outline and overlaps(polygon.box, shape.box)[0, 0] >= _FILLS_BOX
