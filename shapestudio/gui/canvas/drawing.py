@@ -134,7 +134,7 @@ def draw_outline(
     filled: bool = True,
 ) -> None:
     """A crowd is hatched, in its box if it has no polygons. A white edge shows even on the class's own colour."""
-    paths, edge = _drawable(annotation).paths, "white" if selected else colour
+    paths, edge = _drawable(annotation).paths, "white" if selected else _shaded(colour) if thin and filled else colour
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     placed = QTransform(view.scale, 0, 0, view.scale, view.x, view.y)
     for path in map(placed.map, paths):
@@ -267,11 +267,6 @@ class DrawnObject(NamedTuple):
     def line(self) -> Qt.PenStyle:
         return DOTTED if self.annotation.is_ignored else DASHED if self.tentative else SOLID
 
-    @property
-    def is_plain_mask(self) -> bool:
-        """Its box tells nothing, neither where it is nor that it is selected or a proposal."""
-        return bool(self.annotation.polygons) and not self.selected and self.line == SOLID
-
 
 def draw_objects(painter: QPainter, view: Viewport, objects: Sequence[DrawnObject]) -> None:
     draw_shapes(painter, view, objects)
@@ -292,15 +287,17 @@ def draw_shapes(painter: QPainter, view: Viewport, objects: Sequence[DrawnObject
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for one in shown:
         if outline(one.annotation) or one.annotation.crowd:
-            draw_outline(painter, view, one.annotation, one.colour, thin=many, selected=one.selected, filled=one.filled)
+            # In a crowd, dashes alone would not tell a proposal from its neighbours.
+            lit = one.selected or (many and one.tentative)
+            draw_outline(painter, view, one.annotation, one.colour, thin=many, selected=lit, filled=one.filled)
         elif one.selected and one.filled:
             painter.fillRect(view.rect(one.annotation.box), faded(one.colour, _SELECTED_VEIL))
         rect = view.rect(one.annotation.box) & reach
-        if not one.is_plain_mask:
+        if one.selected or not one.annotation.polygons or not (many or one.line == SOLID):
             groups.setdefault(("white" if many and one.selected else one.colour, one.line), []).append(rect)
         elif overlay_style().boxes:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-            painter.setPen(faded(one.colour, _FAINT_BOX))
+            painter.setPen(QPen(faded(one.colour, _FAINT_BOX), 0, one.line))
             painter.drawRect(rect)
     for colour, line in sorted(groups, key=str):
         draw_boxes(painter, groups[colour, line], colour, line, thin=many)
@@ -369,6 +366,12 @@ def _fills(colour: str, opacity: int, is_crowd: bool) -> list[QBrush]:
     if is_crowd:
         return [QBrush(faded(_INK.name(), _CROWD_VEIL)), QBrush(QColor(colour), Qt.BrushStyle.BDiagPattern)]
     return [QBrush(faded(colour, round(2.55 * opacity)))]
+
+
+@lru_cache(1024)
+def _shaded(colour: str) -> str:
+    """For an edge without a halo, which must part two masks of one class."""
+    return QColor(colour).darker(150).name()
 
 
 @lru_cache(1024)
