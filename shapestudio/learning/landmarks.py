@@ -37,6 +37,8 @@ SLOPPINESS = 0.015
 """In diagonals: how well the landmarks of two objects agree at best."""
 CLEARLY = 2.0
 """Landmarks tell the side if they fit the other so many times as badly."""
+SLIPS = 1 / 3
+"""If more of the examples have left and right the other way round, that is no slip: they are seen from behind."""
 HIDDEN = 1
 _STAGE = "Learning the landmarks"
 
@@ -47,6 +49,7 @@ class Specimen:
 
     annotation: Annotation
     read_pixels: Callable[[], np.ndarray]
+    image_name: str = ""
 
     def keypoints(self, count: int) -> np.ndarray:
         """Only those that a person placed."""
@@ -77,6 +80,18 @@ def choose_specimens(specimens: Sequence[Specimen], count: int) -> list[Specimen
         if column[list(chosen)].sum() < 3:
             chosen.update(spread(np.flatnonzero(column).tolist(), 3))
     return [specimens[index] for index in sorted(chosen)]
+
+
+def crossed_specimens(specimens: Sequence[Specimen], twins: Sequence[int]) -> list[Specimen]:
+    """The few that would be much more like the others if their left and right landmarks changed places."""
+    orders = np.array([range(len(twins)), twins])
+    planes, first = _planes(specimens, orders)
+
+    def misfit(landmarks: np.ndarray) -> float:
+        return float(_fits(landmarks, planes[first], orders)[1].min())
+
+    crossed = [one for one, own in planes.items() if misfit(own) > CLEARLY * misfit(own[orders[1]])]
+    return crossed if len(crossed) <= SLIPS * len(specimens) else []
 
 
 def learn_landmarks(
@@ -115,13 +130,7 @@ def _placements_by_landmarks(
     specimens: Sequence[Specimen], orders: np.ndarray, *, doubled: bool
 ) -> dict[Specimen, list[Placement]]:
     """For those whose landmarks tell how they lie. If `doubled`, a symmetric one also serves as its mirror image."""
-    planes = {
-        one: as_complex(upright(one.annotation.box).to_model(_placed(one.keypoints(orders.shape[1]))))
-        for one in specimens
-    }
-    fewest = min(np.isnan(one).sum() for one in planes.values())
-    fullest = spread([one for one in specimens if np.isnan(planes[one]).sum() == fewest], 10)
-    first = min(fullest, key=lambda one: sum(_fits(planes[two], planes[one], orders)[1].min() for two in fullest))
+    planes, first = _planes(specimens, orders)
     told = {first: [upright(first.annotation.box)]}
     for one, own in planes.items():
         angles, misfits = _fits(own, planes[first], orders)
@@ -131,6 +140,19 @@ def _placements_by_landmarks(
             sides = [side] if is_clear else [0, 1][: 1 + doubled]
             told[one] = [replace(upright(one.annotation.box), angle=angles[i], mirrored=bool(i)) for i in sides]
     return told
+
+
+def _planes(specimens: Sequence[Specimen], orders: np.ndarray) -> tuple[dict[Specimen, np.ndarray], Specimen]:
+    """Each one's landmarks in its upright plane, and the most typical of those that have the most."""
+    planes = {
+        one: as_complex(upright(one.annotation.box).to_model(_placed(one.keypoints(orders.shape[1]))))
+        for one in specimens
+    }
+    fewest = min(np.isnan(one).sum() for one in planes.values())
+    fullest = spread([one for one in specimens if np.isnan(planes[one]).sum() == fewest], 10)
+    return planes, min(
+        fullest, key=lambda one: sum(_fits(planes[two], planes[one], orders)[1].min() for two in fullest)
+    )
 
 
 def _fits(landmarks: np.ndarray, reference: np.ndarray, orders: np.ndarray) -> tuple[list[float], np.ndarray]:

@@ -1,4 +1,4 @@
-"""Landmarks for a data set: learning them from those that are placed, and proposing them on its other objects."""
+"""Landmarks for a data set: learning them from those that are placed, and giving them in its order."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -6,25 +6,23 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from shapestudio.annotations import AnnotatedImage, Annotation, Category, DataSet
-from shapestudio.batch.images import run_batch
+from shapestudio.annotations import Annotation, Category, DataSet
 from shapestudio.detection.model import ClassModel
 from shapestudio.detection.tracing import Tracer
 from shapestudio.errors import InputError
 from shapestudio.features.analysed import analysed
-from shapestudio.features.contours import Picture
 from shapestudio.io.formats.categories import keypoint_names
 from shapestudio.io.formats.exporting import FLIP_ORDER
 from shapestudio.io.images import read_image
-from shapestudio.landmarks.marking import MOST_LANDMARKS, is_open, keypoints_of
+from shapestudio.landmarks.marking import MOST_LANDMARKS, keypoints_of
 from shapestudio.landmarks.model import LandmarkModel, can_have_landmarks
 from shapestudio.landmarks.outline_points import MeanOutline, mean_outline
 from shapestudio.landmarks.sides import counterparts
-from shapestudio.learning.examples import each, spread
-from shapestudio.learning.landmarks import Specimen, choose_specimens, learn_landmarks
+from shapestudio.learning.examples import each
+from shapestudio.learning.landmarks import Specimen, choose_specimens, crossed_specimens, learn_landmarks
 from shapestudio.networks.catalogue import FINDERS, choose_finder
 from shapestudio.parallel import serial_algebra
-from shapestudio.progress import Progress, reported, silent
+from shapestudio.progress import Progress, silent
 
 OUTLINED = 3
 """If fewer examples have an outline, so many are given one, for the mean outline that their landmarks lie on."""
@@ -40,39 +38,20 @@ def landmark_names(data: DataSet, label: str) -> tuple[str, ...]:
 
 def learn_class_landmarks(
     data: DataSet, label: str, *, networks: str = "auto", progress: Progress = silent
-) -> LandmarkModel | None:
-    """None if no object that can be read has a placed landmark. It needs no model of the class."""
-    return _learned(data, label, _specimens(data, label), networks, progress)
+) -> tuple[LandmarkModel | None, list[str]]:
+    """None if no object that can be read has a placed landmark; and notes. It needs no model of the class."""
+    specimens, notes = _specimens(data, label)
+    return _learned(data, label, specimens, networks, progress), notes
 
 
-def with_landmarks(model: ClassModel, data: DataSet, progress: Progress = silent) -> ClassModel:
-    """The class's model, with its landmarks if any are placed."""
+def with_landmarks(model: ClassModel, data: DataSet, progress: Progress = silent) -> tuple[ClassModel, list[str]]:
+    """The class's model, with its landmarks if any are placed; and notes."""
     networks = "large" if model.networks.finder == FINDERS["large"] else "small"
-    specimens = _specimens(data, model.label)
+    specimens, notes = _specimens(data, model.label)
     if (landmarks := _learned(data, model.label, specimens, networks, progress)) is None:
-        return model
+        return model, notes
     outline = _mean_outline(model, specimens, len(landmarks.names), progress)
-    return replace(model, landmarks=replace(landmarks, outline=outline))
-
-
-def propose_landmarks(data: DataSet, *, networks: str = "auto", progress: Progress = silent) -> DataSet:
-    """With proposals for all open landmarks, from those that are placed. An unreadable image stays as it is."""
-    wanting = {one.label for image in data.images for one in image.annotations}
-    learned = {label: learn_class_landmarks(data, label, networks=networks, progress=progress) for label in wanting}
-    models = {label: one for label, one in learned.items() if one}
-
-    def wants(one: Annotation) -> bool:
-        return one.label in models and bool(is_open(one, len(models[one.label].names)).any())
-
-    def task(image: AnnotatedImage, picture: Picture) -> AnnotatedImage:
-        proposed = (models[one.label].propose(picture.rgb, one) if wants(one) else one for one in image.annotations)
-        return replace(image, annotations=tuple(proposed))
-
-    waiting = [image for image in data.images if any(map(wants, image.annotations))]
-    results = list(reported(run_batch(task, waiting), "Placing landmarks", len(waiting), progress))
-    done = {image: result for image, result in zip(waiting, results, strict=True) if not isinstance(result, str)}
-    skipped = (*data.skipped, *(one for one in results if isinstance(one, str)))
-    return replace(data, images=tuple(done.get(one, one) for one in data.images), skipped=skipped)
+    return replace(model, landmarks=replace(landmarks, outline=outline)), notes
 
 
 def in_terms_of(data: DataSet, models: Iterable[tuple[str, ClassModel]]) -> tuple[DataSet, list[ClassModel]]:
@@ -90,15 +69,24 @@ def in_terms_of(data: DataSet, models: Iterable[tuple[str, ClassModel]]) -> tupl
     return data, adapted
 
 
-def _specimens(data: DataSet, label: str) -> list[Specimen]:
+def _specimens(data: DataSet, label: str) -> tuple[list[Specimen], list[str]]:
+    """Those to learn from, and a note on any that seem to have left and right exchanged."""
     read = lru_cache(2)(read_image)
-    return [
-        Specimen(one, partial(read, image))
+    marked = [
+        Specimen(one, partial(read, image), image.name)
         for image in data.images
         for one in image.annotations
         if one.label == label and not one.is_ignored and can_have_landmarks(one, image.size)
-        if one.placed_keypoints is not None and one.placed_keypoints[:, 2].any()
+        if (placed := one.placed_keypoints) is not None and placed[:, 2].any()
     ]
+    if not marked:
+        return [], []
+    if (count := len(names := landmark_names(data, label))) > MOST_LANDMARKS:
+        raise InputError(f"The class {label!r} has {count:,} landmarks, more than the limit of {MOST_LANDMARKS}")
+    chosen = choose_specimens(marked, count)
+    crossed = crossed_specimens(chosen, counterparts(names, data.extra.get(FLIP_ORDER)))
+    note = f"the landmarks of a {label!r} seem to have left and right exchanged, so they were not learned from"
+    return [one for one in chosen if one not in crossed], [f"{one.image_name}: {note}" for one in crossed]
 
 
 def _learned(
@@ -107,18 +95,16 @@ def _learned(
     if not specimens:
         return None
     names, large = landmark_names(data, label), choose_finder(networks) == FINDERS["large"]
-    if len(names) > MOST_LANDMARKS:
-        raise InputError(f"The class {label!r} has {len(names):,} landmarks, more than the limit of {MOST_LANDMARKS}")
-    chosen, twins = choose_specimens(specimens, len(names)), counterparts(names, data.extra.get(FLIP_ORDER))
+    twins = counterparts(names, data.extra.get(FLIP_ORDER))
     with serial_algebra():
         try:
-            return learn_landmarks(chosen, names, twins, large=large, progress=progress)
+            return learn_landmarks(specimens, names, twins, large=large, progress=progress)
         except InputError:
             # Whoever reads the images for their boxes reports them, and decoding each twice is too dear to do always.
-            lost = {one for one in chosen if _pixels(one) is None}
-            if not lost:
+            readable = [one for one in specimens if _pixels(one) is not None]
+            if len(readable) == len(specimens):
                 raise
-    return _learned(data, label, [one for one in chosen if one not in lost], networks, progress)
+    return _learned(data, label, readable, networks, progress)
 
 
 def _mean_outline(
@@ -131,7 +117,7 @@ def _mean_outline(
         return Tracer(model.finder or FINDERS["small"], {own.label: model}).trace(analysed(rgb), [own])[0]
 
     fullest = sorted(specimens, key=lambda one: -np.count_nonzero(one.keypoints(count)[:, 2]))
-    drawn = spread([one for one in fullest if one.annotation.has_outline], 50)
+    drawn = [one for one in fullest if one.annotation.has_outline]
     chosen = [*drawn, *(one for one in fullest if not one.annotation.has_outline)][: max(len(drawn), OUTLINED)]
     return mean_outline(list(each(outlined, chosen, "Learning the landmarks", progress)))
 

@@ -6,8 +6,8 @@ import pytest
 import shapestudio
 from shapestudio.landmarks.outline_points import POINTS
 from shapestudio.workflows.converting import read_data_set
-from shapestudio.workflows.landmarks import propose_landmarks
-from tests.landmarks.specimens import FISH, fish, write
+from shapestudio.workflows.landmarks import learn_class_landmarks
+from tests.landmarks.specimens import BEETLE, FISH, beetle, fish, write
 
 SPECIMENS = [fish(seed, degrees) for seed, degrees in enumerate((0, 8, -8, 4, 170))]
 
@@ -48,7 +48,17 @@ def test_detect_gives_landmarks_and_names_them(model, boxes, tmp_path):
     assert written["annotations"][0]["keypoints"] == pytest.approx(found.keypoints.ravel(), abs=0.01)
 
 
-def test_a_data_set_completes_itself_although_an_example_is_unreadable(tmp_path):
+def test_landmarks_are_learned_although_an_example_is_unreadable(tmp_path):
     data = read_data_set(write(tmp_path / "fish.json", SPECIMENS, FISH, marked=3))
     (tmp_path / "fish1.png").write_bytes(b"no picture")
-    assert SPECIMENS[4].errors(propose_landmarks(data).images[4].annotations[0]).max() < 1
+    (learned, _), new = learn_class_landmarks(data, "fish"), SPECIMENS[4]
+    assert len(learned.examples.stances) == 2 and new.errors(learned.propose(new.rgb, new.bare)).max() < 1
+
+
+def test_an_example_with_left_and_right_exchanged_is_named_and_not_learned_from(tmp_path):
+    beetles = [beetle(seed, 70 * seed) for seed in range(4)]
+    beetles[0].annotation.keypoints[[1, 2]] = beetles[0].annotation.keypoints[[2, 1]]
+    data = read_data_set(write(tmp_path / "beetle.json", beetles, BEETLE, marked=3))
+    learned, notes = learn_class_landmarks(data, "beetle")
+    assert [note.split(":")[0] for note in notes] == ["beetle0.png"]
+    assert beetles[3].errors(learned.propose(beetles[3].rgb, beetles[3].bare)).max() < 1

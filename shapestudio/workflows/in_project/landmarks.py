@@ -31,19 +31,25 @@ class MeanPicture(NamedTuple):
     averaged: int
 
 
-def learn(project: Project, of_class: ObjectClass, progress: Progress) -> "LandmarkModel | None":
+class Taught(NamedTuple):
+    model: "LandmarkModel | None"
+    notes: Sequence[str] = ()
+
+
+def learn(project: Project, of_class: ObjectClass, progress: Progress) -> Taught:
     """From the placed landmarks. Without any, those of the class's newest model that has some."""
     from shapestudio.workflows.landmarks import learn_class_landmarks
 
-    if learned := learn_class_landmarks(project.data_set(for_learning=True), of_class.name, progress=progress):
-        return learned.only(names_of(project, of_class.id))
+    learned, notes = learn_class_landmarks(project.data_set(for_learning=True), of_class.name, progress=progress)
+    if learned:
+        return Taught(learned.only(names_of(project, of_class.id)), notes)
     for stored in project.models.all():
         if stored.class_id == of_class.id and not stored.automatic:
             with suppress(InputError):
                 if (model := load(project, stored)).landmarks:
                     model.networks.require()
-                    return model.landmarks
-    return None
+                    return Taught(model.landmarks)
+    return Taught(None)
 
 
 def objects_of(project: Project, of_class: ObjectClass, progress: Progress) -> list[Mark]:

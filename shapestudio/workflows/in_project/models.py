@@ -47,7 +47,7 @@ def learn_each(
             yield of_class, outcome
             continue
         if not automatic:
-            outcome = replace(outcome, model=with_landmarks(outcome.model, marked, progress))
+            outcome = replace(outcome, model=with_landmarks(outcome.model, marked, progress)[0])
         data = model_to_bytes(outcome.model)
         progress(Step("Saving", 0, 1))
         stored = project.models.add(of_class.id, data, learned_from=digest, automatic=automatic)

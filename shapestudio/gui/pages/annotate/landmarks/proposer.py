@@ -35,6 +35,7 @@ class LandmarkProposer(QObject):
         self._model: tuple[int, LandmarkModel] | None = None
         """With the id of its class."""
         self._taught: Hashable = None
+        self._noted: Sequence[str] = ()
         self._asked: dict[int, Hashable] = {}
         """By object id, what its proposals were made from."""
         marks.changed.connect(self.follow)
@@ -65,9 +66,11 @@ class LandmarkProposer(QObject):
             return
 
         def find(progress: Progress) -> tuple[Sequence[str], Outcome]:
-            if (model := work.learn(project, of_class, progress)) is None:
+            model, notes = work.learn(project, of_class, progress)
+            if model is None:
                 raise InputError(f"Place landmarks on one “{of_class.name}” first: press K on the Annotate page")
-            return model.names, work.propose(project, model, work.objects_of(project, of_class, progress), progress)
+            found, skipped = work.propose(project, model, work.objects_of(project, of_class, progress), progress)
+            return model.names, (found, [*skipped, *notes])
 
         session.jobs.start(_ALL, find, lambda result: self._on_proposed(of_class, *result), title="Proposing landmarks")
 
@@ -81,8 +84,11 @@ class LandmarkProposer(QObject):
             keypoints_of(shape, 0).any() or any(one[:2] == ("objects", mark.id) for one in redo.changes)
         )
 
-    def _on_learned(self, class_id: int, model: "LandmarkModel | None") -> None:
-        self._model, self._asked = model and (class_id, model), {}
+    def _on_learned(self, class_id: int, taught: work.Taught) -> None:
+        self._model, self._asked = (class_id, taught.model) if taught.model else None, {}
+        if new := [one for one in taught.notes if one not in self._noted]:
+            self._session.notified.emit(Notice("warning", new[0], "\n".join(new)))
+        self._noted = taught.notes
         self.follow()
 
     def _on_proposed_here(self, class_id: int, names: Sequence[str], outcome: Outcome) -> None:

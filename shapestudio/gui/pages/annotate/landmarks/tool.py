@@ -9,7 +9,7 @@ from shapestudio.gui.canvas.layer import Pointer
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.pages.annotate.landmarks.aiming import draw_aim, draw_focus, nearest_keypoint
 from shapestudio.gui.pages.annotate.tools.gestures import is_drag
-from shapestudio.gui.pages.annotate.tools.tool import Tool
+from shapestudio.gui.pages.annotate.tools.tool import Tool, is_plain
 from shapestudio.gui.pages.annotate.workbench import Workbench
 from shapestudio.landmarks import marking
 from shapestudio.project import Mark
@@ -106,8 +106,7 @@ class LandmarkTool(Tool):
         return ["Drag a landmark to correct it", "Enter confirms and goes on", "J skips to the next doubtful object"]
 
     def wants_key(self, event: QKeyEvent) -> bool:
-        is_plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
-        return bool(is_plain and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.target)
+        return bool(self.target) and is_plain(event, Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
     def key(self, event: QKeyEvent) -> bool:
         if not self.wants_key(event):
