@@ -61,10 +61,12 @@ def learn(
             skipped.append(f"the class {name!r}: {outcome}")
         else:
             try:
-                classes.append(with_landmarks(outcome.model, data, progress))
+                model, slips = with_landmarks(outcome.model, data, progress)
             except InputError as error:
-                classes.append(outcome.model)
+                model, slips = outcome.model, []
                 skipped.append(f"the landmarks of {name!r}: {error}")
+            classes.append(model)
+            notes += slips
             skipped += outcome.skipped
     if not classes:
         raise errors[0]
