@@ -1,0 +1,86 @@
+"""The loop in the background, with real models."""
+
+import threading
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from shapestudio.geometry.boxes import overlaps
+from shapestudio.gui.pages.annotate.proposals import relearner, sight
+from shapestudio.workflows.in_project import lessons, proposing
+from shapestudio.workflows.synthetic import LABEL, draw_scene, write_scenes
+from tests.gui.driver import wait_until
+
+
+@pytest.fixture
+def scenes(tmp_path):
+    return write_scenes(tmp_path / "scenes", {f"{seed}.png": draw_scene(seed, distractors=1) for seed in range(8)})
+
+
+@pytest.fixture
+def user(start, scenes, monkeypatch):
+    """With three images boxed, and proposals on the fourth."""
+    monkeypatch.setattr(sight, "GLANCE_SECONDS", 0)
+    user = start(scenes.images[0].path.parent)
+    for image in scenes.images[:3]:
+        user.draw(*image.boxes(LABEL))
+        user.press("F", "D")
+    user.page.inspector.proposals.propose.click()
+    wait_until(lambda: user.page.proposer.is_idle, 300)
+    return user
+
+
+@pytest.fixture
+def hold_up(monkeypatch):
+    """Makes a function wait for the event that is returned."""
+    go = threading.Event()
+
+    def hold_up(owner, name):
+        function = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *arguments, **options: go.wait(300) and function(*arguments, **options))
+        return go
+
+    yield hold_up
+    go.set()
+
+
+def proposes_the_fish(user, scenes):
+    truth = scenes.images[user.session.image_id - 1].boxes(LABEL)
+    return overlaps([one.annotation.box for one in user.page.marks.proposals], truth).max(initial=0) > 0.5
+
+
+def press_space(user):
+    wait_until(lambda: user.canvas.is_ready)
+    user.canvas.repaint()
+    QTest.keyClick(user.canvas, Qt.Key.Key_Space)
+
+
+def test_proposals_are_ready_on_arrival_and_keep_coming_while_a_class_is_learned(user, scenes, hold_up):
+    go, (model,) = hold_up(lessons, "learn_each"), user.session.project.models.all()
+    for _ in range(4):
+        press_space(user)
+        assert proposes_the_fish(user, scenes)
+        wait_until(lambda: user.page.proposer.relearner.learning and "propose" not in user.session.jobs.running, 300)
+    assert (user.session.image_id, user.session.project.models.all()) == (8, [model])
+    user.draw((5, 5, 45, 45))
+    assert (5, 5, 45, 45) in user.boxes()
+    assert relearner.JOB in user.session.jobs.running
+    go.set()
+
+
+def test_space_waits_for_the_search_of_an_empty_image(user, scenes, hold_up):
+    go = hold_up(proposing.ProposalFinder, "search")
+    user.session.go_to(8)
+    press_space(user)
+    assert (user.session.image_id, user.session.entry.finished) == (8, False)
+    go.set()
+    wait_until(lambda: user.page.proposer.is_idle, 300)
+    assert proposes_the_fish(user, scenes)
+
+
+def test_a_class_that_has_lost_its_boxes_is_no_longer_proposed(user):
+    project = user.session.project
+    project.relabel([one.id for image_id in (1, 2, 3) for one in project.objects(image_id)], "carp")
+    wait_until(lambda: user.page.proposer.is_idle, 300)
+    assert {one.annotation.label for one in user.page.marks.proposals} == {"carp"}
