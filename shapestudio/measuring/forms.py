@@ -94,7 +94,7 @@ def forms_of(
     comparisons, groups = [], [landmarks] if together else [{label: own} for label, own in landmarks.items()]
     for done, classes in enumerate(groups if annotations else ()):
         progress(Step("Comparing shapes", done, len(groups)))
-        comparisons.append(_compared(annotations, classes, np.isfinite(sizes.area), basis))
+        comparisons.append(_compared(annotations, classes, sizes, basis))
     return Forms(annotations, sizes, landmarks, tuple(filter(None, comparisons)))
 
 
@@ -110,10 +110,10 @@ def _landmarks(annotations: Sequence[Annotation], rows: Sequence[int], names: Se
 
 
 def _compared(
-    annotations: Sequence[Annotation], classes: Mapping[str, ClassLandmarks], is_outlined: np.ndarray, basis: str
+    annotations: Sequence[Annotation], classes: Mapping[str, ClassLandmarks], sizes: Sizes, basis: str
 ) -> Comparison | None:
     rows = np.sort(np.concatenate([own.rows for own in classes.values()]))
-    outlined = rows[is_outlined[rows]]
+    outlined = rows[np.isfinite(sizes.area[rows])]
     names, marked, shapes = _whole_landmarks(list(classes.values()))
     # A few examples with landmarks must not stand for many objects with outlines.
     if basis == LANDMARKS or (basis == AUTO and len(marked) >= max(LEAST_OBJECTS, len(outlined) / 2)):
@@ -131,6 +131,7 @@ def _compared(
         rows, shapes, mirrored, doubtful = (
             one[whole] for one in (outlined, found.points, found.mirrored, found.doubtful)
         )
+        doubtful &= np.isfinite(sizes.angle[rows])  # What is round has no head to mistake.
         basis, names = OUTLINE, tuple(f"p{number + 1}" for number in range(shapes.shape[1]))
     if len(rows) < LEAST_OBJECTS:
         return None

@@ -10,6 +10,7 @@ from shapestudio.annotations import AnnotatedImage, Annotation, Category, DataSe
 from shapestudio.errors import InputError
 from shapestudio.geometry.scale import UNKNOWN_UNIT, Scale, usual_unit
 from shapestudio.geometry.strokes import is_closed
+from shapestudio.landmarks.marking import doubtful_count
 from shapestudio.measuring.dimensions import Dimension, dimensions_of
 from shapestudio.measuring.forms import ClassLandmarks, Comparison, Forms, forms_of
 from shapestudio.measuring.groups import MOST_GROUPS
@@ -324,6 +325,7 @@ def _notes(forms: Forms, ruler: _Ruler) -> Iterator[str]:
         "No closed outline, so no length, width or area": np.isnan(forms.sizes.area).sum(),
         "No scale, so sizes in pixels only": ruler.unit and np.isnan(ruler.lengths).sum() - ruler.inconvertible,
         f"A scale that cannot be turned into {ruler.unit}": ruler.inconvertible,
+        "Proposed landmarks that are doubtful": sum(bool(doubtful_count(one)) for one in forms.annotations),
     }
     yield from (f"{what}: {count:,} of {total:,}." for what, count in lacks.items() if count)
     if ruler.unit == UNKNOWN_UNIT:

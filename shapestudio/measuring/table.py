@@ -61,11 +61,11 @@ class Column:
         """How many give its largest number so many digits."""
         return 0 if self.is_whole else max(0, digits - self._whole_digits)
 
-    def text(self, row: int, digits: int) -> str:
+    def text(self, row: int, decimals: int) -> str:
         """A cell, for people."""
         if not self.is_filled[row]:
             return ""
-        return f"{self.values[row]:z,.{self.decimals(digits)}f}" if self.is_numeric else self.values[row]
+        return f"{self.values[row]:z,.{decimals}f}".replace("-", "−") if self.is_numeric else self.values[row]
 
     def summary(self) -> str:
         """Of a column that has a number."""
@@ -89,6 +89,14 @@ class Column:
         filled = np.flatnonzero(self.is_filled)
         ranks = np.unique(self.values[filled], return_inverse=True)[1]
         return np.r_[filled[np.argsort(-ranks if descending else ranks, stable=True)], np.flatnonzero(~self.is_filled)]
+
+
+def shown_decimals(columns: Sequence[Column], digits: int) -> list[int]:
+    """Columns of one unit get as many as each other, so that they can be compared at a glance."""
+    own = [one.decimals(digits) if one.is_numeric else 0 for one in columns]
+    by_unit = dict(sorted((one.unit, count) for one, count in zip(columns, own, strict=True) if one.is_filled.any()))
+    by_unit |= {DEGREES: 1}
+    return [by_unit.get(one.unit, count) if one.unit else count for one, count in zip(columns, own, strict=True)]
 
 
 def rows_of(columns: Sequence[Column]) -> Iterator[Sequence[object]]:

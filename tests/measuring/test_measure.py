@@ -90,6 +90,20 @@ def test_the_command_and_the_api_give_the_same_table_with_scores_and_aligned_poi
     assert north.max() < south.min() or south.max() < north.min()
 
 
+def test_proposed_landmarks_are_counted_and_doubtful_ones_pointed_out(tmp_path):
+    proposed = replace(BAR, keypoint_scores=(None, 0.9, 0.2, None, None))
+    table = shapestudio.measure(written(data_set([pictured(tmp_path, "a.png", BAR, proposed)]), tmp_path / "in.json"))
+    np.testing.assert_array_equal([table["landmarks_proposed"], table["least_confidence"]], [[0, 2], [np.nan, 0.2]])
+    assert "Proposed landmarks that are doubtful: 1 of 2." in table.notes
+
+
+def test_trace_keeps_the_scale(tmp_path):
+    image = pictured(tmp_path, "a.png", Annotation("fish", BAR.box), extra=Scale(0.5, "mm").as_extra())
+    shapestudio.trace(written(data_set([image]), tmp_path / "in.json"), output=tmp_path / "out.json", workers=1)
+    table = shapestudio.measure(tmp_path / "out.json")
+    assert table["length_mm"] == pytest.approx(table["length_px"] / 2)
+
+
 def test_an_image_that_nobody_has_looked_at_has_no_count(tmp_path):
     images = [
         pictured(tmp_path, "a.png", BAR, BAR),

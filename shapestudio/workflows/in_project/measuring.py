@@ -31,6 +31,13 @@ class Measured:
         marks = (self.marks[row] for row in np.flatnonzero(np.isnan(self.table.forms.sizes.area)))
         return any(not (one.proposed or one.annotation.has_outline) for one in marks)
 
+    def awaits_landmarks(self, label: str) -> bool:
+        """Whether some boxes of the class have landmarks, and others none."""
+        if (own := self.table.forms.landmarks.get(label)) is None:
+            return False
+        has_none = np.isnan(own.points).all(axis=(1, 2))
+        return not has_none.all() and any(not self.marks[row].proposed for row in own.rows[has_none])
+
     def rows_on(self, image_id: int) -> range:
         place = bisect_left(self.image_ids, image_id)
         return self.table.rows_on(place) if self.image_ids[place : place + 1] == (image_id,) else range(0)

@@ -13,7 +13,7 @@ from shapestudio.gui.controls.table_view import PlainTable
 from shapestudio.gui.controls.widgets import literal_tip
 from shapestudio.gui.look.icons import ICON_SIDE, swatch
 from shapestudio.gui.look.theme import theme
-from shapestudio.measuring.table import Column
+from shapestudio.measuring.table import Column, shown_decimals
 
 _Role, _Select = Qt.ItemDataRole, QItemSelectionModel.SelectionFlag
 _ANSWERED = {
@@ -35,6 +35,7 @@ def _swatch(colour: str) -> QIcon:
 
 class _Cells(QAbstractTableModel):
     columns: Sequence[Column] = ()
+    decimals: Sequence[int] = ()
     order = np.empty(0, int)
     """The row that is at each place."""
     colour_of: Callable[[int], str] | None = None
@@ -61,7 +62,7 @@ class _Cells(QAbstractTableModel):
             return None
         column, row = self.columns[index.column()], int(self.order[index.row()])
         if role == _Role.DisplayRole:
-            return column.text(row, _DIGITS)
+            return column.text(row, self.decimals[index.column()])
         if role == _Role.TextAlignmentRole:
             return RIGHT if column.is_numeric else LEFT
         if role == _Role.DecorationRole:
@@ -107,7 +108,7 @@ class Grid(PlainTable):
         )
         place = next((at for at, one in enumerate(columns) if one.header == self._sorting[0]), -1)
         cells.beginResetModel()
-        cells.columns = columns
+        cells.columns, cells.decimals = columns, shown_decimals(columns, _DIGITS)
         if place >= 0:
             cells.order = columns[place].order(descending=self._sorting[1])
         else:
@@ -115,7 +116,9 @@ class Grid(PlainTable):
         cells.endResetModel()
         self.horizontalHeader().setSortIndicator(place, Qt.SortOrder(int(self._sorting[1])))
         for at, one in enumerate(columns):
-            longest = max((one.text(row, _DIGITS) for row in cells.order[:_SAMPLE].tolist()), key=len, default="")
+            longest = max(
+                (one.text(row, cells.decimals[at]) for row in cells.order[:_SAMPLE].tolist()), key=len, default=""
+            )
             width = max(map(self.fontMetrics().horizontalAdvance, (one.title, longest)))
             self.setColumnWidth(at, min(width + _PADDING + _SWATCH * (not at), _WIDEST))
         self.updateGeometries()

@@ -192,6 +192,7 @@ class MeasurePage(Page):
         inspector.notes.setText("\n\n".join(notes))
         inspector.notes.setVisible(bool(notes))
         inspector.outline_all.setVisible(self.measured is not None and self.measured.has_bare_boxes)
+        inspector.propose.setVisible(self.measured is not None and self.measured.awaits_landmarks(self.session.label))
         for view, tab in self.tabs.items():
             tab.setVisible(view is self.photograph or (table is not None and has_rows and view.applies(table)))
         self.show_view(self.photograph if self.tabs[self.current].isHidden() else self.current)
