@@ -107,6 +107,7 @@ def explain_learning(history: LearningHistory) -> dict[str, Explanation]:
 def model_sizes(model: "ClassModel") -> str:
     """A fact that is zero or false goes without saying."""
     forms = {"k": "k = {}", "rotation": "turned by up to {}°"}
+    forms |= {name: f"{name} {{}}" for name, fact in model.facts().items() if isinstance(fact, str)}
     return ", ".join(
         name if count is True else forms[name].format(count) if name in forms else counted(count, name.rstrip("s"))
         for name, count in model.facts().items()

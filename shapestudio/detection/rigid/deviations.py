@@ -60,24 +60,34 @@ def find_departures(fit: Fit, pyramid: Pyramid, neighbours: Neighbours) -> Depar
     gaps = [gap for gap in _runs(fit, ~sound & ~hidden) if resolved[gap].any()]
     for gap in sorted(gaps, key=lambda gap: (len(gap) == _stroke(fit, gap).size, -len(gap))):
         gap = gap[resolved[gap]]
-        if judge.is_faint(gap):
+        if judge.is_under(gap, screened):
+            states[gap], screened[gap] = State.HIDDEN, True
+        elif judge.is_faint(gap):
             states[gap] = State.HIDDEN
         elif judge.is_displaced(gap):
             distances[gap] = misses[gap]
-        elif judge.is_screened(gap, screened):
+        elif judge.is_screened(gap):
             states[gap], screened[gap] = State.HIDDEN, True
         elif neighbours.below(fit.points[gap], 2 * fit.blur).mean() > 0.5 and judge.is_lost_on_a_part(gap):
             states[gap] = State.HIDDEN
         else:
             distances[gap], missing = judge.faults(gap)
             states[gap[missing]] = State.MISSING
-    # Where the rim of a screen meets the outline, the two edges run into each other.
-    if screened.any():
-        rim = np.convolve(screened, np.ones(2 * round(2.5 * fit.blur / fit.spacing) + 1), "full") > 0
-        rim = rim[(len(rim) - len(states)) // 2 :][: len(states)] & (np.abs(np.nan_to_num(distances)) < 2.5 * fit.blur)
-        states[rim], distances[rim], sound[rim] = State.HIDDEN, np.nan, False
+    rims = _beside_screens(fit, states, screened) & (np.abs(np.nan_to_num(distances)) < 2.5 * fit.blur)
+    states[rims], distances[rims], sound[rims] = State.HIDDEN, np.nan, False
     _fill_in(fit, states, distances)
     return Departures(states, distances, sound, screened)
+
+
+def _beside_screens(fit: Fit, states: np.ndarray, screened: np.ndarray) -> np.ndarray:
+    """Where the rim of a screen meets the outline, the two edges run together, as does all of a short stretch."""
+    beside, reach = np.zeros(len(states), bool), round(3 * fit.blur / fit.spacing)
+    for run in _runs(fit, states != State.HIDDEN) if screened.any() else ():
+        stroke = _stroke(fit, run)
+        for own, way in ((run, -1), (run[::-1], 1)):
+            before = stroke[(own[0] - stroke[0] + way * np.arange(1, reach + 2)) % len(stroke)]
+            beside[own[: len(own) if len(own) < 4 * reach else reach]] |= screened[before].any()
+    return beside
 
 
 def _usual_contrast(fit: Fit) -> float:
@@ -111,23 +121,23 @@ class _Judge:
         contrasts = np.abs(self._fit.readings.contrasts[gap])
         return bool((contrasts > 0).mean() > 0.7 and contrasts.max() < _FADED * self._contrast)
 
-    def is_screened(self, gap: np.ndarray, screened: np.ndarray) -> bool:
+    def is_screened(self, gap: np.ndarray) -> bool:
         """A notch shows the ground and a bump the part. At both ends, this gap shows neither."""
-        if screened.any() and self._is_under(gap, screened):
-            return True
         ends = self._ends(gap)
         if len(gap) > _WITNESSES and any(self._is_crossed(inside[0]) for inside, _ in ends):
             return True
         return bool(ends) and all(self._is_screened_from(inside, outside) for inside, outside in ends)
 
-    def _is_under(self, gap: np.ndarray, screened: np.ndarray) -> bool:
+    def is_under(self, gap: np.ndarray, screened: np.ndarray) -> bool:
         """Whether what hides other stretches is here too: it spans the gap, or is near and has the gap's colour."""
+        if not screened.any() or not self._sound.any():
+            return False
         fit = self._fit
         hull = cv2.convexHull(as_rows(fit.points[screened]).astype(np.float32))
         middle = fit.points[gap[len(gap) // 2]]
-        within = cv2.pointPolygonTest(hull, (middle.real, middle.imag), True)
-        if within > 0 or within < -0.25 * fit.pose.size or not self._sound.any():
-            return bool(within > 0)
+        outside = -cv2.pointPolygonTest(hull, (middle.real, middle.imag), True)
+        if not 2 * fit.blur < outside < 0.25 * fit.pose.size:
+            return bool(outside <= 2 * fit.blur)
         own = np.median(colours_at(self._pixels, fit.points[gap]), axis=0)
         screens, faces = colours_at(self._pixels, fit.points[screened]), self._colours(np.flatnonzero(self._sound), -1)
         like_screen, like_face = (np.percentile(np.abs(one - own).max(axis=1), 25) for one in (screens, faces))

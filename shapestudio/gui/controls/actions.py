@@ -158,6 +158,11 @@ MENUS: dict[str, list[list[Command]]] = {
             Command("accept_found", "Accept Detection as Box", ("Ctrl+Return",), "check", "sketch"),
             Command("keep_sketch", "Use Sketch as Model", ("Ctrl+K",), "detect", "sketch"),
         ],
+        [
+            Command("part_from_file", "Rigid Part from a File…", icon="measure"),
+            Command("part_from_sketch", "Rigid Part from This Sketch…", needs="sketch"),
+            Command("part_from_example", "Rigid Part from the Selected Object…", needs="annotate"),
+        ],
     ],
     "&Model": [
         [
@@ -275,6 +280,7 @@ _TIPS = {
     "together": "Search with one model of each class. They compete, so that an object gets one label",
     "ruler": "Set the scale by clicking two marks of a ruler in the photograph",
     "set_attribute": "Put the selected rows into a group, such as a sex or a site, by which they can be coloured",
+    "part_from_file": "From a DXF or SVG file: find each part's exact pose, and how far it is from the drawing",
     "keep_sketch": "Keep the sketch as a model of its class, and open it in the Detect page",
     "evaluate": "Run the ticked models on every image that has a box or is finished",
     "cross_validate": "Learn from part of the images and test on the rest, in turn",

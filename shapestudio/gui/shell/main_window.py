@@ -20,6 +20,7 @@ from shapestudio.gui.menus.networks_menu import NetworksMenu
 from shapestudio.gui.pages import PAGES, load_page
 from shapestudio.gui.pages.fixing import Round
 from shapestudio.gui.pages.page import Page
+from shapestudio.gui.pages.part_maker import PartMaker
 from shapestudio.gui.shell.banner import Banner
 from shapestudio.gui.shell.banner_stack import BannerStack
 from shapestudio.gui.shell.fix_bar import FixBar
@@ -30,8 +31,11 @@ from shapestudio.gui.state.session import Notice, Session
 from shapestudio.settings import DetectSettings
 
 if TYPE_CHECKING:
+    from shapestudio.gui.pages.annotate.page import AnnotatePage
     from shapestudio.gui.pages.detect.page import DetectPage
     from shapestudio.gui.pages.learn.page import LearnPage
+    from shapestudio.gui.pages.measure.page import MeasurePage
+    from shapestudio.gui.pages.sketch.page import SketchPage
 
 _FIRST_SIZE = (1366, 800)
 _PANEL_WIDTHS = (248, 828, 288)
@@ -119,6 +123,8 @@ class MainWindow(QMainWindow):
         if self.session.is_open and {path.suffix.lower() for path in paths} == {MODEL_SUFFIX}:
             for path in paths:
                 self.model_menu.import_model(path)
+        elif self.session.is_open and [path.suffix.lower() for path in paths] == [".dxf"]:
+            self.part_maker.from_file(paths[0])
         elif not (self.session.is_open and self.page.take_drop(paths)):
             self.files.drop(paths)
 
@@ -169,6 +175,8 @@ class MainWindow(QMainWindow):
 
     def _bind(self) -> None:
         session, commands = self.session, self.commands
+        self.part_maker = PartMaker(session, self)
+        self.part_maker.made.connect(lambda: cast("MeasurePage", self.show_page("measure")).find_parts())
         commands.bind(
             quit=self.close,
             undo=session.undo,
@@ -178,6 +186,9 @@ class MainWindow(QMainWindow):
             detect=lambda: self.show_page("detect").run(),
             evaluate=lambda: self.show_page("evaluate").run(),
             open_drawing=lambda: self.show_page("sketch").run(),
+            part_from_file=lambda: self.part_maker.from_file(),
+            part_from_sketch=lambda: self.part_maker.from_sketch(cast("SketchPage", self.page).sketches.strokes),
+            part_from_example=lambda: self.part_maker.from_example(cast("AnnotatePage", self.page).marks.selected),
             zoom_in=lambda: self._canvas().zoom(ZOOM_STEP),
             zoom_out=lambda: self._canvas().zoom(1 / ZOOM_STEP),
             fit=lambda: self._canvas().fit(),

@@ -1,6 +1,7 @@
 """The Measure page: a view of the objects above their table, with one chosen object in all of them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from shapestudio.gui.pages.measure.histogram_view import HistogramView
 from shapestudio.gui.pages.measure.inspector import MeasureInspector
 from shapestudio.gui.pages.measure.means_view import MeansView
 from shapestudio.gui.pages.measure.measurer import Measurer
+from shapestudio.gui.pages.measure.parts_view import PartsView
 from shapestudio.gui.pages.measure.picture_view import PictureView, drawn
 from shapestudio.gui.pages.measure.space_view import SpaceView
 from shapestudio.gui.pages.measure.table_panel import TablePanel
@@ -58,8 +60,15 @@ class MeasurePage(Page):
         """The header of the column that the user has chosen."""
         self.photograph, self.histogram = PictureView(session, actions), HistogramView(session, actions)
         self.space, self.means = SpaceView(session, actions), MeansView(session, actions)
-        self.counts = CountsView(session, actions)
-        self.views: list[MeasureView] = [self.photograph, self.histogram, self.space, self.means, self.counts]
+        self.counts, self.parts = CountsView(session, actions), PartsView(session, actions)
+        self.views: list[MeasureView] = [
+            self.photograph,
+            self.parts,
+            self.histogram,
+            self.space,
+            self.means,
+            self.counts,
+        ]
         self.current: MeasureView = self.photograph
         self.panel, self.table = self.photograph.panel, TablePanel(session, actions)
         self.inspector = MeasureInspector(session, actions)
@@ -80,7 +89,7 @@ class MeasurePage(Page):
         models = self._models()
         inspector.search_all.setVisible(bool(models))
         self.actions.allow(measure_detections=models)
-        self.measurer.aim(inspector.request(), models)
+        self.measurer.aim(replace(inspector.request(), tolerance=self.parts.tolerance), models)
         rows = self._rows_here()
         self._choose(self.row if self.row in rows else next(iter(rows), None))
 
@@ -89,10 +98,11 @@ class MeasurePage(Page):
         super().set_active(active)
 
     def picture(self) -> QWidget:
-        return super().picture() if self.current is self.photograph else self.current
+        return super().picture() if self.current in (self.photograph, self.parts) else self.current
 
     def show_view(self, view: MeasureView) -> None:
         self.current = view
+        self.panel = self.parts.panel if view is self.parts else self.photograph.panel
         self.tabs[view].setChecked(True)
         if view is not self.photograph:
             self.actions["ruler"].setChecked(False)
@@ -105,6 +115,13 @@ class MeasurePage(Page):
                 one.inspector.setVisible(one is view)
         self.set_hint(_RULER_HINT if self.actions["ruler"].isChecked() else view.hint)
         self._choose(self.row)
+
+    def find_parts(self) -> None:
+        """Search all images with the current model, which is that of a rigid part."""
+        self.inspector.source.setCurrentIndex(self.inspector.source.findData(DETECTIONS))
+        self.inspector.has_chosen_source = True
+        self.refresh()
+        self._search()
 
     def pick(self, row: int) -> None:
         assert self.measured
@@ -145,6 +162,8 @@ class MeasurePage(Page):
         self.inspector.changed.connect(self._refresh_if_active)
         self.colours.activated.connect(lambda: self._colour_by(self.colours.currentData()))
         self.table.grid.picked.connect(self.pick)
+        self.parts.tolerance_changed.connect(self._refresh_if_active)
+        self.parts.panel.described.connect(self.photograph.panel.described)
         for view in self.views:
             view.picked.connect(self.pick)
         for opener in (self.table.grid, self.photograph, self.inspector.close_up):
@@ -193,8 +212,11 @@ class MeasurePage(Page):
         inspector.notes.setVisible(bool(notes))
         inspector.outline_all.setVisible(self.measured is not None and self.measured.has_bare_boxes)
         inspector.propose.setVisible(self.measured is not None and self.measured.awaits_landmarks(self.session.label))
+        had_parts = not self.tabs[self.parts].isHidden()
         for view, tab in self.tabs.items():
             tab.setVisible(view is self.photograph or (table is not None and has_rows and view.applies(table)))
+        if not had_parts and not self.tabs[self.parts].isHidden():
+            self.current = self.parts
         self.show_view(self.photograph if self.tabs[self.current].isHidden() else self.current)
 
     def _list_colourings(self, table: Measurements | None) -> None:
@@ -223,8 +245,9 @@ class MeasurePage(Page):
         if row is None or row != grid.current:
             grid.select([] if row is None else [row])
         self.photograph.show_image(self._rows_here(), inspector.scale.scale)
+        self.parts.show_image(self._rows_here(), self.measured.marks if self.measured else ())
         self.current.show_row(row)
-        inspector.chosen.setVisible(self.current is not self.photograph)
+        inspector.chosen.setVisible(self.current not in (self.photograph, self.parts))
         shown = drawn(self.session, table, row, chosen=True) if table is not None and row is not None else None
         inspector.close_up.show_object(shown)
         inspector.name.setText("None on this image" if table is None or row is None else table.name_of(row))
@@ -244,7 +267,9 @@ class MeasurePage(Page):
 
     def _open_chosen(self) -> None:
         """On the Annotate page, from where the user can go on through the rows as they are sorted."""
-        if self.measured and self.row is not None:
+        if self.current is self.parts:
+            self.parts.go_to_worst()
+        elif self.measured and self.row is not None:
             order = self.table.grid.cells.order
             start = int(np.flatnonzero(order == self.row)[0])
             self.fix_wanted.emit(Round(len(order), start, partial(self._fix, self.measured, order)))

@@ -1,5 +1,6 @@
 """The list of sketches, the options of the pen and of the search, and what was found."""
 
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QFrame, QMenu
 
 from shapestudio.gui.controls.actions import Actions
@@ -23,6 +24,9 @@ class SketchInspector(QFrame):
         self.summary = label(role="muted", wrap=True)
         self.accept = button("Accept as Box", actions["accept_found"], icon="check")
         self.keep = button("Use as Model", actions["keep_sketch"], "primary", "detect")
+        self.rigid = button("Rigid Part…", lambda: parts.popup(self.rigid.mapToGlobal(QPoint())), icon="measure")
+        parts = actions.fill(QMenu(self), ["part_from_file", "part_from_sketch"])
+        self.rigid.setToolTip("For a part that does not bend: its exact pose, and how far it is from the drawing")
         menu = actions.fill(QMenu(self), ["rename_sketch", "export_sketch"], ["clear_sketch", "delete_sketch"])
         more = menu_button("more", "More for this sketch", menu)
         tools = tool(actions["new_sketch"], role="small"), tool(actions["open_drawing"], role="small"), more
@@ -32,7 +36,7 @@ class SketchInspector(QFrame):
                 section("Search", self.pose, self.threshold),
                 section("On this image", self.detections, self.summary, column(self.accept, margins=(0, 4, 0, 0))),
                 None,
-                column(self.keep, margins=(12, 12, 12, 12)),
+                column(self.rigid, self.keep, margins=(12, 12, 12, 12)),
                 spacing=0,
             )
         )

@@ -127,7 +127,7 @@ class SketchPage(Page):
             self.pad.colour = self.session.class_colour(self.session.class_id)
             self.inspector.show_sketches()
             self.actions.allow(
-                **dict.fromkeys(("smooth_sketch", "clear_sketch", "export_sketch"), strokes),
+                **dict.fromkeys(("smooth_sketch", "clear_sketch", "export_sketch", "part_from_sketch"), strokes),
                 **dict.fromkeys(("rename_sketch", "delete_sketch"), current),
             )
             self._offer_tracing()
