@@ -35,8 +35,11 @@ _DUST = 0.01
 
 
 def is_simple(ring: np.ndarray) -> bool:
-    """It encloses something, and neither crosses nor touches itself."""
-    return len(ring) >= 3 and bool(shapely.is_valid(shapely.polygons(_closed(ring).round(_DECIMALS))))
+    """It encloses something, and neither crosses nor touches itself, as it is and as it is written."""
+    if len(ring) < 3:
+        return False
+    closed = _closed(ring)
+    return bool(shapely.is_valid(shapely.polygons(np.stack([closed, closed.round(_DECIMALS)]))).all())
 
 
 def simple_rings(rings: Sequence[np.ndarray]) -> Rings:

@@ -124,9 +124,11 @@ class ClassPanel(Panel):
     def _paste(self) -> None:
         field, count = QPlainTextEdit(tabChangesFocus=True), label(role="muted")
         field.textChanged.connect(lambda: count.setText(counted(len(names_in(field.toPlainText())), "class")))
-        field.setPlainText("\n".join(names_in(QGuiApplication.clipboard().text())[: _MOST_PASTED + 1]))
-        field.selectAll()
-        prompt = label("One name on each line, or all in one line between commas.", wrap=True)
+        copied = names_in(QGuiApplication.clipboard().text())[: _MOST_PASTED + 1]
+        field.setPlainText("".join(f"{name}\n" for name in copied))
+        if copied:
+            field.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # So that Enter adds them.
+        prompt = label("One name on each line, or names between commas.", wrap=True)
         if dialogs.ask_form(self, "Paste a List of Classes", "Add", prompt, field, count):
             self._add_all(names_in(field.toPlainText()))
 

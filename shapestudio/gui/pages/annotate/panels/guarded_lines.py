@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 
 from shapestudio.gui.controls.rows import Lines
 from shapestudio.gui.look.icons import pixmap
@@ -42,6 +42,12 @@ class GuardedLines(Lines):
         painter.setOpacity(_DIMMED if guards.get("hidden") else 1)
         has_icons = any(guards.values()) or (guards and row == self._pointed)
         super().paint_row(painter, area.adjusted(0, 0, 4 - len(_ICONS) * _PITCH if has_icons else 0, 0), row)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A selection brings panels with it, which may take the room of its own line."""
+        super().resizeEvent(event)
+        if len(self.highlighted) == 1:
+            self.reveal()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._point_at(self.rowAt(round(event.position().y())))
