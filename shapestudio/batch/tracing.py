@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from shapestudio.annotations import AnnotatedImage
 from shapestudio.detection.landmarks import with_points
-from shapestudio.detection.tracing import Tracer, is_traceable
+from shapestudio.detection.tracing import Tracer, has_clicks, is_traceable
 from shapestudio.features.analysed import analysed
 from shapestudio.features.contours import Picture
 from shapestudio.io.model_file import model_to_bytes
@@ -25,6 +25,8 @@ class Trace:
             one for one in image.annotations if self.label in (None, one.label) and is_traceable(one, picture.size)
         ]
         bare = [replace(one, polygons=(), strokes=()) for one in chosen] if self.overwrite else chosen
+        # An outline that is about to change must not keep the points of the old one.
+        bare = [replace(one, outline_points=None) if has_clicks(one) or not one.has_outline else one for one in bare]
         others = [one.box for one in image.annotations if self.label not in (None, one.label) and not one.crowd]
         outlined = self.tracer.trace(analysed(picture), bare, others)
         traced = dict(zip(chosen, with_points(self.tracer.models, picture.rgb, outlined), strict=True))

@@ -4,6 +4,7 @@ import numpy as np
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.masks import ring_area
+from shapestudio.geometry.polygons import with_slits_shut
 from shapestudio.geometry.strokes import is_closed
 
 
@@ -12,7 +13,8 @@ def outer_ring(one: Annotation, count: int) -> np.ndarray | None:
     rings = one.polygons or [stroke[:-1] for stroke in one.strokes if is_closed(stroke)]
     if not rings or not one.has_outline:
         return None
-    ring = _largest_loop(as_complex(max(rings, key=ring_area) if len(rings) > 1 else rings[0]))
+    (largest,) = with_slits_shut([max(rings, key=ring_area)] if len(rings) > 1 else rings)
+    ring = _largest_loop(as_complex(largest))
     area = _signed_area(ring)
     return evenly_spaced(ring if area > 0 else ring[::-1], count) if area else None
 

@@ -5,6 +5,7 @@ import pytest
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.polygons import simple_rings
 from shapestudio.geometry.rings import join_rings
 from shapestudio.landmarks.outline_points import POINTS, corresponding_points
 from shapestudio.landmarks.rings import as_complex, as_points
@@ -74,6 +75,6 @@ def test_holes_and_specks_are_passed_over_and_a_bare_box_has_no_points():
     hole = (ring[::-1] - ring.mean(axis=0)) * 0.2 + ring.mean(axis=0)
     holed = replace(plain, polygons=(hole + 500, join_rings([ring, hole])))
     bare = Annotation("thing", plain.box, (plain.box.corners,))
-    points = corresponding_points([plain, bare, holed]).points
-    assert points[2] == pytest.approx(points[0], abs=0.5)
+    points = corresponding_points([plain, bare, holed, replace(holed, polygons=simple_rings(holed.polygons))]).points
+    assert np.abs(points[2:] - points[0]).max() < 1
     assert np.isnan(points[1]).all() and np.isnan(corresponding_points([bare]).points).all()

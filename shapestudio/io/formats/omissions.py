@@ -23,6 +23,7 @@ class Content(StrEnum):
     DETAILS = "details of matches"
     MATCHES = "model points and poses"
     KEYPOINTS = "keypoints"
+    KEYPOINT_SCORES = "which keypoints are only proposed"
     MIRRORING = "the order of mirrored keypoints"
     CLICKS = "clicks"
     CROWDS = "crowds"
@@ -62,6 +63,7 @@ def _of_annotation(one: Annotation) -> Iterator[tuple[Content, str]]:
         Content.DETAILS: bool(one.details.keys() - {"traced", "automatic"}),
         Content.MATCHES: one.model_points is not None,
         Content.KEYPOINTS: one.keypoints is not None and one.keypoints.any(),
+        Content.KEYPOINT_SCORES: any(one.keypoint_scores),
         Content.CLICKS: one.clicks is not None and one.clicks.size,
         Content.CROWDS: one.crowd,
         Content.GROUPS: GROUP_ID in one.extra,

@@ -55,7 +55,14 @@ def _whole(to: str, export: Export) -> bytes:
 _YOLO = (Content.SPLIT_FOLDERS, Content.CLASS_NUMBERS)
 _MARKS = (Content.SCORES, Content.CROWDS, Content.ATTRIBUTES)
 _SHAPES = (*_MARKS, Content.POLYGONS, Content.STROKES, Content.KEYPOINTS, Content.GROUPS, Content.TAGS)
-_TPS = (Content.KEYPOINTS, Content.POLYGONS, Content.STROKES, Content.ATTRIBUTES, Content.SCALE)
+_TPS = (
+    Content.KEYPOINTS,
+    Content.KEYPOINT_SCORES,
+    Content.POLYGONS,
+    Content.STROKES,
+    Content.ATTRIBUTES,
+    Content.SCALE,
+)
 _NOT_IN_RESULTS = {
     Content.SCALE,
     Content.CROWDS,
