@@ -179,3 +179,12 @@ def test_a_click_on_an_imported_object_keeps_what_is_said_of_it_and_crowds_look_
     tile = objects(user)[0]
     assert holds(tile, (362, 262)) == [False]
     assert (tile.attributes, tile.keypoints.tolist()) == ({"occluded": True}, keypoints.tolist())
+
+
+def test_a_click_on_another_object_takes_that_one_in_hand(user):
+    user.draw(SQUARE, DISC)
+    user.press("Q")
+    before = user.boxes()
+    user.click(IN_SQUARE)
+    user.settle()
+    assert ([one.id for one in user.page.marks.selected], user.boxes()) == ([1], before)

@@ -111,8 +111,10 @@ class ClickTool(BoxDrawingTool):
         if not (image_id and marks.size and (point >= 0).all() and (point <= marks.size).all()):
             return False
         (x, y), mark = point.round(2).tolist(), self._selected()
-        if not (self._unmade or mark) and (mark := self._under(point)):
-            marks.select([mark])
+        under = None if self._unmade else self._under(point)
+        is_another = mark and under and under.annotation.polygons and not mark.annotation.box.contains(point[None])[0]
+        if under and (is_another or not mark):
+            marks.select([mark := under])
             if adds and mark.annotation.polygons:
                 return True  # It holds the point already.
         if mark and mark.proposed:
