@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 
 import numpy as np
 
@@ -54,12 +55,12 @@ class LandmarkModel:
         return self.only((*names, *(one for one in self.names if one not in names)))
 
     def as_renamed(self, names: Sequence[str]) -> "LandmarkModel":
-        """For a class whose landmarks may have been renamed, added or removed since it was learned."""
-        if len(names) < len(self.names):
-            return self.only(names) if names else self
-        pairs = zip(self.names, names, strict=False)
-        renamed = tuple(old if old in names or new in self.names else new for old, new in pairs)
-        return replace(self, names=renamed).only(names)
+        """For a class whose list has been edited since. A new name in the very place of an old one means the same."""
+        renamed = list(self.names)
+        for kind, start, stop, first, last in SequenceMatcher(None, self.names, names, False).get_opcodes():
+            if kind == "replace" and stop - start == last - first and not set(names[first:last]) & set(self.names):
+                renamed[start:stop] = names[first:last]
+        return replace(self, names=tuple(renamed)).only(names) if names else self
 
     def only(self, names: Sequence[str]) -> "LandmarkModel":
         """With just these landmarks, in this order. One that it does not know is never given."""

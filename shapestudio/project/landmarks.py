@@ -10,6 +10,7 @@ from shapestudio.io.formats.records import BadRecordError, class_name
 from shapestudio.landmarks.marking import MOST_LANDMARKS, reordered, with_proposals_of
 from shapestudio.measuring.dimensions import DIMENSIONS, dimensions_of
 from shapestudio.project.categories import CATEGORIES, keypoint_names, revise_categories
+from shapestudio.project.models import forget_detections
 from shapestudio.project.project import Project
 from shapestudio.project.records import annotation_of, box_of, object_columns
 from shapestudio.project.transaction import Transaction
@@ -61,6 +62,9 @@ def remove(project: Project, class_id: int, place: int) -> None:
         query = "SELECT * FROM objects WHERE class_id = ? AND json_array_length(more, '$.keypoints') > ?"
         for row in edit.rows(query, class_id, place):
             edit.update("objects", row["id"], **object_columns(reordered(annotation_of(row, ""), list(kept))))
+        with edit.outside_history():
+            for model_id in edit.ids("models", class_id=class_id):
+                forget_detections(edit, model_id=model_id)
 
 
 def give_proposals(

@@ -51,7 +51,7 @@ class Models:
             if not edit.ids("classes", id=class_id):
                 raise InputError("The model's class has been deleted")
             for old in edit.ids("models", class_id=class_id, automatic=True) if automatic else ():
-                _forget_detections(edit, model_id=old)
+                forget_detections(edit, model_id=old)
                 edit.delete("models", old)
             model_id = edit.insert(
                 "models",
@@ -71,13 +71,13 @@ class Models:
 
     def delete(self, model_id: int) -> None:
         with self._store.edit("Delete model") as edit:
-            _forget_detections(edit, model_id=model_id)
+            forget_detections(edit, model_id=model_id)
             edit.delete("models", model_id)
 
     def keep_detections(self, model_id: int, image_id: int, found: Iterable[Annotation]) -> None:
         with self._store.edit(None) as edit:
             self._photographs.keep_results_current(edit, self._photographs.one(image_id, edit))
-            _forget_detections(edit, model_id=model_id, image_id=image_id)
+            forget_detections(edit, model_id=model_id, image_id=image_id)
             edit.insert("runs", model_id=model_id, image_id=image_id)
             for annotation in found:
                 edit.insert("detections", model_id=model_id, image_id=image_id, **shape_columns(annotation))
@@ -124,7 +124,7 @@ def _model_of(row: Row) -> StoredModel:
     return StoredModel(row[0], row[1], row[2], row[3], bool(row[4]), row[5], row[6])
 
 
-def _forget_detections(edit: Transaction, **run: int) -> None:
+def forget_detections(edit: Transaction, **run: int) -> None:
     edit.delete_where("runs", **run)
     edit.delete_where("detections", **run)
 

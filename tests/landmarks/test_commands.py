@@ -5,7 +5,12 @@ import pytest
 
 import shapestudio
 from shapestudio.landmarks.outline_points import POINTS
+from shapestudio.progress import silent
+from shapestudio.project import create_project, landmarks
 from shapestudio.workflows.converting import read_data_set
+from shapestudio.workflows.in_project import landmarks as in_project
+from shapestudio.workflows.in_project.detecting import USUAL, Detector
+from shapestudio.workflows.in_project.models import import_file
 from shapestudio.workflows.landmarks import learn_class_landmarks
 from tests.landmarks.specimens import BEETLE, FISH, beetle, fish, write
 
@@ -46,6 +51,21 @@ def test_detect_gives_landmarks_and_names_them(model, boxes, tmp_path):
     (found,) = model.detect(SPECIMENS[3].rgb)
     assert SPECIMENS[3].errors(found).max() < 1
     assert written["annotations"][0]["keypoints"] == pytest.approx(found.keypoints.ravel(), abs=0.01)
+
+
+def test_an_imported_model_serves_a_project_under_the_names_that_it_has_now(model, boxes, tmp_path):
+    data = read_data_set(write(tmp_path / "new.json", SPECIMENS[3:4], (), marked=0))
+    with create_project(tmp_path / "p.shapestudio", data) as project:
+        (stored,) = import_file(project, boxes.with_suffix(".shapemodel"))
+        assert landmarks.names_of(project, stored.class_id) == FISH
+        detector = Detector(project, (stored,), USUAL)
+        landmarks.rename(project, stored.class_id, 0, "nose")
+        assert SPECIMENS[3].errors(detector.inspect(1, silent).found[0]).max() < 1
+        landmarks.remove(project, stored.class_id, 2)
+        assert detector.known(1) is None
+        taught = in_project.learn(project, project.classes.all()[0], silent).model
+        found = taught.propose(SPECIMENS[3].rgb, SPECIMENS[3].bare)
+        assert found.keypoints == pytest.approx(SPECIMENS[3].annotation.keypoints[[0, 1, 3]], abs=2.5)
 
 
 def test_landmarks_are_learned_although_an_example_is_unreadable(tmp_path):

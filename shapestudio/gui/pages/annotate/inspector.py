@@ -29,8 +29,8 @@ class AnnotateInspector(QFrame):
         self.panels: list[Panel] = [
             self.classes,
             self.objects,
-            self.attributes,
             self.landmarks,
+            self.attributes,
             self.outlines,
             self.proposals,
         ]

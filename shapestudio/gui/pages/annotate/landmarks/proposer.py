@@ -104,11 +104,10 @@ class LandmarkProposer(QObject):
         found, skipped = outcome
         given = self._session.edit(lambda project: landmarks.give_proposals(project, of_class.id, names, found)) or 0
         doubtful = sum(doubtful_count(one) > 0 for one in found.values())
-        sentences = [f"Proposed landmarks on {counted(given, 'object')}." if found else "No landmark is left open."]
-        if given and doubtful:
-            sentences.append(f"{doubtful:,} of them {'has' if doubtful == 1 else 'have'} a doubtful one.")
+        text = f"Proposed landmarks on {counted(given, 'object')}, {min(doubtful, given):,} doubtful."
+        text = text if found else "No landmark is left to propose."
         level, remedies = "warning" if skipped else "info", {"Review": self._review} if given else {}
-        self._session.notified.emit(Notice(level, " ".join([*sentences, *skipped[:1]]), "\n".join(skipped), remedies))
+        self._session.notified.emit(Notice(level, " ".join([text, *skipped[:1]]), "\n".join(skipped), remedies))
 
     def _forget(self) -> None:
         self._model, self._taught, self._asked = None, None, {}

@@ -170,7 +170,8 @@ class LandmarkPanel(Panel):
                 if mark.id == mean.typical.id:
                     shape = mark.annotation
                     for place, point in placed.items():
-                        shape = marking.with_placed(shape, len(of_class.keypoints), place, point.clip(0, size).round(2))
+                        inside = point.clip(0, size).round(2).tolist()
+                        shape = marking.with_placed(shape, len(of_class.keypoints), place, inside)
                     project.reshape([replace(mark, annotation=shape)], "Place landmarks")
 
         if placed:
