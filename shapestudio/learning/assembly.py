@@ -21,8 +21,10 @@ WEAKEST_OCCURRENCE = 0.02
 IMAGE_COST = 3.0
 """In confidence: what it costs to draw on one more training box. It outweighs any one occurrence, since pieces of one
 box fit together. The strongest connection between two parts is worth 1."""
-ASSEMBLED_PARTS = 90
+ASSEMBLED_PARTS = 105
 """The most confident ones. They cover the outline several times, and further ones add clutter."""
+WEAKEST_PART = 0.24
+"""Of the best part's confidence. Of a few boxes, a single one's clutter makes parts nearly as strong."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +56,8 @@ def assemble(
     """Without `connect`, each part takes its most confident occurrence: the paper's ablation."""
     occurrences = find_occurrences(parts, pas)
     connectedness = find_connectedness(occurrences, len(parts))
-    chosen = _choose(occurrences, connectedness * connect, IMAGE_COST * connect)
+    count = min(ASSEMBLED_PARTS, int(np.count_nonzero(parts.confidences >= WEAKEST_PART)))
+    chosen = _choose(occurrences, count, connectedness * connect, IMAGE_COST * connect)
     strokes, sources, confidences = [], [], []
     for source in dict.fromkeys(occurrences.training_boxes[chosen].tolist()):
         own, one = chosen[occurrences.training_boxes[chosen] == source], training_boxes[source]
@@ -107,9 +110,9 @@ def find_connectedness(occurrences: Occurrences, parts: int) -> np.ndarray:
     return connectedness / max(connectedness.max(), 1e-12)
 
 
-def _choose(occurrences: Occurrences, connectedness: np.ndarray, image_cost: float) -> np.ndarray:
+def _choose(occurrences: Occurrences, count: int, connectedness: np.ndarray, image_cost: float) -> np.ndarray:
     """Start from the most confident occurrence, then keep placing the part most connected to those placed."""
-    waiting = np.unique(occurrences.parts)[:ASSEMBLED_PARTS].tolist()
+    waiting = np.unique(occurrences.parts)[:count].tolist()
     best = [occurrences.confidences[occurrences.parts == part].max() for part in waiting]
     pull = np.zeros(len(connectedness))
     pull[waiting] = 1e-9 * np.array(best)

@@ -12,7 +12,7 @@ from shapestudio.learning.relinking import relink
 from shapestudio.matching.rpm import Match, Schedule
 from shapestudio.matching.shape import Shape
 
-SCHEDULE = Schedule(first=0.07, last=0.025, steps=8, bending=0.7, affine=10.0)
+SCHEDULE = Schedule(first=0.06, last=0.023, steps=7, bending=0.7, affine=10.0)
 """Stiff, or the shape would shrink with every iteration; and it ends warm, so that doubled lines find the same edge."""
 USUAL_LENGTH = 4.0
 """Model units: about that of an outline. It turns the wanted number of points into their spacing."""
@@ -26,7 +26,7 @@ PARALLEL = 0.7
 """A cosine. Lines that meet at a wider angle make a corner, and neither is redundant."""
 SETTLED = 0.1
 """Refinement ends once it drops no more than this share of the points, as in the paper."""
-MOST_ITERATIONS = 4
+MOST_ITERATIONS = 3
 """Where edges are as cluttered as a giraffe's, further ones only wear the shape away."""
 FEWEST_POINTS = 8
 """A pruning that leaves fewer has failed, and is undone."""

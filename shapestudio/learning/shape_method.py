@@ -22,7 +22,7 @@ MARGINS = (0.04, 0.14)
 """In the paper's score: the least and the most by which the threshold lies under the usual object."""
 OVERFIT = 0.12
 """In the paper's score: how much better a model of one box fits that box than new objects."""
-PAPER_CLUTTER = 0.79
+PAPER_CLUTTER = 0.63
 """The published score that the best false alarm in one photograph of five reaches."""
 
 

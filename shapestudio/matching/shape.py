@@ -94,13 +94,6 @@ class Shape:
         """The shape in which each ring that lies inside the others bounds a hole."""
         return replace(self, holes=find_holes(self.strokes()))
 
-    def only(self, kept: np.ndarray) -> tuple["Shape", np.ndarray]:
-        """The shape cut down to the runs of kept points, and the indices of the points that remain."""
-        runs = [run[kept[run]] for path in self.paths for run in np.split(path, np.flatnonzero(~kept[path]))]
-        runs = [run for run in runs if len(run) > 1]
-        remaining = np.unique(np.concatenate(runs)) if runs else np.empty(0, int)
-        return Shape(self.points[remaining], tuple(np.searchsorted(remaining, run) for run in runs)), remaining
-
     @property
     def shares(self) -> np.ndarray:
         """Each mode's share of the total variance; none if that is not known."""

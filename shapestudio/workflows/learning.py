@@ -127,6 +127,8 @@ def learn_class(
 def _networks(settings: LearnSettings) -> Networks:
     if settings.method == "combined":
         return Networks(figure=choose_finder(settings.networks).name)
+    if settings.method == "shape":
+        return Networks(CENTRED_FEATURES.name, choose_finder("small").name)
     return Networks() if settings.method == "window" else Networks(CENTRED_FEATURES.name)
 
 

@@ -162,12 +162,13 @@ def ready(*models: Model) -> list[ClassModel]:
 
 def _facts(model: ClassModel) -> dict[str, Any]:
     origin = model.origin
+    figure = [model.networks.figure] if model.kind in ("combined", "shape") else []
     return {
         "class": model.label,
         "method": model.kind,
         **model.facts(),
         **({"landmarks": list(model.landmarks.names)} if model.landmarks else {}),
-        "networks": [] if model.reads_pixels else [model.networks.features, model.networks.figure],
+        "networks": [] if model.reads_pixels else [model.networks.features, *figure],
         "boxes": origin.boxes,
         "sources": list(origin.sources),
         "settings": origin.settings.in_use() if origin.settings else {},

@@ -12,15 +12,15 @@ from shapestudio.features.contours import Contours
 from shapestudio.geometry.boxes import Box
 from shapestudio.matching.rpm import Match, Schedule
 
-PAPER_WEIGHTS = {"matched points": 1.0, "distance": -1500.0, "affine distortion": -1.5, "bending": -0.3}
+PAPER_WEIGHTS = {"matched points": 1.0, "distance": -1200.0, "affine distortion": -1.0, "bending": -0.4}
 """Each penalty in matched points. The paper's were chosen by hand too, and are not given."""
 
 
 @dataclass(frozen=True, eq=False)
 class PaperModel(ShapeModel):
     kind: ClassVar[str] = "paper"
-    schedule: Schedule = field(default=Schedule(last=0.011, bending=0.6, affine=2.0), kw_only=True)
-    """Any edgel within reach makes a point count as matched, so the annealing ends colder than ours."""
+    schedule: Schedule = field(default=Schedule(last=0.009, bending=3.0, affine=3.0), kw_only=True)
+    """Any edgel within reach makes a point count as matched, so the spline is stiffer than ours, and ends colder."""
 
     def terms(self, match: Match, peak: Peak, contours: Contours) -> dict[str, float]:
         return published_terms(match)
