@@ -101,6 +101,7 @@ class _Heap(ctypes.Structure):
 
 def memory_in_use(user):
     """Widgets, Python objects, and megabytes that glibc has handed out. Resident size also counts what is free."""
+    user.window.banner.dismiss()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
     megabytes = 0

@@ -43,9 +43,7 @@ class Banner(QFrame):
         with_role(self, notice.level)
         set_icon(self._icon, *_LOOKS[notice.level])
         self._text.setText("\n".join(line[:_MOST_CHARACTERS] for line in notice.text.split("\n")[:_MOST_LINES]))
-        for old in self.buttons.values():
-            old.hide()
-            old.deleteLater()
+        self._drop_buttons()
         remedies = dict(notice.remedies)
         if notice.details:
             remedies["Details…"] = partial(dialogs.show_details, self, notice.details)
@@ -59,4 +57,11 @@ class Banner(QFrame):
 
     def dismiss(self) -> None:
         self.notice = None
+        self._drop_buttons()
         self.hide()
+
+    def _drop_buttons(self) -> None:
+        for old in self.buttons.values():
+            old.hide()
+            old.deleteLater()
+        self.buttons = {}
