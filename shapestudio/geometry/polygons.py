@@ -30,6 +30,9 @@ SAME_POINT = 0.045
 _SLOPE = np.array([np.cos(1.0), np.sin(1.0)])
 _MOST_BETWEEN = 32
 """Other points that may come between two such ends along that slope. More do only in a heap of equal points."""
+_MOST_CROSSINGS = 20
+"""For each side of a ring. With more it is no outline but a tangle, whose pieces would take minutes to find."""
+_SAMPLED_SIDES = 32
 _DUST = 0.01
 """Square pixels. Smaller pieces and holes come from rounding."""
 
@@ -54,11 +57,10 @@ def one_ring(rings: Sequence[np.ndarray], within: Box) -> np.ndarray:
     bounds = shapely.box(*within)
     rings = rings_of(region_of(rings) & bounds)
     for _ in range(_BRIDGING_TRIES):
-        if len(rings) > 1:
-            main, *others = pieces_of(_parted(shapely.union_all(list(map(Polygon, rings))), _BRIDGE_ROOM)) or [
-                Polygon()
-            ]
-            rings = rings_of(shapely.union_all([main, *others, *_hairs(others, main)]) & bounds)
+        if len(rings) > 1 and (
+            pieces := pieces_of(_parted(shapely.union_all(list(map(Polygon, rings))), _BRIDGE_ROOM))
+        ):
+            rings = rings_of(shapely.union_all([*pieces, *_hairs(pieces[1:], pieces[0])]) & bounds)
     return join_rings(rings or [np.empty((0, 2))])
 
 
@@ -77,12 +79,17 @@ def rings_of(region: Region) -> Rings:
 
 
 def enclosed(ring: np.ndarray, *, overlaps: bool = False) -> Region:
-    """What one ring covers, however it crosses itself. With `overlaps`, also what it runs around twice."""
+    """What one ring covers, however it crosses itself. With `overlaps`, also what it runs around twice.
+
+    A tangle covers its convex hull.
+    """
     if len(ring) < 3:
         return Polygon()
     polygon = Polygon(_closed(ring))
     if polygon.is_valid:
         return polygon
+    if _is_tangle(ring):
+        return polygon.convex_hull
     faces = shapely.get_parts(shapely.polygonize([shapely.union_all(polygon.exterior)]))
     inside = shapely.contains_xy(polygon, shapely.get_coordinates(shapely.point_on_surface(faces)))
     # The ends of a slit are no corners.
@@ -119,6 +126,17 @@ def rings_within(boundaries: Iterable[Sequence[np.ndarray]]) -> Rings:
 def with_slits_shut(rings: Sequence[np.ndarray]) -> list[np.ndarray]:
     """The two banks of each slit or bridge become one line, which is run along both ways."""
     return list(map(_shut, rings))
+
+
+def _is_tangle(ring: np.ndarray) -> bool:
+    """Judged by an even sample of its sides."""
+    starts, sides = ring @ (1, 1j), (np.roll(ring, -1, axis=0) - ring) @ (1, 1j)
+    crossings = []
+    for start, side in np.c_[starts, sides][:: len(ring) // _SAMPLED_SIDES + 1]:
+        between, turn = (starts - start).conj(), (sides.conj() * side).imag
+        shares = np.array([(between * side).imag, (between * sides).imag]) * -np.sign(turn)
+        crossings.append(np.count_nonzero(((shares > 0) & (shares < np.abs(turn))).all(axis=0)))
+    return bool(np.mean(crossings) > _MOST_CROSSINGS)
 
 
 def _shut(ring: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ import shapely
 from shapely import LineString, Polygon
 
 from shapestudio.annotations import Annotation
+from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.polygons import Region, enclosed, pieces_of, region_of, rings_of
 from shapestudio.io.formats.exporting import silhouette
@@ -54,12 +55,12 @@ def covering(label: str, area: Region) -> Annotation | None:
 
 def add_area(annotation: Annotation, area: Region) -> Annotation:
     before = region(annotation)
-    return _with_region(annotation, before, before | area)
+    return _with_region(annotation, before, before | shapely.make_valid(area))
 
 
 def remove_area(annotation: Annotation, area: Region) -> Annotation:
     before = region(annotation)
-    return _with_region(annotation, before, before - area)
+    return _with_region(annotation, before, before - shapely.make_valid(area))
 
 
 def fill_holes(annotation: Annotation) -> Annotation:
@@ -112,6 +113,8 @@ def largest(annotations: Sequence[Annotation]) -> int:
 
 def merge(annotations: Sequence[Annotation]) -> Annotation:
     """One object, with the class of the largest and the attributes of all. A seam between them is closed."""
+    if not annotations:
+        raise InputError("merge needs at least one annotation")
     main = annotations[largest(annotations)]
     regions = [region(one) for one in annotations]
     whole = shapely.union_all(regions)
@@ -129,6 +132,8 @@ def split(annotation: Annotation, line: np.ndarray | None = None) -> list[Annota
 
     A box without an outline is cut into boxes.
     """
+    if line is not None and (np.shape(line)[1:] != (2,) or len(line) < 2):
+        raise InputError("the line to split along needs two or more points (x, y)")
     pieces = pieces_of(_extent(annotation))
     parts = pieces if line is None else _parts(pieces, np.asarray(line, float))
     if len(parts) < 2:

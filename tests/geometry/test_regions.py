@@ -61,6 +61,15 @@ def test_a_scribble_becomes_simple_rings_or_one_and_covers_what_it_did(seed):
         assert (sum(shapely.contains_xy(shapely.Polygon(ring), probes) for ring in rings) != covered).sum() <= 1
 
 
+def test_a_tangle_becomes_its_hull_but_a_ring_with_hundreds_of_slits_does_not():
+    tangle = np.random.default_rng(0).uniform(0, 100, (5000, 2))
+    (hull,) = simple_rings([tangle])
+    assert shapely.Polygon(hull).area == pytest.approx(100**2, rel=0.01)
+    sieve = np.ones((61, 61), bool)
+    sieve[1::3, 1::3] = False
+    assert region_of(mask_to_polygons(sieve)).area == sieve.sum()
+
+
 def test_one_ring_is_cut_to_the_image_and_falls_into_its_pieces_again():
     ring = one_ring([SQUARE - 10, SQUARE + 40], Box(0, 0, 100, 100))
     assert are_valid([ring])

@@ -32,11 +32,11 @@ def fits_its_box(shape):
 
 def test_all_boxes_are_outlined_in_one_step_of_undo(start, fish, tmp_path, choose):
     user = open_boxed(start, fish, tmp_path)
-    before = contents(user.session.project.path)
     boxes = [one.box for one in shapes(user)]
     choose(tmp_path / "yolo")
     user.will_answer()
     user.pick_from_menu("export", "YOLO polygons")
+    before = contents(user.session.project.path)
     user.window.banner.buttons["Find All Outlines"].click()
     user.settle()
     assert (user.notice.level, user.notice.text) == ("info", "Outlined 2 of 2 boxes.")

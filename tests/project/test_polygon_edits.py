@@ -28,6 +28,17 @@ def test_what_has_nothing_to_change_comes_back_as_it_is():
         assert shapestudio.remove_area(one, shapely.box(20, 20, 30, 30)) is one
 
 
+def test_bad_arguments_are_named_and_a_crossing_area_is_taken_as_it_looks():
+    one = mask((0, 0, 10, 10))
+    for wrong, cause in (
+        (lambda: shapestudio.merge([]), "at least one"),
+        (lambda: shapestudio.split(one, [1, 2]), "two or more"),
+    ):
+        with pytest.raises(shapestudio.InputError, match=cause):
+            wrong()
+    assert area(shapestudio.remove_area(one, shapely.Polygon([(0, 0), (10, 10), (10, 0), (0, 10)]))) == 50
+
+
 def test_only_the_sides_of_a_box_that_were_tight_follow_its_mask():
     loose = replace(mask((10, 10, 20, 20), (40, 12, 42, 14)), box=Box(0, 10, 43, 30))
     assert shapestudio.drop_pieces(loose).box == (0, 10, 21, 30)

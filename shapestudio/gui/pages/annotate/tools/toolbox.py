@@ -30,6 +30,8 @@ class Toolbox(QObject):
                 panel.options.addWidget(tool.options)
         bench.actions.bind(**{command: partial(self._toggle, command) for command in self._tools})
         bench.actions.bind(cancel=self._cancel, delete=self._delete)
+        # A key that is held on a vertex must not go on to the whole object.
+        bench.actions["delete"].setAutoRepeat(False)
         bench.session.image_changed.connect(self._on_image)
         self.put_down()
 
