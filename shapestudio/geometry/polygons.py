@@ -71,7 +71,7 @@ def region_of(rings: Sequence[np.ndarray]) -> Region:
 
 def rings_of(region: Region) -> Rings:
     """A simple ring for each piece, the largest first."""
-    rings = []
+    rings: list[np.ndarray] = []
     for piece in pieces_of(shapely.set_precision(region, 10.0**-_DECIMALS)):
         holes = [hole for hole in piece.interiors if Polygon(hole).area > _DUST]
         rings += rings_of(_slit(Polygon(piece.exterior, holes))) if holes else [_open(piece.exterior)]

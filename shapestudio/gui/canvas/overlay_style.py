@@ -32,4 +32,5 @@ def restore_style(preferences: Preferences) -> None:
     global _current
     usual = asdict(OverlayStyle())
     stored: dict = {name: preferences.value(f"overlays/{name}", value, type(value)) for name, value in usual.items()}
-    _current = OverlayStyle(**stored | {"opacity": min(max(stored["opacity"], 0), 100)})
+    stored["opacity"] = min(max(stored["opacity"], 0), 100)
+    _current = OverlayStyle(**stored)
