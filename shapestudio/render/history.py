@@ -128,15 +128,16 @@ STAGES = {
     "retracing": Stage("Retracing", lambda history: (history.of_shape and history.of_shape.retracings) or None),
     "modes": Stage("Shape", lambda history: history.shape),
     "outlines": Stage("Outlines", lambda history: history.model and history.of_shape),
+    "detector": Stage("Detector", lambda history: history.model, is_of_a_view=False),
     "tiles": Stage("Tiles", lambda history: history.model or (history.of_tiles and history.of_tiles.model)),
     "compare": Stage("Compare", lambda history: history.model, is_of_a_view=False),
 }
 
 _OF_THE_PAPER = ("codebook", "votes", "parts", "assembly", "refinement")
 METHOD_STAGES = {
-    "paper": ("boxes", *_OF_THE_PAPER, "modes"),
-    "shape": ("boxes", "figures", *_OF_THE_PAPER, "retracing", "modes"),
-    "combined": ("views", "boxes", "figures", *_OF_THE_PAPER, "retracing", "modes", "outlines"),
+    "paper": ("boxes", *_OF_THE_PAPER, "modes", "detector"),
+    "shape": ("boxes", "figures", *_OF_THE_PAPER, "retracing", "modes", "detector"),
+    "combined": ("views", "boxes", "figures", *_OF_THE_PAPER, "retracing", "modes", "outlines", "detector"),
     "window": ("boxes", "codebook", "tiles"),
     "sketch": ("modes",),
     "rigid": ("modes",),

@@ -80,6 +80,13 @@ _TEXTS: dict[str, tuple] = {
         "outlining of every detection.",
         Credit.OURS,
     ),
+    "detector": (
+        "The paper's score is a weighted sum of four terms, with weights that are set by hand. We only scale and shift "
+        "it, so that 0.5 lies between the training objects and the clutter around them. That does not change which "
+        "detection ranks above which.",
+        Credit.CHANGED,
+        "5.4",
+    ),
     "tiles": (
         "The window is cut into tiles, and a classifier weighs each type in each. Shown are the types that speak "
         "most for the object, bolder where heavier. They should follow its outline.",
@@ -130,6 +137,14 @@ def _departures(history: LearningHistory) -> dict[str, tuple]:
         for name, change in _WITH_FIGURES.items():
             text, _, section = _TEXTS[name]
             texts[name] = f"{text} {change}", Credit.CHANGED, section
+    if history.method == "shape":
+        texts["detector"] = (
+            "The score weighs the paper's four terms, though it counts matched points softly. The weights are set by "
+            "hand, and then scaled and shifted so that 0.5 lies between the training objects and the clutter around them.",
+            *_TEXTS["detector"][1:],
+        )
+    if history.method == "combined":
+        texts["detector"] = "How the class is found and scored.", Credit.OURS
     if settings and not settings.assembly:
         texts["assembly"] = (
             "Assembly is switched off, as in the paper's experiment: each part is replaced by its most confident "

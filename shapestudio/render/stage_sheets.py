@@ -11,6 +11,7 @@ from shapestudio.learning.examples import spread
 from shapestudio.learning.shapes import ShapeRecord
 from shapestudio.render import learning
 from shapestudio.render.contact_sheets import ContactSheet
+from shapestudio.render.detector import detector_cards
 from shapestudio.render.graphics import BLANK, Card, CardRow, Curves, Scene
 from shapestudio.render.history import METHOD_STAGES, STAGES, LearningHistory, reached
 from shapestudio.render.learning_texts import explain_learning
@@ -133,5 +134,6 @@ _CARDS: dict[str, Callable[[LearningHistory], list[Card]]] = {
         silhouette_card(history),
         *_boxes(history, partial(outline_in_box, history), outlined_boxes(history)),
     ],
+    "detector": lambda history: detector_cards(reached(history.model)),
     "tiles": lambda history: [learning.tiles_card(history)],
 }

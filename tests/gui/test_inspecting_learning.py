@@ -37,7 +37,9 @@ def test_the_stages_fill_in_as_they_are_learned_and_can_be_revisited(start, fish
     page.learner.changed.connect(lambda: seen.append(page.guide.current) if page.learner.live else None)
     user.press("Ctrl+L")
     stages = METHOD_STAGES[method]
-    assert list(dict.fromkeys(seen)) == [name for name in stages if name not in ("figures", "parts", "outlines")]
+    assert list(dict.fromkeys(seen)) == [
+        name for name in stages if name not in ("figures", "parts", "outlines", "detector")
+    ]
     pictures = []
     for name in stages:
         user.click_tab(name)

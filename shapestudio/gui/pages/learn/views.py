@@ -1,6 +1,7 @@
 """The view of each stage. Importing this loads the core."""
 
 from shapestudio.gui.pages.learn.compare_view import CompareView
+from shapestudio.gui.pages.learn.detector_view import DetectorView
 from shapestudio.gui.pages.learn.groups_view import GroupsView
 from shapestudio.gui.pages.learn.iteration_views import RefinementView, RetracingView
 from shapestudio.gui.pages.learn.modes_view import ModesView
@@ -21,6 +22,7 @@ VIEWS: dict[str, type[StageView]] = {
     "retracing": RetracingView,
     "modes": ModesView,
     "outlines": OutlinesView,
+    "detector": DetectorView,
     "tiles": TilesView,
     "compare": CompareView,
 }
