@@ -46,7 +46,7 @@ def take_pictures(window: MainWindow, folder: Path) -> None:
     window.commands["theme_light"].trigger()
     learn = window.show_page("learn")
     settle(window)
-    for stage in ("votes", "parts", "modes"):
+    for stage in ("votes", "retracing", "modes", "compare"):
         learn.show_stage(stage)
         settle(window)
         if stage == "modes":
@@ -61,6 +61,8 @@ def take_pictures(window: MainWindow, folder: Path) -> None:
     session.go_to(new[SCENE])
     detect = window.show_page("detect")
     shoot("detect")
+    detect.show_tab("outlining")
+    shoot("outline", whole=False)
     detect.show_tab("maps")
     shoot("proposals", whole=False)
     travels = {}
@@ -75,9 +77,11 @@ def take_pictures(window: MainWindow, folder: Path) -> None:
     detect.show_tab("annealing")
     settle(window)
     player = detect.stages.player
-    player.go_to(1)
-    shoot("annealing", whole=False)
     (folder / "annealing.gif").write_bytes(films_to_gif([player.film], side=600))
+    detect.show_tab("start")
+    bending = detect.inspector.schedule.sliders["bending"]
+    bending.setValue(bending.maximum())
+    shoot("annealing")
 
 
 def main() -> None:

@@ -144,7 +144,10 @@ def _departures(history: LearningHistory) -> dict[str, tuple]:
             *_TEXTS["detector"][1:],
         )
     if history.method == "combined":
-        texts["detector"] = "How the class is found and scored.", Credit.OURS
+        texts["detector"] = (
+            "Our score weighs how a place looks together with how well the shape fits there.",
+            Credit.OURS,
+        )
     if settings and not settings.assembly:
         texts["assembly"] = (
             "Assembly is switched off, as in the paper's experiment: each part is replaced by its most confident "
@@ -162,4 +165,9 @@ def _departures(history: LearningHistory) -> dict[str, tuple]:
     elif history.shape and not len(history.shape.modes):
         text = "The finished shape: the mean of its matches in the boxes. It has no modes, so it bends as a spline."
         texts["modes"] = text, *texts.get("modes", _TEXTS["modes"])[1:]
+    elif history.shape and not history.shape.total_variance:
+        text = (
+            "The finished shape and its modes, as an earlier version learned them: by the paper's stages and our own."
+        )
+        texts["modes"] = text, Credit.CHANGED, "4.4"
     return texts

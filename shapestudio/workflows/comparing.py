@@ -53,9 +53,9 @@ Known = MutableMapping[LearnSettings, list[DrawnStages] | InputError]
 """What one set of boxes has given so far."""
 
 
-def with_every_method(entrants: Sequence[Entrant]) -> list[Entrant]:
-    """With the methods that have no model of the present boxes. The paper's comes first."""
-    present = {one.method for one in entrants if not one.is_stale}
+def with_every_method(entrants: Sequence[Entrant], known: Known) -> list[Entrant]:
+    """With the methods that have no model of the present boxes, as far as is known. The paper's comes first."""
+    present = {one.method for one in entrants if not one.is_stale and not _is_of_other_boxes(one, known)}
     everyone = [*entrants, *(Entrant("", method) for method in METHODS if method not in present)]
     return sorted(everyone, key=lambda one: (one.is_stale, (*METHODS, one.method).index(one.method)))
 
@@ -69,13 +69,16 @@ def learn_missing(
     edge_maps: str | None = None,
 ) -> Iterator[None]:
     """Adds to what is known, and yields after each addition."""
-    for settings in (one.settings for one in entrants):
-        if settings and settings not in known:
-            try:
-                known[settings] = drawn_stages(_shape_records(images, label, settings, progress, edge_maps))
-            except InputError as error:
-                known[settings] = error
-            yield
+    while True:
+        wanted = (one.settings for one in with_every_method(entrants, known))
+        settings = next((one for one in wanted if one and one not in known), None)
+        if settings is None:
+            return
+        try:
+            known[settings] = drawn_stages(_shape_records(images, label, settings, progress, edge_maps))
+        except InputError as error:
+            known[settings] = error
+        yield
 
 
 def drawn_stages(records: Sequence[ShapeRecord]) -> list[DrawnStages]:
@@ -85,14 +88,14 @@ def drawn_stages(records: Sequence[ShapeRecord]) -> list[DrawnStages]:
 def rows_of(entrant: Entrant, known: Known) -> list[CardRow]:
     """One for each view."""
     model, stages = entrant.model, known.get(entrant.settings) if entrant.settings else None
-    shapes, text = [one.shape.points for one in model.templates] if model else [], _described(entrant)
-    if isinstance(stages, list) and (model is None or _same([one.points for one in stages], shapes)):
+    text = _described(entrant)
+    if isinstance(stages, list) and not _is_of_other_boxes(entrant, known):
         views = [one.cards for one in stages]
     else:
         why = "Its boxes changed" if entrant.is_stale else "Learning…" if stages is None else "Not available"
-        views = [cards_without_stages(model, view, why) for view in range(max(len(shapes), 1))]
+        views = [cards_without_stages(model, view, why) for view in range(max(len(model.templates) if model else 0, 1))]
         if stages is not None:
-            text = str(stages) if isinstance(stages, InputError) else f"These boxes now give another model. {text}"
+            text = str(stages) if isinstance(stages, InputError) else f"Not what these boxes give now. {text}"
     name = f"{entrant.method}: {entrant.name}" if entrant.name else entrant.method
     return [
         CardRow(f"{name}, view {view + 1} of {len(views)}" if views[1:] else name, text, cards)
@@ -121,10 +124,15 @@ def _shape_records(
     return shapes
 
 
-def _same(first: Sequence[np.ndarray], second: Sequence[np.ndarray]) -> bool:
-    return len(first) == len(second) and all(
-        one.shape == other.shape and np.allclose(one, other, atol=1e-4)
-        for one, other in zip(first, second, strict=True)
+def _is_of_other_boxes(entrant: Entrant, known: Known) -> bool:
+    """Learning again has given other shapes, as it does for an imported model, or one of an earlier version."""
+    stages = known.get(entrant.settings) if entrant.settings else None
+    if entrant.model is None or not isinstance(stages, list):
+        return False
+    shapes = [one.shape.points for one in entrant.model.templates]
+    return len(stages) != len(shapes) or not all(
+        one.points.shape == points.shape and np.allclose(one.points, points, atol=1e-4)
+        for one, points in zip(stages, shapes, strict=True)
     )
 
 

@@ -77,10 +77,10 @@ def _stages(relearning: Relearning, progress: Progress, note: Callable[[str], ob
 
 
 def _comparison(relearning: Relearning, progress: Progress) -> ContactSheet:
-    entrants, label = with_every_method(relearning.entrants), relearning.model.label
+    entrants, label = relearning.entrants, relearning.model.label
     known: Known = {}
     list(learn_missing(entrants, relearning.images, label, known, progress, relearning.edge_maps))
     errors = [one for one in known.values() if isinstance(one, InputError)]
     if len(errors) == len(known):
         raise errors[0]
-    return comparison_sheet(label, [row for one in entrants for row in rows_of(one, known)])
+    return comparison_sheet(label, [row for one in with_every_method(entrants, known) for row in rows_of(one, known)])

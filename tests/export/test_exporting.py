@@ -1,6 +1,7 @@
 import csv
 import json
 from dataclasses import replace
+from itertools import islice
 from xml.etree import ElementTree
 
 import numpy as np
@@ -14,7 +15,9 @@ from shapestudio.cli.export import EXPORT_NAMES
 from shapestudio.gui.menus import model_menu
 from shapestudio.io.formats import EXPORT_FORMATS
 from shapestudio.io.model_file import model_to_bytes, save_model
-from shapestudio.workflows import exporting
+from shapestudio.progress import silent
+from shapestudio.workflows import comparing, exporting
+from shapestudio.workflows.synthetic import LABEL
 
 
 @pytest.fixture
@@ -112,6 +115,16 @@ def test_stages_from_other_boxes_are_not_passed_off_as_the_models(fish, tmp_path
     other = shapestudio.Model(replace(model, usual_votes=2 * model.usual_votes))
     shapestudio.export(other, "stages-png", tmp_path / "stages.png", tmp_path / "boxes.json", note=notes.append)
     assert (len(notes), "different model" in notes[0], (tmp_path / "stages.png").exists()) == (1, True, True)
+
+
+def test_a_model_of_other_boxes_is_compared_by_its_shape_alone(fish, tmp_path):
+    model = fish.model("paper")
+    moved = replace(model.template, shape=replace(model.template.shape, points=model.template.shape.points + 0.01))
+    entrants, known = [comparing.Entrant("old", "paper", replace(model, template=moved))], {}
+    list(islice(comparing.learn_missing(entrants, fish.training, LABEL, known, silent), 1))
+    old, new = (comparing.rows_of(one, known)[0] for one in comparing.with_every_method(entrants, known)[:2])
+    assert [bool(card.scene.graphics) for card in old.cards] == [False, False, False, False, True]
+    assert (new.heading, bool(new.cards[0].scene.graphics)) == ("paper", True)
 
 
 @pytest.mark.parametrize("method", ["paper", "combined", "window"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout
 
@@ -22,6 +23,10 @@ class CardGrid(QFrame):
         self._cells = [
             frame(column(one, *words, spacing=2)) for one, words in zip(self.sheets, self._words, strict=True)
         ]
+        for _, note in self._words:
+            # Notes of one and of two lines leave their pictures the same size.
+            note.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
+            note.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(12, 12, 12, 12)
         self._grid.setSpacing(10)

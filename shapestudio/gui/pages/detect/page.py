@@ -217,7 +217,8 @@ class DetectPage(Page):
             waiting = "Searching…" if searcher.is_searching else "Not searched yet. Ctrl+R searches."
             inspector.summary.setText(searcher.problem or waiting)
         elif len(shown) < len(found):
-            inspector.summary.setText(f"{counted(len(shown), 'object')}. {hidden_score(found[len(shown)])}")
+            count = f"{counted(len(shown), 'object')}. " if shown else ""
+            inspector.summary.setText(count + hidden_score(found[len(shown)]))
         elif shown:
             inspector.summary.setText(f"{counted(len(shown), 'object')}.")
         else:

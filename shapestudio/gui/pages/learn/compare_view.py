@@ -54,13 +54,14 @@ class CompareView(StageView):
             known = self._known.get(boxes, {})
             self._known = {boxes: known}
             stored = project_entrants(project, of_class.id)
-            entrants, owners = with_every_method(list(stored.values())), {id(one): key for key, one in stored.items()}
+            entrants, owners = list(stored.values()), {id(one): key for key, one in stored.items()}
             at_hand = stored.get(current) if current else None
             if history.shape_records and at_hand and at_hand.settings and at_hand.settings == history.settings:
                 known.setdefault(at_hand.settings, drawn_stages(history.shape_records))
 
             def rows() -> _Rows:
-                return _Rows([(owners.get(id(one)), row) for one in entrants for row in rows_of(one, known)])
+                everyone = with_every_method(entrants, known)
+                return _Rows([(owners.get(id(one)), row) for one in everyone for row in rows_of(one, known)])
 
             progress(Step("Comparing", 0, 0, rows()))
             for _ in learn_missing(
