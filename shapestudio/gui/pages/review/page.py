@@ -86,8 +86,10 @@ class ReviewPage(Page):
         self._connect()
 
     def set_active(self, active: bool) -> None:
-        if active and not self.active:
-            self._wants_sorting = self._fixed is None
+        if active and not self.active and self._fixed is None:
+            self.grid.clearSelection()
+            self._wants_sorting = True
+        if active:
             self.actions.allow(hide=True)
         super().set_active(active)
         if active and self._fixed:
@@ -111,7 +113,7 @@ class ReviewPage(Page):
             review_all=grid.selectAll,
             review_sort=self._sort_again,
             find_missing=self.reviewer.search,
-            review_counts=self._review_counts,
+            review_counts=self._export_counts,
         )
         QShortcut(QKeySequence("Esc"), grid, grid.clearSelection)
         for digit in range(1, 10):
@@ -127,7 +129,7 @@ class ReviewPage(Page):
         self.orders.activated.connect(self._choose)
         self.inspector.changed.connect(self._choose)
         self.reviewer.listed.connect(self._show_if_active)
-        self.reviewer.searched.connect(lambda: self.inspector.choose(MISSING, None))
+        self.reviewer.searched.connect(self._show_missing)
         self.session.opened.connect(self._choose)
         self.session.pictures_changed.connect(self._refresh_if_active)
         self.session.jobs.changed.connect(self._offer_search)
@@ -138,6 +140,11 @@ class ReviewPage(Page):
         self._show_if_active()
         if self.active:
             self.grid.setFocus()
+
+    def _show_missing(self) -> None:
+        """Unless the user is at work on other cards."""
+        if not (self.active and self.grid.selected_rows) and self._fixed is None:
+            self.inspector.choose(MISSING, None)
 
     def _sort_again(self) -> None:
         if not (self.reviewer.is_judged or self.reviewer.is_judging):
@@ -258,7 +265,7 @@ class ReviewPage(Page):
         check = partial(corrections.check, [entry], True)
         return Fix(*where, mark.id, reasons[0], "Checked, Next", check)
 
-    def _review_counts(self) -> None:
+    def _export_counts(self) -> None:
         if listing := self.reviewer.listing:
             tables = [listing.counts.images]
             export_file(self.view, self.session, "counts", ".csv", lambda target, _: write_tables(tables, target))
