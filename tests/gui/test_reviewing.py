@@ -9,7 +9,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from shapestudio.gui.menus.split_form import SplitForm
-from shapestudio.gui.pages.review import corrections
 from shapestudio.io.formats import read_annotations
 from shapestudio.project import create_project, read_project
 from shapestudio.workflows.in_project.reviewing import FILTERS
@@ -59,7 +58,7 @@ def test_the_mistakes_come_first_and_a_key_puts_each_right(user):
 
 
 def test_cards_keep_their_places_while_many_are_relabelled_and_deleted(user, monkeypatch):
-    monkeypatch.setattr(corrections, "MOST_ROWS_AT_ONCE", 5)
+    monkeypatch.setattr("shapestudio.gui.state.session.MOST_ROWS_AT_ONCE", 5)
     user.click_row(user.page.inspector.classes, 2)
     grid = user.page.grid
     assert {one.mark.annotation.label for one in grid.entries} == {"bar"}
@@ -82,7 +81,7 @@ def test_a_locked_object_is_named_and_left_alone(user):
     mark = user.page.grid.entries[0].mark
     user.session.project.protect([mark.id], "locked", True)
     user.settle()
-    assert user.page.grid.card(0).tag.endswith("(locked)")
+    assert user.page.grid.card(0).tag.endswith("(protected)")
     user.press("Ctrl+A")
     user.will_answer("other")
     user.press("Ctrl+E")

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui.state.session import Session
-from shapestudio.project import Mark
 from shapestudio.project.reshaping import adopted
 
 
@@ -36,9 +35,3 @@ def add_missing(session: Session, image_id: int, found: Annotation) -> None:
         session.remarked.emit("That object has a box already")
     else:
         session.edit(lambda project: project.add_objects(image_id, [adopted(found)], "Add missing object"))
-
-
-def guard_of(session: Session, mark: Mark) -> str:
-    """What keeps edits away from an object, or nothing."""
-    of_class = session.classes.get(mark.class_id)
-    return "locked" if mark.locked else "hidden" if mark.hidden else (of_class and of_class.guard) or ""

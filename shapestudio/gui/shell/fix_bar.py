@@ -18,6 +18,8 @@ from shapestudio.gui.state.session import Session
 
 _SURROUNDINGS, _LEAST_SURROUNDINGS = 0.8, 24
 """What is shown on each side of the object: a share of its longer side, and pixels."""
+_RIM = 0.04
+"""Of what is shown: room for the handles of a box that touches the photograph's border."""
 
 
 class _Spot(Layer):
@@ -108,8 +110,10 @@ class FixBar(QFrame):
 
     def _frame(self) -> None:
         fix, canvas = self._fix, self._canvas
-        if fix and canvas and canvas.is_ready and not self._is_framed and fix.image_id == self._session.image_id:
+        if self._is_framed or not (fix and canvas and canvas.photo and canvas.is_ready):
+            return
+        if fix.image_id == self._session.image_id:
             self._is_framed = True
-            canvas.show_region(
-                fix.box.grown(max(_SURROUNDINGS * max(fix.box.width, fix.box.height), _LEAST_SURROUNDINGS))
-            )
+            around = fix.box.grown(max(_SURROUNDINGS * max(fix.box.width, fix.box.height), _LEAST_SURROUNDINGS))
+            shown = Box.around([around.clipped(*canvas.photo.size), fix.box])
+            canvas.show_region(shown.grown(_RIM * max(shown.width, shown.height)))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu
 
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.widgets import literal_caption
-from shapestudio.gui.pages.fixing import Fix, Round, add_missing, guard_of
+from shapestudio.gui.pages.fixing import Fix, Round, add_missing
 from shapestudio.gui.scenes.cards import Card, CardWall
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Mark
@@ -88,7 +88,7 @@ class MistakeGallery(CardWall):
     def _corrections(self, mistake: Mistake) -> dict[str, Callable[[], object]]:
         session, fix = self._session, self._fix(mistake)
         if fix and (mark := object_under(session.project, fix.image_id, mistake.shape)):
-            if guard_of(session, mark):
+            if mark.is_protected(session.classes):
                 return {}
             name = f"the “{mark.annotation.label}” Box"
             return {

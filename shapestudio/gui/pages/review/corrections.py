@@ -1,12 +1,10 @@
 """What can be done to many cards at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from shapestudio.gui.controls.widgets import counted
-from shapestudio.gui.pages.fixing import guard_of
-from shapestudio.gui.state.session import EXCLUSIVE_JOB, MOST_ROWS_AT_ONCE, Session
-from shapestudio.project import Project
+from shapestudio.gui.state.session import Session
 from shapestudio.project.checks import Checks
 from shapestudio.project.corrections import relabel_each
 from shapestudio.workflows.in_project.reviewing import Entry
@@ -18,12 +16,12 @@ class Corrections:
 
     def check(self, entries: Sequence[Entry], checked: bool) -> None:
         ids = [one.mark.id for one in entries if not one.mark.proposed]
-        self._edit(entries, lambda project: Checks(project.store).mark(ids, checked))
+        self._session.edit_many(len(entries), lambda project: Checks(project.store).mark(ids, checked))
 
     def delete(self, entries: Sequence[Entry]) -> None:
         """A missing object is rejected."""
         self._mention_guarded(entries)
-        self._edit(entries, lambda project: project.delete([one.mark for one in entries]))
+        self._session.edit_many(len(entries), lambda project: project.delete([one.mark for one in entries]))
 
     def relabel(self, entries: Sequence[Entry], label: str) -> None:
         """A missing object is added in that class."""
@@ -36,26 +34,19 @@ class Corrections:
     def _name(self, pairs: Sequence[tuple[Entry, str]]) -> None:
         self._mention_guarded([one for one, _ in pairs])
         if labels := {one.mark.id: label for one, label in pairs if not one.mark.proposed}:
-            self._edit(pairs, lambda project: relabel_each(project, labels))
+            self._session.edit_many(len(labels), lambda project: relabel_each(project, labels))
         if found := {one.mark: replace(one.mark.annotation, label=label) for one, label in pairs if one.mark.proposed}:
             self._session.edit(lambda project: project.proposals.accept(list(found), list(found.values())))
 
     def outline(self, entries: Sequence[Entry]) -> None:
         self._mention_guarded(entries)
         marks = [one.mark for one in entries if not (one.mark.proposed or one.mark.annotation.crowd)]
-        if wanted := [mark for mark in marks if not guard_of(self._session, mark)]:
+        if wanted := [mark for mark in marks if not mark.is_protected(self._session.classes)]:
             self._session.outlines_wanted.emit(wanted)
 
     def _mention_guarded(self, entries: Sequence[Entry]) -> None:
-        if count := sum(not one.mark.proposed and bool(guard_of(self._session, one.mark)) for one in entries):
+        if count := sum(not one.mark.proposed and one.mark.is_protected(self._session.classes) for one in entries):
             self._session.remarked.emit(f"Left alone: {counted(count, 'hidden or locked object')}")
-
-    def _edit(self, subjects: Sequence[object], make: Callable[[Project], object]) -> None:
-        session, project = self._session, self._session.project
-        if len(subjects) > MOST_ROWS_AT_ONCE and session.save():
-            session.jobs.start(EXCLUSIVE_JOB, lambda _: make(project), lambda _: None, title="Saving")
-        else:
-            session.edit(make)
 
 
 def has_suggestion(entry: Entry) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from shapestudio.gui.pages.fixing import guard_of
 from shapestudio.gui.scenes.cards import Card, CardWall
 from shapestudio.gui.state.session import Session
 from shapestudio.reviewing.doubts import Reason
@@ -57,7 +56,7 @@ class ObjectGrid(CardWall):
         mark, shape = entry.mark, entry.mark.annotation
         size = f"{shape.box.width:.0f} × {shape.box.height:.0f}" + ", crowd" * shape.crowd
         colour = self._session.class_colour(mark.class_id)
-        tag = f"{shape.label} ({guard})" if (guard := guard_of(self._session, mark)) else shape.label
+        tag = shape.label + " (protected)" * mark.is_protected(self._session.classes)
         card = Card(entry.image, shape, colour, size, entry.image.name, tag=tag, tentative=mark.proposed)
         if entry.is_checked:
             return card._replace(title="✓ Checked", tone="good")
