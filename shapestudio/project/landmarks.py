@@ -12,6 +12,7 @@ from shapestudio.measuring.dimensions import DIMENSIONS, dimensions_of
 from shapestudio.project.categories import CATEGORIES, keypoint_names, revise_categories
 from shapestudio.project.models import forget_detections
 from shapestudio.project.project import Project
+from shapestudio.project.protection import check_none_protected
 from shapestudio.project.records import annotation_of, box_of, object_columns
 from shapestudio.project.transaction import Transaction
 
@@ -58,6 +59,7 @@ def remove(project: Project, class_id: int, place: int) -> None:
     old = names_of(project, class_id)
     kept = {other: name for other, name in enumerate(old) if other != place}
     with project.store.edit("Remove landmark") as edit:
+        check_none_protected(edit, "class", class_id)
         revise_categories(edit, class_id, _renaming(old, kept))
         query = "SELECT * FROM objects WHERE class_id = ? AND json_array_length(more, '$.keypoints') > ?"
         for row in edit.rows(query, class_id, place):
