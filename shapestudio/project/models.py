@@ -1,7 +1,7 @@
 """The models that a project keeps, what they found, and the sketches that models are made from."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 
 import numpy as np
@@ -50,19 +50,15 @@ class Models:
             class_id = class_named(edit, of_class) if isinstance(of_class, str) else of_class
             if not edit.ids("classes", id=class_id):
                 raise InputError("The model's class has been deleted")
-            for old in edit.ids("models", class_id=class_id, automatic=True) if automatic else ():
-                forget_detections(edit, model_id=old)
-                edit.delete("models", old)
-            model_id = edit.insert(
-                "models",
-                class_id=class_id,
-                name=name or ("Automatic" if automatic else _free_name(edit, class_id)),
-                automatic=automatic,
-                learned_from=learned_from,
-                created=datetime.now(UTC).isoformat(timespec="seconds"),
-                data=data,
-            )
+            model_id = _insert(edit, class_id, data, name, learned_from, automatic=automatic)
             return _model_of(edit.rows(f"{_MODELS} WHERE models.id = ?", model_id)[0])
+
+    def replace_automatic(self, models: Mapping[int, tuple[bytes, str]]) -> None:
+        """By class id, a model and what it was learned from. All arrive at once, since they are to search together."""
+        with self._store.edit(None) as edit:
+            for class_id, (data, learned_from) in models.items():
+                if edit.ids("classes", id=class_id):
+                    _insert(edit, class_id, data, "", learned_from, automatic=True)
 
     def rename(self, model_id: int, name: str) -> None:
         """A model with a name of the user's is kept, even if it began as an automatic one."""
@@ -122,6 +118,21 @@ class Sketches:
 
 def _model_of(row: Row) -> StoredModel:
     return StoredModel(row[0], row[1], row[2], row[3], bool(row[4]), row[5], row[6])
+
+
+def _insert(edit: Transaction, class_id: int, data: bytes, name: str, learned_from: str, *, automatic: bool) -> int:
+    for old in edit.ids("models", class_id=class_id, automatic=True) if automatic else ():
+        forget_detections(edit, model_id=old)
+        edit.delete("models", old)
+    return edit.insert(
+        "models",
+        class_id=class_id,
+        name=name or ("Automatic" if automatic else _free_name(edit, class_id)),
+        automatic=automatic,
+        learned_from=learned_from,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        data=data,
+    )
 
 
 def forget_detections(edit: Transaction, **run: int) -> None:

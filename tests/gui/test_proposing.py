@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 
 from shapestudio.geometry.boxes import overlaps
 from shapestudio.gui.pages.annotate.proposals import relearner, sight
-from shapestudio.workflows.in_project import lessons, proposing
+from shapestudio.workflows.in_project import proposing
 from shapestudio.workflows.synthetic import LABEL, draw_scene, write_scenes
 from tests.gui.driver import wait_until
 
@@ -57,7 +57,7 @@ def press_space(user):
 
 
 def test_proposals_are_ready_on_arrival_and_keep_coming_while_a_class_is_learned(user, scenes, hold_up):
-    go, (model,) = hold_up(lessons, "learn_each"), user.session.project.models.all()
+    go, (model,) = hold_up(relearner, "learn_automatic"), user.session.project.models.all()
     for _ in range(4):
         press_space(user)
         assert proposes_the_fish(user, scenes)

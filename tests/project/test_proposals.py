@@ -6,7 +6,7 @@ import pytest
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
 from shapestudio.project import read_project
-from shapestudio.workflows.in_project.lessons import USUAL_THRESHOLD, Lessons, best_threshold, lessons
+from shapestudio.workflows.in_project.lessons import USUAL_THRESHOLD, Lessons, Syllabus, best_threshold
 
 CAT, DOG, FOX = 1, 2, 3
 
@@ -49,7 +49,7 @@ def test_a_relabelled_proposal_teaches_its_old_class_and_a_redrawn_one_does_not(
     project.delete([redrawn])
     project.add_objects(1, [at(33)])
     assert taught(project) == [("cat", 0)]
-    assert lessons(project, {CAT: 2, DOG: 1, FOX: 0}) == {CAT: Lessons(2, 3), DOG: Lessons(1, 1)}
+    assert Syllabus.of(project, {CAT: 2, DOG: 1, FOX: 0}).lessons == {CAT: Lessons(2, 3), DOG: Lessons(1, 1)}
 
 
 def test_an_object_is_proposed_as_its_runner_up_once_its_class_is_rejected(project):
@@ -108,10 +108,19 @@ def test_the_threshold_goes_between_what_was_right_and_what_was_wrong(project, r
     assert wrong < best_threshold(project) <= right
 
 
-def test_a_model_is_outgrown_by_mistakes_sooner_than_by_right_proposals():
-    learned = Lessons(boxes=20, corrections=8)
-    assert Lessons(3, 3).outgrow(Lessons(2, 2))
-    assert not Lessons(40, 10).outgrow(learned)
-    assert Lessons(24, 14).outgrow(learned)
-    assert Lessons(60, 8).outgrow(learned)
-    assert Lessons(10, 8).outgrow(learned)
+@pytest.mark.parametrize(
+    ("cats", "dogs", "is_due"),
+    [
+        ((60, 12), (2, 2), False),
+        ((50, 21), (2, 2), True),
+        ((82, 10), (2, 2), True),
+        ((25, 10), (2, 2), True),
+        ((40, 10), (5, 5), True),
+        ((40, 10), None, True),
+    ],
+    ids=["mostly right", "often wrong", "doubled", "deleted", "a rare class", "a class less"],
+)
+def test_models_are_outgrown_by_mistakes_sooner_than_by_right_proposals(cats, dogs, is_due):
+    learned = Syllabus({CAT: Lessons(40, 10), DOG: Lessons(2, 2)}, {})
+    now = Syllabus({CAT: Lessons(*cats)} | ({DOG: Lessons(*dogs)} if dogs else {}), {})
+    assert now.outgrows(learned) == is_due

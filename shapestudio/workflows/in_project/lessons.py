@@ -1,28 +1,23 @@
-"""What the user's corrections say: which classes are worth learning again, and where the threshold belongs."""
+"""What the user's corrections say: when learning again is worth it, and where the threshold belongs."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from shapestudio.errors import InputError
-from shapestudio.progress import Progress
-from shapestudio.project import ObjectClass, Project
-from shapestudio.workflows.in_project.models import learn_each
+from shapestudio.project import Project
 from shapestudio.workflows.in_project.proposing import LEAST_SCORE
 
 USUAL_THRESHOLD = 0.4
 """Below a half, since rejecting costs one key and drawing costs more."""
-YOUNG = 4
-"""Boxes. A model of fewer is worth replacing after any change."""
 
-_MISTAKES_WORTH_LEARNING = 0.3
-"""Of the boxes that a model was learned from. Each model then costs about as much as all its forerunners together."""
-_GROWTH_WORTH_LEARNING = 3
-"""Times those boxes. Proposals that were right teach little, but in the end they do."""
+_MISTAKES_WORTH_LEARNING = 0.25
+"""Of the boxes that the models were learned from. So learning grows rarer as it grows slower."""
 _LEAP = 2
-"""Times those boxes. Such a model is so much better that proposals which are on screen are made again."""
+"""Times those boxes. Proposals that were right teach little, but by then they do."""
+_MISTAKES_OF_ONE_CLASS = 3
+"""So many, and as many as it had boxes, make a rare class worth the learning of all."""
 _RECENT_IMAGES = 8
 """Scores drift as models improve, so only these set the threshold."""
 _MISS = 1.5
@@ -38,70 +33,45 @@ class Lessons(NamedTuple):
     corrections: int
     """Boxes that were drawn or changed by hand, and proposals that were rejected."""
 
-    def outgrow(self, learned: "Lessons") -> bool:
-        """Whether a model that was learned from those is worth replacing, given that they are no longer the same."""
-        news = max(abs(self.corrections - learned.corrections), learned.boxes - self.boxes)
-        return (
-            learned.boxes < YOUNG
-            or news >= _MISTAKES_WORTH_LEARNING * learned.boxes
-            or self.boxes >= _GROWTH_WORTH_LEARNING * learned.boxes
-        )
+    def news(self, before: "Lessons") -> int:
+        """How many things the user has put right since."""
+        return max(abs(self.corrections - before.corrections), before.boxes - self.boxes)
 
 
-class Attempt(NamedTuple):
-    """What a class is learned from."""
+@dataclass(frozen=True)
+class Syllabus:
+    """What all classes would be learned from at one moment, by class id. They learn together, from each other."""
 
-    digest: str
-    lessons: Lessons
-    is_leap: bool = False
-    """It has no model yet, or one from far fewer boxes."""
+    lessons: Mapping[int, Lessons]
+    digests: Mapping[int, str]
 
+    @classmethod
+    def of(cls, project: Project, box_counts: Mapping[int, int]) -> Self:
+        accepted, rejected = project.proposals.accepted_counts(), project.proposals.rejected_counts()
+        lessons = {key: Lessons(n, n - accepted[key] + rejected[key]) for key, n in box_counts.items() if n}
+        return cls(lessons, {key: project.training_digest(key) for key in lessons})
 
-class Curriculum:
-    """It remembers what each class was last learned from, with success or not. For one thread at a time."""
+    @property
+    def boxes(self) -> int:
+        return sum(one.boxes for one in self.lessons.values())
 
-    def __init__(self) -> None:
-        self.failures: dict[int, str] = {}
-        """By class id, why it could not be learned. Replaced as a whole, so that any thread may read it."""
-        self._last: dict[int, Attempt] = {}
+    def is_learned_in(self, project: Project) -> bool:
+        """Whether every class's newest model comes from just this."""
+        newest = {stored.class_id: stored.learned_from for stored in reversed(project.models.all())}
+        return all(newest.get(key) == digest for key, digest in self.digests.items())
 
-    def due(self, project: Project, box_counts: Mapping[int, int], *, thorough: bool = False) -> dict[int, Attempt]:
-        """The classes that are worth learning now. If `thorough`, those are all whose models are at all behind."""
-        newest, due = {stored.class_id: stored for stored in reversed(project.models.all())}, {}
-        for key, now in lessons(project, box_counts).items():
-            digest, last, model = project.training_digest(key), self._last.get(key), newest.get(key)
-            if model and model.learned_from == digest:
-                self._note({key: Attempt(digest, now)}, None)
-            elif key in self.failures and last and last.digest == digest:
-                continue
-            elif not (model and last):
-                due[key] = Attempt(digest, now, is_leap=True)
-            elif thorough or now.outgrow(last.lessons):
-                due[key] = Attempt(digest, now, last.lessons.boxes < YOUNG or now.boxes >= _LEAP * last.lessons.boxes)
-        return due
+    def leaps_over(self, learned: Self) -> bool:
+        """Whether its models would know far more than those that were learned from the other."""
+        return self.lessons.keys() != learned.lessons.keys() or self.boxes >= _LEAP * learned.boxes
 
-    def learn(
-        self, project: Project, classes: Sequence[ObjectClass], due: Mapping[int, Attempt], progress: Progress
-    ) -> None:
-        """The models replace the classes' automatic ones."""
-        for of_class, outcome in learn_each(project, classes, progress, automatic=True):
-            self._note({of_class.id: due[of_class.id]}, outcome if isinstance(outcome, InputError) else None)
-
-    def give_up(self, due: Mapping[int, Attempt], error: InputError) -> None:
-        """Until the classes' boxes change."""
-        self._note(due, error)
-
-    def _note(self, attempts: Mapping[int, Attempt], error: InputError | None) -> None:
-        self._last |= attempts
-        others = {key: problem for key, problem in self.failures.items() if key not in attempts}
-        self.failures = others | (dict.fromkeys(attempts, str(error)) if error else {})
-
-
-def lessons(project: Project, box_counts: Mapping[int, int]) -> dict[int, Lessons]:
-    """By the id of each class that has boxes to learn from."""
-    accepted: Counter[int] = project.proposals.accepted_counts()
-    rejected = project.proposals.rejected_counts()
-    return {key: Lessons(count, count - accepted[key] + rejected[key]) for key, count in box_counts.items() if count}
+    def outgrows(self, learned: Self) -> bool:
+        """Whether the models that were learned from the other are worth replacing."""
+        if self.leaps_over(learned):
+            return True
+        news = {key: one.news(learned.lessons[key]) for key, one in self.lessons.items()}
+        is_rare_class_due = any(n >= max(_MISTAKES_OF_ONE_CLASS, learned.lessons[key].boxes) for key, n in news.items())
+        # A box that was moved changes no count.
+        return is_rare_class_due or max(sum(news.values()), 1) >= _MISTAKES_WORTH_LEARNING * learned.boxes
 
 
 def best_threshold(project: Project) -> float:

@@ -1,6 +1,6 @@
 """A project's models: learning, reading, importing and exporting them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -30,7 +30,6 @@ def learn_each(
     progress: Progress,
     *,
     settings: LearnSettings = LearnSettings(),
-    automatic: bool = False,
     earlier: Sequence["Record"] = (),
 ) -> Iterator[tuple[ObjectClass, NewModel | InputError]]:
     """Each class with its model, which is in the project by then, or with the reason why it has none."""
@@ -46,12 +45,29 @@ def learn_each(
         if isinstance(outcome, InputError):
             yield of_class, outcome
             continue
-        if not automatic:
-            outcome = replace(outcome, model=with_landmarks(outcome.model, marked, progress)[0])
+        outcome = replace(outcome, model=with_landmarks(outcome.model, marked, progress)[0])
         data = model_to_bytes(outcome.model)
         progress(Step("Saving", 0, 1))
-        stored = project.models.add(of_class.id, data, learned_from=digest, automatic=automatic)
+        stored = project.models.add(of_class.id, data, learned_from=digest)
         yield of_class, NewModel(stored, outcome)
+
+
+def learn_automatic(project: Project, class_ids: Collection[int], progress: Progress) -> dict[int, str]:
+    """Replace the models behind the proposals, all at once. Returns why a class has got none, by its id."""
+    from shapestudio.io.model_file import model_to_bytes
+    from shapestudio.workflows.learning import learn_classes
+
+    ids = {one.name: one.id for one in project.classes.all() if one.id in class_ids}
+    digests = {class_id: project.training_digest(class_id) for class_id in ids.values()}
+    models, failures = {}, {}
+    for label, outcome in learn_classes(project.data_set(for_learning=True).images, list(ids), progress=progress):
+        if isinstance(outcome, InputError):
+            failures[ids[label]] = str(outcome)
+        else:
+            models[ids[label]] = model_to_bytes(outcome.model), digests[ids[label]]
+    progress(Step("Saving", 0, 1))
+    project.models.replace_automatic(models)
+    return failures
 
 
 def learn(

@@ -84,8 +84,8 @@ class Proposer(QObject):
         if self._is_urgent():
             return "Outlining…" if self.work_here == "outlines" else "Searching this image…"
         if learning:
-            boxes = counted(sum(attempt.lessons.boxes for attempt in learning.values()), "box")
-            names = [session.classes[key].name for key in learning if key in session.classes]
+            boxes = counted(learning.boxes, "box")
+            names = [session.classes[key].name for key in learning.lessons if key in session.classes]
             return f"Learning {names[0] if len(names) == 1 else counted(len(names), 'class')} from {boxes}…"
         if self._problem:
             return self._problem
@@ -161,8 +161,13 @@ class Proposer(QObject):
             if self._models or self._session.catalogue.tally(image_id).proposals:
                 yield _Task(image_id)
             return
+        is_here = image_id == self._session.image_id
         has_other_classes = _classes(last.models) != _classes(self._models)
-        if (may_renew or has_other_classes) and last.models != self._models and not self.relearner.learning:
+        if (
+            (may_renew or has_other_classes)
+            and last.models != self._models
+            and (is_here or not self.relearner.learning)
+        ):
             yield _Task(image_id)
         if self._outliner.follows_boxes and last.lacks_outlines(threshold):
             yield _Task(image_id, threshold)

@@ -1,15 +1,15 @@
-"""Learning in the background, of those classes whose models the user's work has outgrown."""
+"""Learning in the background, whenever the user's work has outgrown the models."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from shapestudio.errors import InputError
 from shapestudio.gui.state.session import Session
 from shapestudio.progress import Progress
 from shapestudio.project import Change
-from shapestudio.workflows.in_project.lessons import Attempt, Curriculum, best_threshold
+from shapestudio.workflows.in_project.lessons import Syllabus, best_threshold
+from shapestudio.workflows.in_project.models import learn_automatic
 
 JOB = "relearn"
 
@@ -20,7 +20,10 @@ _REST_MILLISECONDS = 60_000
 
 
 class _Plan(NamedTuple):
-    due: dict[int, Attempt]
+    syllabus: Syllabus
+    is_learned: bool
+    lacking: set[int]
+    """The classes that have boxes and no model."""
     threshold: float
 
 
@@ -32,12 +35,14 @@ class Relearner(QObject):
 
     def __init__(self, session: Session, yielding: Callable[[Progress], Progress], parent: QObject) -> None:
         super().__init__(parent)
-        self.learning: Mapping[int, Attempt] = {}
-        """By class id, what is being learned."""
+        self.learning: Syllabus | None = None
+        self.failures: Mapping[int, str] = {}
+        """By class id, why it could not be learned."""
         self.threshold: float | None = None
         """The best for the images that were finished last."""
         self._session, self._yielding = session, yielding
-        self._curriculum = Curriculum()
+        self._last: Syllabus | None = None
+        """What was learned last, with success or not."""
         self._is_on = self._has_news = self._was_taught_here = False
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._plan)
@@ -52,11 +57,6 @@ class Relearner(QObject):
     def is_busy(self) -> bool:
         return self._pause.isActive() or JOB in self._session.jobs.running
 
-    @property
-    def failures(self) -> Mapping[int, str]:
-        """By class id, why it could not be learned."""
-        return self._curriculum.failures
-
     def switch(self, on: bool) -> None:
         was_on, self._is_on = self._is_on, on
         if on and not was_on:
@@ -64,16 +64,17 @@ class Relearner(QObject):
         elif not on:
             self._pause.stop()
             self._rest.stop()
-            self.learning = {}
+            self.learning = None
             self._session.jobs.cancel(JOB)
 
     def catch_up(self) -> None:
-        """Learn every class whose model is at all behind."""
+        """Learn again if any model is at all behind."""
         self._plan(thorough=True)
 
     def _forget(self) -> None:
         self._session.jobs.cancel(JOB)
-        self._curriculum, self.learning, self.threshold = Curriculum(), {}, None
+        self._last = self.learning = self.threshold = None
+        self.failures = {}
         self._schedule()
 
     def _on_change(self, change: Change) -> None:
@@ -95,43 +96,48 @@ class Relearner(QObject):
         if not session.is_open or JOB in session.jobs.running:
             return
         self._has_news = False
-        project, curriculum, counts = session.project, self._curriculum, dict(session.catalogue.learnable_counts)
+        project, counts = session.project, dict(session.catalogue.learnable_counts)
 
         def plan(progress: Progress) -> _Plan:
-            return _Plan(curriculum.due(project, counts, thorough=thorough), best_threshold(project))
+            syllabus = Syllabus.of(project, counts)
+            lacking = syllabus.lessons.keys() - {stored.class_id for stored in project.models.all()}
+            return _Plan(syllabus, syllabus.is_learned_in(project), lacking, best_threshold(project))
 
         def begin(plan: _Plan) -> None:
-            self.threshold = plan.threshold
-            if plan.due:
-                self._learn(plan.due)
+            self.threshold, now, last = plan.threshold, plan.syllabus, self._last
+            if plan.is_learned:
+                self._last, self.failures = now, {}
+                self._end(rests=False)
+            elif last is None or plan.lacking - self.failures.keys():
+                self._learn(now, is_leap=True)
+            elif now.digests != last.digests and (thorough or now.outgrows(last)):
+                self._learn(now, is_leap=now.leaps_over(last))
             else:
                 self._end(rests=not thorough)
 
         session.jobs.start(JOB, plan, begin, failed=lambda error: self._end(rests=False))
 
-    def _learn(self, due: dict[int, Attempt]) -> None:
-        """The current class first, since each model is kept as soon as it is made."""
-        session, project, curriculum = self._session, self._session.project, self._curriculum
-        classes = [one for one in session.classes.values() if one.id in due]
-        classes.sort(key=lambda one: one.id != session.class_id)
-        is_leap = any(attempt.is_leap for attempt in due.values())
+    def _learn(self, syllabus: Syllabus, *, is_leap: bool) -> None:
+        session, project = self._session, self._session.project
         taught_on, self._was_taught_here = session.image_id if self._was_taught_here else None, False
 
-        def done(error: InputError | None) -> None:
-            if error:
-                curriculum.give_up(due, error)
+        def done(failures: dict[int, str]) -> None:
+            self._last, self.failures = syllabus, failures
             if is_leap or taught_on == session.image_id:
                 self.leapt.emit()
-            self._end(rests=True)
+            self._end(rests=False)
 
-        self.learning = due
+        self.learning = syllabus
         session.jobs.start(
-            JOB, lambda progress: curriculum.learn(project, classes, due, self._yielding(progress)), done, failed=done
+            JOB,
+            lambda progress: learn_automatic(project, syllabus.lessons, self._yielding(progress)),
+            done,
+            failed=lambda error: done(dict.fromkeys(syllabus.lessons, str(error))),
         )
         self.changed.emit()
 
     def _end(self, *, rests: bool) -> None:
-        self.learning = {}
+        self.learning = None
         if self._has_news and not self._pause.isActive():
             self._pause.start()
         elif rests and not self._has_news:
