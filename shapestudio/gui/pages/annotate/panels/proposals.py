@@ -12,7 +12,6 @@ from shapestudio.gui.controls.widgets import (
     button,
     check_box,
     column,
-    counted,
     divider,
     label,
     literal_tip,
@@ -50,6 +49,7 @@ class ProposalPanel(Panel):
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.threshold = Slider(0, 100, round(100 * USUAL_THRESHOLD))
         self.threshold.setFixedWidth(_SLIDER_WIDTH)
+        self.threshold.setToolTip("The threshold: proposals that score less are hidden  (comma, full stop)")
         self._value = label()
         self.automatic = check_box("Auto", checked=bool(session.preferences.value("automatic threshold", True, bool)))
         self.automatic.setToolTip("Start each image at the threshold that would have suited the last finished ones")
@@ -59,7 +59,9 @@ class ProposalPanel(Panel):
         parts.setStretch(1, 1)
         verdicts = (tool(commands[name]) for name in ("accept", "reject", "next_class", "finished"))
         strip = bar(parts, divider(), *verdicts, row(self.finish, margins=(4, 0, 0, 0)))
-        self.setLayout(column(with_role(QFrame(maximumHeight=1, minimumHeight=1), "rule"), strip, spacing=0))
+        rule = with_role(QFrame(), "rule")
+        rule.setFixedHeight(1)
+        self.setLayout(column(rule, strip, spacing=0))
         self.propose.toggled.connect(self.proposer.set_enabled)
         self.automatic.toggled.connect(lambda on: session.preferences.setValue("automatic threshold", on))
         self.threshold.valueChanged.connect(self._move_threshold)
@@ -112,14 +114,13 @@ class ProposalPanel(Panel):
         return ["Space accepts all and goes on", "X rejects the one pointed at", *other, "Ctrl+Shift+drag rejects many"]
 
     def _show_status(self) -> None:
-        self.status.setText(status := self.proposer.status)
+        weak = f" {len(self.marks.weak):,} more below the threshold." if self.marks.weak else ""
+        self.status.setText(status := self.proposer.status + weak)
         self.status.setToolTip(literal_tip(status))
 
     def _show_marks(self) -> None:
         marks, entry = self.marks, self.session.entry
         shown = len(marks.proposals)
-        hidden = counted(len(marks.weak), "weaker proposal")
-        self.threshold.setToolTip(f"Show proposals from this score up  (comma, full stop). It hides {hidden} here")
         verb = "Next Unfinished" if entry and entry.finished else f"Accept {shown:,} and Finish" if shown else "Finish"
         self.finish.setText(f" {verb}")
         self._offer_verdicts()

@@ -35,7 +35,7 @@ class Relearner(QObject):
 
     def __init__(self, session: Session, yielding: Callable[[Progress], Progress], parent: QObject) -> None:
         super().__init__(parent)
-        self.learning: Syllabus | None = None
+        self._learning: Syllabus | None = None
         self.failures: Mapping[int, str] = {}
         """By class id, why it could not be learned."""
         self.threshold: float | None = None
@@ -57,6 +57,10 @@ class Relearner(QObject):
     def is_busy(self) -> bool:
         return self._pause.isActive() or JOB in self._session.jobs.running
 
+    @property
+    def learning(self) -> Syllabus | None:
+        return self._learning if JOB in self._session.jobs.running else None
+
     def switch(self, on: bool) -> None:
         was_on, self._is_on = self._is_on, on
         if on and not was_on:
@@ -64,7 +68,6 @@ class Relearner(QObject):
         elif not on:
             self._pause.stop()
             self._rest.stop()
-            self.learning = None
             self._session.jobs.cancel(JOB)
 
     def catch_up(self) -> None:
@@ -73,7 +76,7 @@ class Relearner(QObject):
 
     def _forget(self) -> None:
         self._session.jobs.cancel(JOB)
-        self._last = self.learning = self.threshold = None
+        self._last = self.threshold = None
         self.failures = {}
         self._schedule()
 
@@ -95,7 +98,7 @@ class Relearner(QObject):
         session = self._session
         if not session.is_open or JOB in session.jobs.running:
             return
-        self._has_news = False
+        self._has_news, self._learning = False, None
         project, counts = session.project, dict(session.catalogue.learnable_counts)
 
         def plan(progress: Progress) -> _Plan:
@@ -127,7 +130,7 @@ class Relearner(QObject):
                 self.leapt.emit()
             self._end(rests=False)
 
-        self.learning = syllabus
+        self._learning = syllabus
         session.jobs.start(
             JOB,
             lambda progress: learn_automatic(project, syllabus.lessons, self._yielding(progress)),
@@ -137,7 +140,6 @@ class Relearner(QObject):
         self.changed.emit()
 
     def _end(self, *, rests: bool) -> None:
-        self.learning = None
         if self._has_news and not self._pause.isActive():
             self._pause.start()
         elif rests and not self._has_news:
