@@ -102,7 +102,8 @@ class TrainingBox:
         spans, sums = self.contours.segments.spans, np.r_[0, self._rim_weights.cumsum()]
         means = np.diff(sums[spans]).sum(axis=(1, 2)) / np.diff(spans).sum(axis=(1, 2))
         weights = means[self.pas.members].min(axis=1)
-        return self.pas[weights >= min(ON_RIM, np.quantile(np.r_[weights, 0], 1 - FEWEST_ON_RIM))]
+        nearest = np.sort(weights)[-max(int(FEWEST_ON_RIM * len(weights)), 2) :]
+        return self.pas[weights >= nearest.min(initial=ON_RIM)]
 
     @lazy
     def _rim_weights(self) -> np.ndarray:

@@ -154,3 +154,12 @@ def test_the_default_method_learns_the_shape_that_a_person_outlined(tmp_path):
     (stroke,) = record.retracings[-1].result.strokes()
     roundness = 4 * np.pi * cv2.contourArea(stroke.astype(np.float32)) / curves.length(stroke) ** 2
     assert roundness == pytest.approx(np.pi / 27**0.5, abs=0.08)
+
+
+def test_a_figure_that_misses_every_edge_leaves_some_pas_to_learn_from():
+    ring, nothing = circle(200, 150, 70), np.full((300, 400), -4, np.float32)
+    box = TrainingBox("disc", Box.around(ring), crop_contours(Picture(painted([ring])), Box.around(ring)))
+    box = box.outlined_as(Figure(Frame(Box(0, 0, 400, 300), 1.0), nothing, nothing > 0), "finder")
+    template, record = learn_shape([box], LearnSettings(method="shape"))
+    match = record.deformation.matches[0]
+    assert outline_error(template.shape.strokes(match.points), [ring]) < 2
