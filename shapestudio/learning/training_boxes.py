@@ -98,12 +98,13 @@ class TrainingBox:
 
     @lazy
     def rim_pas(self) -> Kas:
-        """Those of its PAS whose two segments follow the figure's rim."""
+        """Those of its PAS whose two segments follow the figure's rim; or all, if the figure misses the edges."""
         spans, sums = self.contours.segments.spans, np.r_[0, self._rim_weights.cumsum()]
         means = np.diff(sums[spans]).sum(axis=(1, 2)) / np.diff(spans).sum(axis=(1, 2))
         weights = means[self.pas.members].min(axis=1)
-        nearest = np.sort(weights)[-max(int(FEWEST_ON_RIM * len(weights)), 2) :]
-        return self.pas[weights >= nearest.min(initial=ON_RIM)]
+        if np.count_nonzero(weights >= ON_RIM) < 2:
+            return self.pas
+        return self.pas[weights >= min(ON_RIM, np.quantile(np.r_[weights, 0], 1 - FEWEST_ON_RIM))]
 
     @lazy
     def _rim_weights(self) -> np.ndarray:

@@ -156,7 +156,7 @@ def test_the_default_method_learns_the_shape_that_a_person_outlined(tmp_path):
     assert roundness == pytest.approx(np.pi / 27**0.5, abs=0.08)
 
 
-def test_a_figure_that_misses_every_edge_leaves_some_pas_to_learn_from():
+def test_a_figure_that_misses_every_edge_leaves_the_edges_to_learn_from():
     ring, nothing = circle(200, 150, 70), np.full((300, 400), -4, np.float32)
     box = TrainingBox("disc", Box.around(ring), crop_contours(Picture(painted([ring])), Box.around(ring)))
     box = box.outlined_as(Figure(Frame(Box(0, 0, 400, 300), 1.0), nothing, nothing > 0), "finder")
