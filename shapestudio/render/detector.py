@@ -59,7 +59,8 @@ def _sizes_card(model: ClassModel) -> Card:
             Curves(line((x, 0.35), (x, 0.49)), "text", 2),
             Label("a small training box", (x, 0.26), anchor=round(2 * x / 1.6) / 2),
         ]
-    note = f"From 1/{1 / least:.0f} of the image to all of it: from {least * _USUAL_IMAGE:.0f} px in a photograph of {_USUAL_IMAGE:,} px."
+    note = f"From 1/{1 / least:.0f} of the image to all of it. "
+    note += f"In a photograph of {_USUAL_IMAGE:,} px, that is from {least * _USUAL_IMAGE:.0f} px."
     return Card(Scene(_EXTENT, drawn, "panel"), "The sizes that it searches", notes=(note,))
 
 

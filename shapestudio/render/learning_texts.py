@@ -51,7 +51,7 @@ _TEXTS: dict[str, tuple] = {
         "4.1",
     ),
     "assembly": (
-        "Each part is replaced by one real piece of edge, chosen so that connected parts come from the same box and "
+        "Each confident part is replaced by a real piece of edge, so that connected parts come from the same box and "
         "few boxes are used. Each colour is one box. Breaks between the colours are normal at this stage.",
         Credit.PAPER,
         "4.2",
@@ -140,7 +140,7 @@ def _departures(history: LearningHistory) -> dict[str, tuple]:
     if history.method == "shape":
         texts["detector"] = (
             "The score weighs the paper's four terms, though it counts matched points softly. The weights are set by "
-            "hand, and then scaled and shifted so that 0.5 lies between the training objects and the clutter around them.",
+            "hand, and then scaled and shifted so that 0.5 lies between the training objects and clutter.",
             *_TEXTS["detector"][1:],
         )
     if history.method == "combined":

@@ -6,7 +6,7 @@ from shapestudio.detection.combined.model import CombinedModel
 from shapestudio.detection.combined.silhouette import CELL
 from shapestudio.geometry.boxes import Box
 from shapestudio.render import graphics
-from shapestudio.render.graphics import Card, Curves, Scene
+from shapestudio.render.graphics import Card, Curves, Graphic, Scene
 from shapestudio.render.history import LearningHistory
 from shapestudio.render.learning import Pictured, training_scene
 from shapestudio.render.words import counted
@@ -32,7 +32,7 @@ def silhouette_card(history: LearningHistory) -> Card:
     view = model.views[history.view]
     rows, columns = view.silhouette.values.shape
     extent = Box.centred(0, 0, columns * CELL, rows * CELL)
-    drawn = [
+    drawn: list[Graphic] = [
         graphics.tint(view.silhouette.values, extent, graphics.GREEN, 0.7),
         Curves(view.template.shape.strokes(), "text", 1.5),
     ]

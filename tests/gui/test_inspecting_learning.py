@@ -106,7 +106,7 @@ def test_a_setting_makes_later_stages_stale_and_earlier_ones_are_reused(user, fi
     user.click_tab("boxes")
     page, before = user.page, user.page.learner.history.of_shape
     page.form.editors["points"].setValue(60)
-    assert stale_tabs(user) == ["refinement", "retracing", "modes"]
+    assert stale_tabs(user) == ["refinement", "retracing", "modes", "detector"]
     user.press("Ctrl+L")
     after = page.learner.history
     assert after.of_shape.assembly is before.assembly

@@ -1,5 +1,6 @@
 """The Detect page: wires the search, its stages and the inspector together."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -196,7 +197,11 @@ class DetectPage(Page):
         colours = {one.label: self.session.class_colour(one.class_id) for one in models}
         shown, listed = above(found, least), self._listed()
         row = next((row for row, one in enumerate(listed) if self.chosen and one.peak is self.chosen.peak), -1)
-        objects = [DrawnObject(one, colours[one.label], f"{one.label} {one.score:.2f}", True) for one in shown]
+        searched = [model for model, _ in searcher.inspected.stages.values()] if searcher.inspected else []
+        # Where the match is the outline, a polygon would hide which lines were matched and which only close gaps.
+        as_matched = {one.label for one in searched if one.kind in ("paper", "shape", "sketch")}
+        drawn = (replace(one, polygons=()) if one.label in as_matched else one for one in shown)
+        objects = [DrawnObject(one, colours[one.label], f"{one.label} {one.score:.2f}", True) for one in drawn]
         if self.guide.current == "outlines":
             self.layer.show(objects, row)
             lines = [ListLine(colours[one.label], one.label, f"{one.score:.2f}") for one in shown]
