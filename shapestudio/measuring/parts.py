@@ -47,7 +47,7 @@ def part_columns(reports: Sequence[PartReport | None], tolerance: Tolerance | No
         yield column("tolerance", lambda one: limit_of(one, tolerance), PIXELS, is_detail=True)
     yield column("deviation", lambda one: one.deviation, PIXELS)
     yield column("deviation", lambda one: one.deviation * per_pixel(one), unit, is_detail=not metres)
-    yield column("worst", lambda one: one.inspection.fault)
+    yield column("worst", lambda one: None if result_of(one, tolerance) == PASS else one.inspection.fault)
     yield column("visible", lambda one: one.visible)
     for place, axis in enumerate("xy"):
         yield column(f"part_{axis}", lambda one, place=place: one.inspection.centre[place], PIXELS)  # type: ignore[misc]

@@ -46,7 +46,7 @@ def test_the_csv_says_which_parts_pass(folder, tolerance, results):
     assert [sound["result"], faulty["result"]] == results.split()
     assert float(faulty["deviation_mm"]) == pytest.approx(float(faulty["deviation_px"]) / 1.25, rel=0.01)
     assert float(faulty["part_angle_deg"]) == pytest.approx(-100, abs=0.05)
-    assert faulty["worst"] == "missing edge"
+    assert faulty["worst"] == ("missing edge" if faulty["result"] == "fail" else "")
 
 
 def test_a_models_tolerance_is_kept_and_can_be_replaced(folder):

@@ -136,3 +136,26 @@ def test_one_example_is_enough(tmp_path, given):
     (one,) = model.detect(picture((cam, second, 200)))
     assert np.abs(placed(placed(cam[0], first), one.transform) - placed(cam[0], second)).max() < 0.3
     assert one.deviation < 0.5
+
+
+def test_with_the_cameras_scale_a_pin_is_found_by_one_end():
+    pin, truth = SHAPES["pin"], pose(200, 150, 20, 1.5)
+    image = picture((pin, truth, 210), ([ring(0, 10, 175, 10, 175, 290, 0, 290)], pose(0, 0), 130))
+    (one,) = model_of(pin, unit="mm", scale="1.5 px/mm").detect(image)
+    assert error(one, truth, pin) < 0.3
+
+
+def test_a_thin_bent_wire_keeps_its_length_although_glare_widens_it():
+    def wire(glare):
+        near, far = np.array([-60, 20]) + glare * np.array([-1, 1]), np.array([-57, 17]) + glare * np.array([1, -1])
+        return [ring(near[0], -20, far[0], -20, *far, 60, far[1], 60, near[1], *near)]
+
+    (one,) = model_of(wire(0)).detect(picture((wire(0.15), truth := pose(200, 150, 30, 1.4), 200)))
+    assert error(one, truth, wire(0)) < 0.5
+    assert one.deviation < 0.6
+
+
+def test_a_half_hidden_plate_is_not_taken_for_a_smaller_one():
+    plate, truth = SHAPES["plate"], pose(200, 150, 10, 2)
+    (one,) = model_of(plate).detect(picture((plate, truth, 210), ([circle(330, 170, 115)], pose(0, 0), 130)))
+    assert error(one, truth, plate) < 0.5

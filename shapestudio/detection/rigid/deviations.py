@@ -21,6 +21,8 @@ _OTHER_COLOUR = 0.15
 """Of the step between part and ground. What differs from both by more is a third thing, which lies on top."""
 _FADED = 0.3
 """Of the part's usual contrast. An edge that is this faint where it ends has run into a ground like the part."""
+_LONG = 0.4
+"""Of the part's size."""
 _WITNESSES = 8
 """So many samples on either side of the end of a gap say what lies there."""
 
@@ -62,7 +64,7 @@ def find_departures(fit: Fit, pyramid: Pyramid, neighbours: Neighbours) -> Depar
         gap = gap[resolved[gap]]
         if judge.is_under(gap, screened):
             states[gap], screened[gap] = State.HIDDEN, True
-        elif judge.is_faint(gap):
+        elif judge.is_faint(gap) or judge.is_a_neighbours(gap, neighbours):
             states[gap] = State.HIDDEN
         elif judge.is_displaced(gap):
             distances[gap] = misses[gap]
@@ -121,12 +123,22 @@ class _Judge:
         contrasts = np.abs(self._fit.readings.contrasts[gap])
         return bool((contrasts > 0).mean() > 0.7 and contrasts.max() < _FADED * self._contrast)
 
+    def is_a_neighbours(self, gap: np.ndarray, neighbours: Neighbours) -> bool:
+        """Where two outlines part, the calipers follow the stronger for a while. A hole shows what lies below."""
+        fit, ends = self._fit, self._ends(gap)
+        if len(gap) * fit.spacing < 8 * fit.blur and any(self._hidden[outside[:4]].any() for _, outside in ends):
+            return True
+        edges = fit.edges[gap][np.isfinite(fit.edges[gap])]
+        return bool(len(edges) and neighbours.on_outlines(edges, fit.blur).sum() > len(gap) / 2)
+
     def is_screened(self, gap: np.ndarray) -> bool:
         """A notch shows the ground and a bump the part. At both ends, this gap shows neither."""
         ends = self._ends(gap)
-        if len(gap) > _WITNESSES and any(self._is_crossed(inside[0]) for inside, _ in ends):
+        crossed = [len(gap) > _WITNESSES and self._is_crossed(inside[0]) for inside, _ in ends]
+        # On a busy ground some edge may well continue one side of a notch, so a short gap needs both ends.
+        if any(crossed) and len(gap) * self._fit.spacing > _LONG * self._fit.pose.size:
             return True
-        return bool(ends) and all(self._is_screened_from(inside, outside) for inside, outside in ends)
+        return bool(ends) and all(own or self._is_screened_from(*end) for own, end in zip(crossed, ends, strict=True))
 
     def is_under(self, gap: np.ndarray, screened: np.ndarray) -> bool:
         """Whether what hides other stretches is here too: it spans the gap, or is near and has the gap's colour."""

@@ -13,6 +13,8 @@ from shapestudio.detection.rigid.report import State
 
 _SHORTEST = 8
 """Edgels. Fewer are dust."""
+_GRAINY, _ABOVE_GRAIN = 0.12, 3.5
+"""A face with edgels on this share of it is brushed or cast, and a fault must be so many times as strong as they."""
 _MOST_SIZE = 1024
 """Pixels of the level on which they are looked for."""
 
@@ -40,7 +42,10 @@ def find_extras(fit: Fit, departures: Departures, pyramid: Pyramid, neighbours: 
     blur = np.hypot(np.sqrt(fit.blur**2 - fit.smoothing**2), LEVEL_BLUR * level.pixel)
     contrast = np.percentile(np.abs(fit.readings.contrasts[departures.sound]), 90) * fit.blur / blur * level.pixel
     margin = 2 * blur + fit.pose.size * (0.004 + 2 * fit.part.slack)
-    kept = np.flatnonzero((slopes >= LIKE_CONTRAST * contrast) & (fit.depths(points) > margin))
+    on_face = fit.depths(points) > margin
+    area = fit.part.area * (fit.pose.size / level.pixel) ** 2
+    grain = np.median(slopes[on_face]) if on_face.sum() > max(_GRAINY * area, 100) else 0.0
+    kept = np.flatnonzero(on_face & (slopes >= max(LIKE_CONTRAST * contrast, _ABOVE_GRAIN * grain)))
     kept = kept[~neighbours.above(points[kept], 4 * blur)]
     if len(kept) < _SHORTEST:
         return []

@@ -1,5 +1,6 @@
 """Choosing the parts among the candidates. An edge belongs to one part, and a part explains what it hides."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from shapestudio.detection.rigid.deviations import find_departures
 from shapestudio.detection.rigid.edges import Pyramid
 from shapestudio.detection.rigid.fitting import Fit, FitStep, best_turn, fit_exactly, fit_roughly
 from shapestudio.detection.rigid.neighbours import Neighbours
+from shapestudio.detection.rigid.outline import Pose
 from shapestudio.detection.rigid.part import Part
 from shapestudio.detection.rigid.proposing import Candidate, candidates_among, find_candidates
 from shapestudio.detection.rigid.report import State
@@ -18,12 +20,18 @@ from shapestudio.progress import Progress, reported
 
 BELIEVED = 0.5
 """A part that scores this much owns its edges, and hides what lies under it."""
-_PATIENCE = 60
+_PATIENCE = 45
 """So many candidates in a row that are fitted in vain end the search."""
 _HOPELESS = 0.003
 """A candidate that scores less is not asked again when more parts are known."""
-_CALM, _MOST_SCREENED = 0.08, 24
+_CALM, _MOST_SCREENED = 0.08, 16
 """Only on a ground less busy than this is the rim of something told from chance, and only so many are asked."""
+_WORTH_TURNING = 0.1
+"""The score from which a nearly symmetric part is tried at its other turns."""
+_IN_A_PILE = 0.1
+"""Of an outline that lies under other parts."""
+_WHOLE, _MOST_CHALLENGES, _CLEARLY_MORE = 0.85, 4, 1.05
+"""A part with less of its outline on edges must stand so many larger poses, and yields to one with this much more."""
 _LEAST_OWN = 0.22
 """Of the outline: the support that a candidate needs beside the edges that are taken."""
 
@@ -34,6 +42,8 @@ class Wanted:
     """The least and the most, in pixels across."""
     mirror: bool
     min_score: float
+    knows_size: bool = False
+    """The camera's scale is given, so that the edges need not hold the size."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +60,19 @@ class _Tried:
     terms: dict[str, float]
     score: float
 
+    @property
+    def pose(self) -> Pose:
+        return self.steps[-1].pose
+
+    @property
+    def evidence(self) -> float:
+        """In proportion to the length of the edges that it explains."""
+        return self.terms["on edges"] * self.pose.size
+
 
 def find_parts(part: Part, pyramid: Pyramid, wanted: Wanted, scorer: Scorer, progress: Progress) -> list[Found]:
     """The best first. Those that are believed are the same, and are all there, whatever the least score."""
-    chooser = _Chooser(part, pyramid, scorer)
+    chooser = _Chooser(part, pyramid, scorer, wanted.knows_size)
     chooser.consider(find_candidates(part, pyramid, wanted.sizes, mirror=wanted.mirror, progress=progress), progress)
     if chooser.has_pile:
         chooser.consider(candidates_among(part, pyramid, chooser.scene.poses, mirror=wanted.mirror), progress)
@@ -68,22 +87,26 @@ def find_parts(part: Part, pyramid: Pyramid, wanted: Wanted, scorer: Scorer, pro
 
 
 class _Chooser:
-    def __init__(self, part: Part, pyramid: Pyramid, scorer: Scorer) -> None:
+    def __init__(self, part: Part, pyramid: Pyramid, scorer: Scorer, knows_size: bool) -> None:
         self._part, self._pyramid, self._scorer = part, pyramid, scorer
-        self.scene = Scene(part, pyramid.size)
+        self._knows_size, self.scene = knows_size, Scene(part, pyramid.size)
         self.chosen: list[_Tried] = []
         self._doubtful: list[_Tried] = []
+        self._challenges: Counter[_Tried] = Counter()
 
     @property
     def has_pile(self) -> bool:
-        return any(one.terms["covered"] > 0.1 and len(self.scene.poses) > 1 for one in self.chosen)
+        return len(self.chosen) > 1 and any(one.terms["covered"] > _IN_A_PILE for one in self.chosen)
 
     def consider(self, candidates: list[Candidate], progress: Progress) -> None:
-        failures, outline = 0, self._part.rough(64)
+        failures = 0
         for candidate in reported(candidates, "Fitting", len(candidates), progress):
-            if candidate.support - 0.8 * self.scene.explains(candidate.pose, outline).taken.mean() < _LEAST_OWN:
+            taken = self.scene.explains(candidate.pose, self._part.rough(64)).taken.mean()
+            if taken > _LEAST_OWN and self._replaces_a_piece(candidate, taken):
                 continue
-            tried = self._fitted(candidate)
+            if candidate.support - 0.8 * taken < _LEAST_OWN:
+                continue
+            tried = self._fitted(candidate, self.scene)
             if tried.score >= BELIEVED:
                 self._choose(tried)
                 failures = 0
@@ -98,41 +121,63 @@ class _Chooser:
         """A part that lies under those that were found after it is explained only now."""
         doubtful, self._doubtful = sorted(self._doubtful, key=lambda one: -one.score), []
         for earlier in doubtful:
-            tried = self._scored(earlier.steps, earlier.readings)
+            tried = self._scored(earlier.steps, earlier.readings, self.scene)
             if tried.score >= max(least, _HOPELESS):
                 self._choose(tried)
             elif tried.score > _HOPELESS:
                 self._doubtful.append(tried)
 
     def look_for_screens(self) -> None:
-        """Half an outline is a part after all if something unknown plainly lies on the other half."""
-        doubtful = sorted(self._doubtful, key=lambda one: -one.score)
-        for earlier in [one for one in doubtful if one.terms["busy ground"] < _CALM][:_MOST_SCREENED]:
-            tried = self._scored(earlier.steps, earlier.readings)
-            if self._scorer(tried.terms | {"screened": 1 - tried.terms["on edges"]}) < BELIEVED:
+        calm = [one for one in self._doubtful if one.terms["busy ground"] < _CALM]
+        for earlier in sorted(calm, key=lambda one: -one.evidence)[:_MOST_SCREENED]:
+            tried = self._screened(self._scored(earlier.steps, earlier.readings, self.scene))
+            if tried.score >= BELIEVED:
+                self._choose(tried)
+
+    def _replaces_a_piece(self, candidate: Candidate, taken: float) -> bool:
+        """Three sides of a small rectangle fit into the end of a large one. The pose that explains more edges wins."""
+        pose = candidate.pose
+        for piece in self.chosen:
+            is_near = abs(piece.pose.centre - pose.centre) < pose.size / 2 and pose.size > 1.1 * piece.pose.size
+            if not is_near or piece.terms["on edges"] > _WHOLE or candidate.support * pose.size < piece.evidence:
                 continue
-            fit = fit_exactly(self._part, self._pyramid, tried.steps, tried.readings)
-            departures = find_departures(fit, self._pyramid, Neighbours())
-            hidden = departures.states == State.HIDDEN
-            is_whole = (np.abs(departures.distances[~hidden]) <= self.scene.margin(fit.pose)).all()
-            share = max(float(departures.screened.mean()) - tried.terms["covered"], 0) * bool(is_whole)
-            terms = tried.terms | {"screened": min(share, float(departures.sound.mean()) * 1.5)}
-            if (score := self._scorer(terms)) >= BELIEVED:
-                self._choose(replace(tried, terms=terms, score=score))
+            if taken * pose.size < 0.6 * piece.evidence or self._challenges[piece] >= _MOST_CHALLENGES:
+                continue
+            self._challenges[piece] += 1
+            scene = self.scene.without(piece.pose)
+            tried = self._screened(self._fitted(candidate, scene))
+            if tried.score >= BELIEVED and tried.evidence > _CLEARLY_MORE * piece.evidence:
+                self.scene, self.chosen = scene, [one for one in self.chosen if one is not piece]
+                self._choose(tried)
+                return True
+        return False
+
+    def _screened(self, tried: _Tried) -> _Tried:
+        """Half an outline is a part after all if something unknown plainly lies on the other half."""
+        on_edges = tried.terms["on edges"]
+        at_best = self._scorer(tried.terms | {"screened": min(1 - on_edges - tried.terms["covered"], 1.5 * on_edges)})
+        if not tried.score < BELIEVED <= at_best or tried.terms["busy ground"] >= _CALM:
+            return tried
+        fit = fit_exactly(self._part, self._pyramid, tried.steps, tried.readings)
+        departures = find_departures(fit, self._pyramid, Neighbours())
+        if (np.abs(departures.distances[departures.states != State.HIDDEN]) > self.scene.margin(fit.pose)).any():
+            return tried
+        share = min(departures.screened.mean() - tried.terms["covered"], 1.5 * departures.sound.mean())
+        terms = tried.terms | {"screened": max(float(share), 0)}
+        return replace(tried, terms=terms, score=self._scorer(terms))
 
     def _choose(self, tried: _Tried) -> None:
-        self.scene.add(tried.steps[-1].pose)
+        self.scene.add(tried.pose)
         self.chosen.append(tried)
 
-    def _fitted(self, candidate: Candidate) -> _Tried:
-        tried = self._scored(*fit_roughly(self._part, self._pyramid, candidate))
-        pose = tried.steps[-1].pose
-        if tried.score < 0.1 or (turned := best_turn(self._part, self._pyramid, pose)) is pose:
+    def _fitted(self, candidate: Candidate, scene: Scene) -> _Tried:
+        tried = self._scored(*fit_roughly(self._part, self._pyramid, candidate), scene)
+        if tried.score < _WORTH_TURNING or (turned := best_turn(self._part, self._pyramid, tried.pose)) is tried.pose:
             return tried
         steps, readings = fit_roughly(self._part, self._pyramid, replace(candidate, pose=turned))
-        other = self._scored([*tried.steps, replace(steps[-1], name="Turned to its details")], readings)
-        return other if other.terms["on edges"] > tried.terms["on edges"] - 0.03 else tried
+        other = self._scored([*tried.steps, replace(steps[-1], name="Turned to its details")], readings, scene)
+        return other if other.evidence > tried.evidence / _CLEARLY_MORE else tried
 
-    def _scored(self, steps: list[FitStep], readings: Readings) -> _Tried:
-        terms = part_terms(self._part, self._pyramid, steps[-1].pose, readings, self.scene)
+    def _scored(self, steps: list[FitStep], readings: Readings, scene: Scene) -> _Tried:
+        terms = part_terms(self._part, self._pyramid, steps[-1].pose, readings, scene, self._knows_size)
         return _Tried(steps, readings, terms, self._scorer(terms))

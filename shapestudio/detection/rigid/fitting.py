@@ -9,23 +9,31 @@ import numpy as np
 
 from shapestudio.detection.rigid.calipers import Readings, read_edges
 from shapestudio.detection.rigid.edges import Pyramid
-from shapestudio.detection.rigid.outline import Pose, Samples, motions
+from shapestudio.detection.rigid.outline import Pose, Samples, dot, motions
 from shapestudio.detection.rigid.part import Expected, Part
 from shapestudio.detection.rigid.proposing import Candidate
 from shapestudio.lazy import lazy
 
 _SETTLED = 0.5
 """Pixels. After a smaller move, reading the edges again would find the same ones."""
+_FEWEST = 0.35
+"""Of the outline. With fewer edges along it, a pose is not worth another round."""
 _CLOSING_IN = (1.5, 0.7, 0.35, 0.2)
 """Reaches within which no point is an outlier, round by round. The few at the end of a rod must get their say."""
 _HOLDING = (0.6, 0.4, 0.3, 0.3)
 """The same in pixels, once the pose is nearly exact."""
 _SPREADS_IN_A_TERCILE = 2.32
 """A normal deviate is within 0.43 standard deviations one time in three. The median may be an outlier here."""
+_STEADY = 2e-4
+"""Damping, as a share of all points' weight. What no edge holds stays where it was."""
+_THIN = 0.06
+"""Model units: about the mean width of the material."""
 _NARROW = 0.5
-"""How much the widening of the material is damped, so that it does not stand in for the size of a disc."""
+"""How much the widening of the material is damped, so that it costs a solid part little precision."""
 _OUTSHONE = 0.15
 """An edge with less than this share of the contrast of one beside it is only that one's halo."""
+_TO_AN_END = 0.12
+"""Of the size: how far the end of a thin part is looked for, since its sides do not say how long it is."""
 _TUKEY = 4.685
 """Spreads at which a point's weight reaches 0."""
 
@@ -89,18 +97,27 @@ def fit_roughly(part: Part, pyramid: Pyramid, candidate: Candidate) -> tuple[lis
     pose, nothing = candidate.pose, np.zeros(0, complex)
     steps = [FitStep("Voted", candidate.voted, nothing, math.nan), FitStep("Aligned", pose, nothing, math.nan)]
     sign = 0.0
-    for number in [*range(candidate.level - 2, 0, -2), 0, 0, 0, 0]:
+    for number in [*range(candidate.level - 2, 0, -2), 0, 0, 0]:
         pixel, outline = 2**number, part.rough(pose.size / 2**number)
         points, normals = pose.points(outline.points), pose.directions(outline.normals)
         reach, faintest = _reach(part, pose.size / pixel), faintest_edge(pyramid)
-        readings = read_edges(
-            pyramid.pixels(number), points / pixel, normals, reach=reach, smoothing=1, faintest=faintest, signs=sign
-        )
+        read = partial(read_edges, pyramid.pixels(number), smoothing=1)
+        readings = read(points / pixel, normals, reach=reach, faintest=faintest, signs=sign)
+        sign = _usual_sign(readings)
+        ends = part.roughly(pose.size / pixel).ends
+        if len(lost := ends[np.isnan(readings.offsets[ends])]) > len(ends) / 4:
+            further, least = max(_TO_AN_END * pose.size / pixel, reach), 0.35 * np.median(np.abs(readings.contrasts))
+            again = read(
+                points[lost] / pixel, normals[lost], reach=further, faintest=max(least, faintest), signs=np.sign(sign)
+            )
+            readings = readings.replaced(lost, again, np.isfinite(again.offsets))
+            reach = max(reach, np.nanmax(np.abs(again.offsets), initial=0))
         name = f"Fitted at 1/{pixel} size" if number else "Fitted at full size"
         edges, cutoffs = points + pixel * readings.offsets * normals, np.multiply(_CLOSING_IN, reach * pixel)
         steps.append(_solve(name, pose, outline, edges, _trust(readings), cutoffs))
-        pose, sign = steps[-1].pose, _usual_sign(readings)
-        if not number and np.abs(pose.points(outline.points) - points).max() < _SETTLED:
+        pose = steps[-1].pose
+        is_hopeless = (np.abs(readings.slants[readings.contrasts != 0]) < 0.25).sum() < _FEWEST * len(outline)
+        if not number and (is_hopeless or np.abs(pose.points(outline.points) - points).max() < _SETTLED):
             break
     left = ((edges - pose.points(outline.points)) * np.conj(normals)).real
     return steps, replace(readings, offsets=left)
@@ -196,8 +213,10 @@ def _solve(
     # The fifth motion widens the material everywhere, as glare or a shadow does. It must not pass for a shift.
     rows = np.column_stack([motions((points - pose.centre) / pose.size, normals), np.ones(len(points))])
     misses = left = ((edges - points) * np.conj(normals)).real
-    damping = np.diag([1e-5, 1e-5, 1e9 if holds_size else 1e-5, 1e-5, _NARROW]) * weights.sum()
-    damping[4, 4] *= 1e9 if holds_size else 1
+    # What glare adds to both sides of a thin part looks just like growth, so there it is given its way.
+    is_thin = (samples.lengths @ dot(samples.points, samples.normals)) / samples.lengths.sum() < _THIN
+    growth, widening = (1e9, 1e9) if holds_size else (_STEADY, _STEADY if is_thin else _NARROW)
+    damping = np.diag([_STEADY / 10, _STEADY / 10, growth, _STEADY, widening]) * weights.sum()
     for cutoff in cutoffs:
         spread = _SPREADS_IN_A_TERCILE * float(np.partition(np.abs(left), len(left) // 3)[len(left) // 3])
         trust = weights * np.maximum(1 - (left / max(_TUKEY * spread, cutoff)) ** 2, 0) ** 2

@@ -62,7 +62,7 @@ class RigidModel(ClassModel):
         least = settings.min_size or max(SMALLEST_SHARE * max(image.size), SMALLEST_PART)
         held = self.pixels_per_unit * self.part.size or None
         sizes = (held / _WRONG_SIZE, held * _WRONG_SIZE) if held else (least, 1.25 * math.hypot(*image.size))
-        wanted = Wanted(sizes, self.either_side or settings.mirror, settings.min_score)
+        wanted = Wanted(sizes, self.either_side or settings.mirror, settings.min_score, bool(held))
         found = find_parts(self.part, pyramid, wanted, self.scorer, progress)
         believed = [one.fit for one in found if one.score >= BELIEVED]
         detections = [

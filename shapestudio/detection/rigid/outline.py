@@ -105,6 +105,11 @@ class Samples:
         weights = self.lengths * (1 + np.minimum(leverage / leverage.mean(), _MOST_LEVERAGE))
         return weights / weights.sum()
 
+    @property
+    def emphases(self) -> np.ndarray:
+        """Each point's weight over its share of the length. A rod's ends have the most."""
+        return self.weights() * self.lengths.sum() / self.lengths
+
     def spread(self, count: int) -> np.ndarray:
         """The indices of so many points of equal weight. One may occur twice."""
         return np.searchsorted(self.weights().cumsum(), (np.arange(count) + 0.5) / count)
@@ -172,5 +177,7 @@ class DepthMap:
 
     def at(self, points: np.ndarray) -> np.ndarray:
         places = (points / _MAP_SPAN + (0.5 + 0.5j)) * _MAP_SIDE
-        rows, columns = (np.clip(axis, 0, _MAP_SIDE - 1).astype(int) for axis in (places.imag, places.real))
+        rows, columns = (
+            np.minimum(np.maximum(axis, 0), _MAP_SIDE - 1).astype(int) for axis in (places.imag, places.real)
+        )
         return self.values[rows, columns]

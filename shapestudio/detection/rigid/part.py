@@ -10,7 +10,16 @@ import numpy as np
 
 from shapestudio.detection.rigid.edges import LEVEL_BLUR
 from shapestudio.detection.rigid.optics import blurred
-from shapestudio.detection.rigid.outline import DepthMap, Pose, Samples, as_rows, oriented, sample, segment_tree
+from shapestudio.detection.rigid.outline import (
+    DepthMap,
+    Pose,
+    Samples,
+    as_complex,
+    as_rows,
+    oriented,
+    sample,
+    segment_tree,
+)
 from shapestudio.detection.rigid.symmetry import Lookalikes, Symmetry, find_lookalikes, find_symmetry
 from shapestudio.detection.rigid.voting import VoteTable, vote_table
 from shapestudio.errors import InputError, require
@@ -30,6 +39,8 @@ _RESOLVED = 0.65
 _USUAL_BLUR = 1.3
 """Pixels: a sharp picture's, with the calipers' smoothing."""
 _ROUGH_POINTS = 160
+_END = 3.0
+"""The emphasis of a point that is one of the `ends`."""
 _STRAIGHT, _DOT = 1e-5, 1e-3
 """Model units. A point nearer to a straight line adds nothing, and a shorter stroke is a slip."""
 _EXACT = 7e-4
@@ -110,6 +121,12 @@ class Part:
         return np.array([is_closed(one) for one in self.strokes])
 
     @lazy
+    def area(self) -> float:
+        """Of the material, in model units."""
+        rings = (as_complex(one) for one in self.strokes if is_closed(one))
+        return float(sum((np.conj(ring[:-1]) * ring[1:]).imag.sum() for ring in rings)) / 2
+
+    @lazy
     def depths(self) -> DepthMap:
         return DepthMap.of(self.strokes)
 
@@ -144,9 +161,12 @@ class Part:
         rounded = 2 ** (round(8 * math.log2(size)) / 8)
         return _expected(self, rounded, round(blur * rounded / size, 1))
 
+    def roughly(self, size: float) -> "Expected":
+        """As `expected`, for a sharp picture and for fewer sizes."""
+        return _expected(self, 2 ** (round(2 * math.log2(min(size, 512))) / 2), _USUAL_BLUR)
+
     def rough(self, size: float) -> Samples:
-        """Few points of equal weight, where a sharp picture has the edges of a part so many pixels across."""
-        return _expected(self, 2 ** (round(2 * math.log2(min(size, 512))) / 2), _USUAL_BLUR).rough
+        return self.roughly(size).rough
 
     def coarse(self, smallest: int, mirrored: bool) -> "Coarse":
         """For searching between this size and twice that."""
@@ -166,6 +186,8 @@ class Expected:
     """The outline as the blur leaves it."""
     rough: Samples
     """Few points of `seen`, of equal weight."""
+    ends: np.ndarray
+    """Those of `rough` that hold the pose nearly alone in some direction, as the ends of a rod do."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,7 +212,9 @@ def _expected(part: Part, size: float, blur: float) -> Expected:
     shown = seen.strengths >= 0.35 * min(np.median(seen.strengths), 1)
     resolved = shown & (np.abs(np.angle(seen.normals / samples.normals)) < 0.25)
     outline = replace(samples, points=samples.points + seen.offsets * samples.normals, normals=seen.normals)[shown]
-    return Expected(samples, seen.offsets, seen.strengths, resolved, outline, outline[outline.spread(_ROUGH_POINTS)])
+    few = outline.spread(_ROUGH_POINTS)
+    is_end = outline.emphases[few] > _END
+    return Expected(samples, seen.offsets, seen.strengths, resolved, outline, outline[few], np.flatnonzero(is_end))
 
 
 @lru_cache(64)
@@ -204,5 +228,4 @@ def _coarse(part: Part, smallest: int, mirrored: bool) -> Coarse:
     count = int(np.clip(own.lengths.sum() / 0.035, 8, 250))
     anchors = own[np.unique(np.linspace(0, len(own) - 1, count).astype(int))]
     aligned = outline.spread(int(np.clip(outline.lengths.sum() / 0.045, 64, 200)))
-    emphasis = outline.weights() * outline.lengths.sum() / outline.lengths
-    return Coarse(vote_table(outline, anchors), outline[aligned], np.clip(emphasis[aligned] / 1.5, 1, 2.5))
+    return Coarse(vote_table(outline, anchors), outline[aligned], np.clip(outline.emphases[aligned] / 1.5, 1, 2.5))

@@ -11,7 +11,6 @@ from shapestudio.detection.rigid.fitting import faintest_edge
 from shapestudio.detection.rigid.neighbours import off_image
 from shapestudio.detection.rigid.outline import Pose, Samples, motions
 from shapestudio.detection.rigid.part import Part
-from shapestudio.detection.rigid.proposing import SMALLEST_PART
 from shapestudio.detection.scoring import Scorer
 
 RIGID_SCORER = Scorer(
@@ -19,12 +18,12 @@ RIGID_SCORER = Scorer(
         "on edges": 12.0,
         "one contrast": 3.5,
         "pose held": 9.0,
-        "covered": 5.0,
+        "covered": 7.0,
         "screened": 6.0,
         "size of others": 2.0,
         "busy ground": -10.0,
         "small": -4.5,
-        "off the image": -4.5,
+        "off the image": -6.0,
         "unlike the example": -3.5,
         "faults": -1.0,
     },
@@ -33,8 +32,8 @@ RIGID_SCORER = Scorer(
 """Logits for each unit of a term: rounded from a logistic regression on rendered parts of many shapes."""
 _MOST_FOR_FAULTS, _GRAVE = 0.9, 0.02
 """A share of the logit, and the deviation that takes half of that."""
-_LARGE = 200
-"""Pixels. Beyond this the leeway grows with the part, so chance matches become no rarer."""
+_LARGE = 4
+"""Working sizes. Beyond this the leeway grows with the part, so chance matches become no rarer."""
 _SAME_SIZE = 0.015
 """Parts in a pile lie at different heights, so their sizes differ by about this share."""
 
@@ -61,6 +60,13 @@ class Scene:
         self.poses.append(pose)
         self._centres, self.sizes = np.append(self._centres, pose.centre), np.append(self.sizes, pose.size)
 
+    def without(self, pose: Pose) -> "Scene":
+        scene = Scene(self._part, self._size)
+        scene.poses = [one for one in self.poses if one is not pose]
+        kept = [one is not pose for one in self.poses]
+        scene._centres, scene.sizes = self._centres[kept], self.sizes[kept]
+        return scene
+
     def around(self, centre: complex, radius: float) -> list[Pose]:
         return [self.poses[i] for i in np.flatnonzero(np.abs(self._centres - centre) < self.sizes / 2 + radius)]
 
@@ -81,7 +87,9 @@ class Scene:
         return max(1.5, self._part.leeway(pose.size)[1])
 
 
-def part_terms(part: Part, pyramid: Pyramid, pose: Pose, readings: Readings, scene: Scene) -> dict[str, float]:
+def part_terms(
+    part: Part, pyramid: Pyramid, pose: Pose, readings: Readings, scene: Scene, knows_size: bool
+) -> dict[str, float]:
     """The readings are those of the part's rough outline, and their offsets are from this pose."""
     outline = part.rough(pose.size)
     explained = scene.explains(pose, outline)
@@ -96,12 +104,12 @@ def part_terms(part: Part, pyramid: Pyramid, pose: Pose, readings: Readings, sce
         "one contrast": float(
             np.abs(np.bincount(outline.strokes, near * np.sign(readings.contrasts))).sum() / len(near)
         ),
-        "pose held": _pose_held(outline, near),
+        "pose held": _pose_held(outline, near, knows_size),
         "covered": float((explained.covered * (1 - near)).mean()),
         "screened": 0.0,
         "size of others": float(np.exp(-((np.log(scene.sizes / pose.size) / _SAME_SIZE) ** 2)).max(initial=0)),
         "busy ground": _busy(part, pyramid, pose, outline[::2], contrast),
-        "small": SMALLEST_PART / min(pose.size, _LARGE),
+        "small": part.working_size / 2 / min(pose.size, _LARGE * part.working_size),
         "off the image": float(off_image(pose.points(outline.points), pyramid.size).mean()),
         "unlike the example": min(max(abs(math.log(pose.size / part.size)) - 0.25, 0), 1) if part.is_example else 0.0,
         "faults": 0.0,
@@ -116,10 +124,10 @@ def with_faults(terms: dict[str, float], scorer: Scorer, deviation: float) -> di
     return terms | {"faults": max(scorer.logit(terms), 0) * _MOST_FOR_FAULTS * deviation / (deviation + _GRAVE)}
 
 
-def _pose_held(outline: Samples, found: np.ndarray) -> float:
+def _pose_held(outline: Samples, found: np.ndarray, knows_size: bool) -> float:
     """How well the edges that were found hold the part in its loosest direction, as a share of what all would do."""
-    rows = motions(outline.points, outline.normals)
-    whole, held = (one + 0.3 * np.eye(4) for one in (rows.T @ rows, (rows.T * found) @ rows))
+    rows = motions(outline.points, outline.normals)[:, [0, 1, 3] if knows_size else slice(None)]
+    whole, held = (one + 0.3 * np.eye(len(one)) for one in (rows.T @ rows, (rows.T * found) @ rows))
     return math.sqrt(max(np.linalg.eigvals(np.linalg.solve(whole, held)).real.min(), 0))
 
 

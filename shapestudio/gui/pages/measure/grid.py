@@ -1,7 +1,8 @@
 """Columns as a table that can be sorted. Only the cells in sight are ever asked for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,8 @@ class _Cells(QAbstractTableModel):
     order = np.empty(0, int)
     """The row that is at each place."""
     colour_of: Callable[[int], str] | None = None
-    warned: tuple[str, np.ndarray] = ("", np.empty(0, bool))
+    warned: Mapping[str, np.ndarray] = MappingProxyType({})
+    """By the name of a column, the rows that are marked in it."""
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.order)
@@ -67,7 +69,7 @@ class _Cells(QAbstractTableModel):
             return RIGHT if column.is_numeric else LEFT
         if role == _Role.DecorationRole:
             return _swatch(self.colour_of(row)) if self.colour_of and not index.column() else None
-        return QColor(theme().warning) if column.name == self.warned[0] and self.warned[1][row] else None
+        return QColor(theme().warning) if column.name in self.warned and self.warned[column.name][row] else None
 
 
 class Grid(PlainTable):

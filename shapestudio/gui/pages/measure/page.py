@@ -247,6 +247,8 @@ class MeasurePage(Page):
         self.photograph.show_image(self._rows_here(), inspector.scale.scale)
         self.parts.show_image(self._rows_here(), self.measured.marks if self.measured else ())
         self.current.show_row(row)
+        for other in (inspector.basis, inspector.scale, inspector.dimensions):
+            other.setVisible(self.current is not self.parts)
         inspector.chosen.setVisible(self.current not in (self.photograph, self.parts))
         shown = drawn(self.session, table, row, chosen=True) if table is not None and row is not None else None
         inspector.close_up.show_object(shown)

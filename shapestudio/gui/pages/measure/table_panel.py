@@ -12,6 +12,7 @@ from shapestudio.gui.controls.widgets import bar, check_box, column, counted, di
 from shapestudio.gui.pages.measure.grid import Grid
 from shapestudio.gui.state.session import Session
 from shapestudio.measuring.groups import Groups
+from shapestudio.measuring.parts import FAIL, RESULT
 from shapestudio.measuring.table import Column
 from shapestudio.project.specimens import set_attribute
 from shapestudio.render.morphometrics import group_colours
@@ -55,7 +56,8 @@ class TablePanel(QFrame):
             is_outlier = np.zeros(len(measured.table), bool)
             for one in measured.table.forms.comparisons:
                 is_outlier[one.rows] = one.space.is_outlier
-            cells.warned = "procrustes_distance", is_outlier
+            results = next((one.values for one in measured.table.columns if one.name == RESULT), None)
+            cells.warned = {"procrustes_distance": is_outlier} | ({} if results is None else {RESULT: results == FAIL})
         if groups and len(groups.names) > 1:
             colours = group_colours(groups)
             cells.colour_of = lambda row: colours[groups.of_row[row]]
