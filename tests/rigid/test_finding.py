@@ -94,7 +94,14 @@ def test_a_part_is_found_on_a_photograph_and_nothing_is_found_without_it(bracket
 
 def test_other_parts_and_blank_or_tiny_images_give_nothing(bracket):
     others = picture((SHAPES["cam"], pose(100, 150), 200), (SHAPES["gear"], pose(280, 150), 200))
-    for image in (others, np.zeros((200, 300), np.uint8), np.zeros((1, 1), np.uint8), np.zeros((3, 900), np.uint8)):
+    box = picture(([ring(60, 40, 330, 40, 330, 260, 60, 260)], pose(0, 0), 200))
+    for image in (
+        others,
+        box,
+        np.zeros((200, 300), np.uint8),
+        np.zeros((1, 1), np.uint8),
+        np.zeros((3, 900), np.uint8),
+    ):
         assert bracket.detect(image) == []
 
 

@@ -22,10 +22,12 @@ BELIEVED = 0.5
 """A part that scores this much owns its edges, and hides what lies under it."""
 _PATIENCE = 45
 """So many candidates in a row that are fitted in vain end the search."""
+_DECOY = 0.2
+"""What counts of a failure on the clean edges of something larger. These rank high, and hidden parts come later."""
 _HOPELESS = 0.003
 """A candidate that scores less is not asked again when more parts are known."""
-_CALM, _MOST_SCREENED = 0.08, 16
-"""Only on a ground less busy than this is the rim of something told from chance, and only so many are asked."""
+_CALM, _SCREEN_PATIENCE = 0.08, 16
+"""Only on a ground less busy than this is the rim of something told from chance, and so many may fail in a row."""
 _WORTH_TURNING = 0.1
 """The score from which a nearly symmetric part is tried at its other turns."""
 _IN_A_PILE = 0.1
@@ -99,7 +101,7 @@ class _Chooser:
         return len(self.chosen) > 1 and any(one.terms["covered"] > _IN_A_PILE for one in self.chosen)
 
     def consider(self, candidates: list[Candidate], progress: Progress) -> None:
-        failures = 0
+        failures = 0.0
         for candidate in reported(candidates, "Fitting", len(candidates), progress):
             taken = self.scene.explains(candidate.pose, self._part.rough(64)).taken.mean()
             if taken > _LEAST_OWN and self._replaces_a_piece(candidate, taken):
@@ -113,7 +115,8 @@ class _Chooser:
                 continue
             if tried.score > _HOPELESS:
                 self._doubtful.append(tried)
-            if (failures := failures + 1) > _PATIENCE:
+            is_decoy = tried.terms["edges run on"] > 0 and tried.terms["busy ground"] < _CALM
+            if (failures := failures + (_DECOY if is_decoy else 1)) > _PATIENCE:
                 break
         self.reconsider(BELIEVED)
 
@@ -128,11 +131,15 @@ class _Chooser:
                 self._doubtful.append(tried)
 
     def look_for_screens(self) -> None:
-        calm = [one for one in self._doubtful if one.terms["busy ground"] < _CALM]
-        for earlier in sorted(calm, key=lambda one: -one.evidence)[:_MOST_SCREENED]:
-            tried = self._screened(self._scored(earlier.steps, earlier.readings, self.scene))
-            if tried.score >= BELIEVED:
-                self._choose(tried)
+        failures = 0
+        for earlier in sorted(filter(self._may_be_screened, self._doubtful), key=lambda one: -one.score):
+            tried = self._scored(earlier.steps, earlier.readings, self.scene)
+            if self._may_be_screened(tried):
+                if (tried := self._screened(tried)).score >= BELIEVED:
+                    self._choose(tried)
+                    failures = 0
+                elif (failures := failures + 1) > _SCREEN_PATIENCE:
+                    break
 
     def _replaces_a_piece(self, candidate: Candidate, taken: float) -> bool:
         """Three sides of a small rectangle fit into the end of a large one. The pose that explains more edges wins."""
@@ -152,11 +159,14 @@ class _Chooser:
                 return True
         return False
 
+    def _may_be_screened(self, tried: _Tried) -> bool:
+        on_edges, terms = tried.terms["on edges"], tried.terms
+        at_best = self._scorer(terms | {"screened": min(1 - on_edges - terms["covered"], 1.5 * on_edges)})
+        return tried.score < BELIEVED <= at_best and terms["busy ground"] < _CALM and not terms["edges run on"] > 0.5
+
     def _screened(self, tried: _Tried) -> _Tried:
         """Half an outline is a part after all if something unknown plainly lies on the other half."""
-        on_edges = tried.terms["on edges"]
-        at_best = self._scorer(tried.terms | {"screened": min(1 - on_edges - tried.terms["covered"], 1.5 * on_edges)})
-        if not tried.score < BELIEVED <= at_best or tried.terms["busy ground"] >= _CALM:
+        if not self._may_be_screened(tried):
             return tried
         fit = fit_exactly(self._part, self._pyramid, tried.steps, tried.readings)
         departures = find_departures(fit, self._pyramid, Neighbours())
@@ -167,7 +177,7 @@ class _Chooser:
         return replace(tried, terms=terms, score=self._scorer(terms))
 
     def _choose(self, tried: _Tried) -> None:
-        self.scene.add(tried.pose)
+        self.scene = self.scene.with_part(tried.pose, tried.terms)
         self.chosen.append(tried)
 
     def _fitted(self, candidate: Candidate, scene: Scene) -> _Tried:

@@ -1,7 +1,7 @@
 """How sure it is that a fitted outline lies on a part."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,9 +19,10 @@ RIGID_SCORER = Scorer(
         "one contrast": 3.5,
         "pose held": 9.0,
         "covered": 7.0,
-        "screened": 6.0,
+        "screened": 8.0,
         "size of others": 2.0,
         "busy ground": -10.0,
+        "edges run on": -6.0,
         "small": -4.5,
         "off the image": -6.0,
         "unlike the example": -3.5,
@@ -34,6 +35,10 @@ _MOST_FOR_FAULTS, _GRAVE = 0.9, 0.02
 """A share of the logit, and the deviation that takes half of that."""
 _LARGE = 4
 """Working sizes. Beyond this the leeway grows with the part, so chance matches become no rarer."""
+_BEYOND = (14, 18, 22, 26)
+"""Pixels past the last point on an edge, or more for a large part."""
+_SURE = 0.7
+"""Of the outline, on edges."""
 _SAME_SIZE = 0.015
 """Parts in a pile lie at different heights, so their sizes differ by about this share."""
 
@@ -48,34 +53,33 @@ class Explained:
     """Another part, or the image's border, is a reason why it may not show."""
 
 
+@dataclass(frozen=True, eq=False)
 class Scene:
     """The parts that are believed so far."""
 
-    def __init__(self, part: Part, size: tuple[int, int]) -> None:
-        self._part, self._size = part, size
-        self.poses: list[Pose] = []
-        self._centres, self.sizes = np.zeros(0, complex), np.zeros(0)
+    part: Part
+    size: tuple[int, int]
+    poses: tuple[Pose, ...] = ()
+    sure_sizes: tuple[float, ...] = ()
+    """Of those that show most of their outline. Doubtful ones must not vouch for each other."""
 
-    def add(self, pose: Pose) -> None:
-        self.poses.append(pose)
-        self._centres, self.sizes = np.append(self._centres, pose.centre), np.append(self.sizes, pose.size)
+    def with_part(self, pose: Pose, terms: dict[str, float]) -> "Scene":
+        sure = (pose.size,) if terms["on edges"] >= _SURE else ()
+        return replace(self, poses=(*self.poses, pose), sure_sizes=self.sure_sizes + sure)
 
     def without(self, pose: Pose) -> "Scene":
-        scene = Scene(self._part, self._size)
-        scene.poses = [one for one in self.poses if one is not pose]
-        kept = [one is not pose for one in self.poses]
-        scene._centres, scene.sizes = self._centres[kept], self.sizes[kept]
-        return scene
+        poses, sizes = (one for one in self.poses if one is not pose), (x for x in self.sure_sizes if x != pose.size)
+        return replace(self, poses=tuple(poses), sure_sizes=tuple(sizes))
 
     def around(self, centre: complex, radius: float) -> list[Pose]:
-        return [self.poses[i] for i in np.flatnonzero(np.abs(self._centres - centre) < self.sizes / 2 + radius)]
+        return [one for one in self.poses if abs(one.centre - centre) < one.size / 2 + radius]
 
     def explains(self, pose: Pose, outline: Samples) -> Explained:
         points = pose.points(outline.points)
-        taken, covered = np.zeros(len(points), bool), off_image(points, self._size)
+        taken, covered = np.zeros(len(points), bool), off_image(points, self.size)
         for other in self.around(pose.centre, pose.size / 2):
             both = np.stack([points, points - 2.5 * pose.directions(outline.normals)])
-            depths, behind = self._part.depths.at(other.to_model(both)) * other.size
+            depths, behind = self.part.depths.at(other.to_model(both)) * other.size
             on = np.abs(depths) < self.margin(other)
             taken |= on
             # Where two parts touch, each from its own side, the edge between them may not show.
@@ -84,7 +88,7 @@ class Scene:
 
     def margin(self, pose: Pose) -> float:
         """Pixels within which an edge is this part's."""
-        return max(1.5, self._part.leeway(pose.size)[1])
+        return max(1.5, self.part.leeway(pose.size)[1])
 
 
 def part_terms(
@@ -107,8 +111,11 @@ def part_terms(
         "pose held": _pose_held(outline, near, knows_size),
         "covered": float((explained.covered * (1 - near)).mean()),
         "screened": 0.0,
-        "size of others": float(np.exp(-((np.log(scene.sizes / pose.size) / _SAME_SIZE) ** 2)).max(initial=0)),
+        "size of others": float(
+            np.exp(-((np.log(np.divide(scene.sure_sizes, pose.size)) / _SAME_SIZE) ** 2)).max(initial=0)
+        ),
         "busy ground": _busy(part, pyramid, pose, outline[::2], contrast),
+        "edges run on": _running_on(part, pyramid, pose, outline, readings.contrasts * (exact > 0.5)),
         "small": part.working_size / 2 / min(pose.size, _LARGE * part.working_size),
         "off the image": float(off_image(pose.points(outline.points), pyramid.size).mean()),
         "unlike the example": min(max(abs(math.log(pose.size / part.size)) - 0.25, 0), 1) if part.is_example else 0.0,
@@ -129,6 +136,36 @@ def _pose_held(outline: Samples, found: np.ndarray, knows_size: bool) -> float:
     rows = motions(outline.points, outline.normals)[:, [0, 1, 3] if knows_size else slice(None)]
     whole, held = (one + 0.3 * np.eye(len(one)) for one in (rows.T @ rows, (rows.T * found) @ rows))
     return math.sqrt(max(np.linalg.eigvals(np.linalg.solve(whole, held)).real.min(), 0))
+
+
+def _running_on(part: Part, pyramid: Pyramid, pose: Pose, outline: Samples, contrasts: np.ndarray) -> float:
+    """1 if two edges go straight on where the drawing turns away: then they are those of something larger.
+
+    `contrasts` are 0 where the outline has no edge.
+    """
+    turns, lasts, ways = np.abs(np.angle(outline.normals / np.roll(outline.normals, 1))), [], []
+    straight = (contrasts != 0) & (np.maximum(turns, np.roll(turns, -1)) < 0.02)
+    for way in (1, -1):
+        ends = straight & np.roll(straight, way) & ~np.roll(straight, -way) & ~np.roll(straight, -2 * way)
+        lasts += np.flatnonzero(ends).tolist()
+        ways += [way] * int(ends.sum())
+    if not lasts:
+        return 0.0
+    own, steps = outline[np.array(lasts)], np.outer(ways, _BEYOND) * max(pose.size / 160, 1) / pose.size
+    ahead, normals = own.points[:, None] + 1j * own.normals[:, None] * steps, pose.directions(own.normals)
+    beside = np.repeat(contrasts[lasts], len(_BEYOND))
+    readings = read_edges(
+        pyramid.pixels(),
+        pose.points(ahead).ravel(),
+        np.repeat(normals, len(_BEYOND)),
+        reach=1,
+        smoothing=1,
+        faintest=0.5 * np.abs(beside),
+        signs=np.sign(beside),
+        most_slant=0.2,
+    )
+    runs_on = (np.abs(readings.offsets) < 1).reshape(ahead.shape) & (np.abs(part.depths.at(ahead)) * pose.size > 2.5)
+    return min(int((runs_on.sum(axis=1) >= 2).sum()), 2) / 2
 
 
 def _busy(part: Part, pyramid: Pyramid, pose: Pose, outline: Samples, contrast: float) -> float:
