@@ -14,7 +14,7 @@ from shapestudio.detection.rigid.outline import Pose
 from shapestudio.detection.rigid.part import Part
 from shapestudio.detection.rigid.proposing import Candidate, candidates_among, find_candidates
 from shapestudio.detection.rigid.report import State
-from shapestudio.detection.rigid.scoring import Scene, part_terms
+from shapestudio.detection.rigid.scoring import WHOLE, Scene, part_terms
 from shapestudio.detection.scoring import Scorer
 from shapestudio.progress import Progress, reported
 
@@ -32,8 +32,8 @@ _WORTH_TURNING = 0.1
 """The score from which a nearly symmetric part is tried at its other turns."""
 _IN_A_PILE = 0.1
 """Of an outline that lies under other parts."""
-_WHOLE, _MOST_CHALLENGES, _CLEARLY_MORE = 0.85, 4, 1.05
-"""A part with less of its outline on edges must stand so many larger poses, and yields to one with this much more."""
+_MOST_CHALLENGES, _CLEARLY_MORE = 4, 1.05
+"""A part that is not whole must stand so many larger poses, and yields to one with this much more."""
 _LEAST_OWN = 0.22
 """Of the outline: the support that a candidate needs beside the edges that are taken."""
 
@@ -146,7 +146,7 @@ class _Chooser:
         pose = candidate.pose
         for piece in self.chosen:
             is_near = abs(piece.pose.centre - pose.centre) < pose.size / 2 and pose.size > 1.1 * piece.pose.size
-            if not is_near or piece.terms["on edges"] > _WHOLE or candidate.support * pose.size < piece.evidence:
+            if not is_near or piece.terms["on edges"] > WHOLE or candidate.support * pose.size < piece.evidence:
                 continue
             if taken * pose.size < 0.6 * piece.evidence or self._challenges[piece] >= _MOST_CHALLENGES:
                 continue

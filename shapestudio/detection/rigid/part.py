@@ -108,7 +108,7 @@ class Part:
     def leeway(self, size: float) -> tuple[float, float]:
         """Pixels within which an edge is exactly in its place, and near it, when the part is so many across."""
         own = self.slack * (min(size, self.size) if self.is_example else size)
-        return max(0.3, 0.0015 * size + own / 2), max(1.0, 0.008 * size + own)
+        return max(0.3, 0.0015 * size + 0.8 * own), max(1.0, 0.008 * size + own)
 
     def transform(self, pose: Pose) -> np.ndarray:
         """(2, 3): from the drawing's own coordinates to pixels."""

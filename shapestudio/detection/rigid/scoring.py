@@ -37,7 +37,7 @@ _LARGE = 4
 """Working sizes. Beyond this the leeway grows with the part, so chance matches become no rarer."""
 _BEYOND = (14, 18, 22, 26)
 """Pixels past the last point on an edge, or more for a large part."""
-_SURE = 0.7
+_SURE, WHOLE = 0.7, 0.85
 """Of the outline, on edges."""
 _SAME_SIZE = 0.015
 """Parts in a pile lie at different heights, so their sizes differ by about this share."""
@@ -102,6 +102,8 @@ def part_terms(
     along = np.exp(-((readings.slants / 0.3) ** 2) / 2)
     near = along / (1 + (misses / wide) ** 4)
     exact = along / (1 + (misses / narrow) ** 4)
+    # An edge may run on into a whole part's face, as the rim of a handle does.
+    lacking = float(np.clip((WHOLE - near.mean()) / 0.2, 0, 1))
     contrast = float(near @ np.abs(readings.contrasts) / (near.sum() + 1e-9))
     return {
         "on edges": float(exact.mean()),
@@ -115,7 +117,8 @@ def part_terms(
             np.exp(-((np.log(np.divide(scene.sure_sizes, pose.size)) / _SAME_SIZE) ** 2)).max(initial=0)
         ),
         "busy ground": _busy(part, pyramid, pose, outline[::2], contrast),
-        "edges run on": _running_on(part, pyramid, pose, outline, readings.contrasts * (exact > 0.5)),
+        "edges run on": lacking
+        and lacking * _running_on(part, pyramid, pose, outline, readings.contrasts * (exact > 0.5)),
         "small": part.working_size / 2 / min(pose.size, _LARGE * part.working_size),
         "off the image": float(off_image(pose.points(outline.points), pyramid.size).mean()),
         "unlike the example": min(max(abs(math.log(pose.size / part.size)) - 0.25, 0), 1) if part.is_example else 0.0,
