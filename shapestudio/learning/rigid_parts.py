@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from shapestudio.detection.rigid.calipers import read_edges
@@ -10,13 +11,16 @@ from shapestudio.detection.rigid.edges import Pyramid
 from shapestudio.detection.rigid.fitting import faintest_edge
 from shapestudio.detection.rigid.outline import as_rows, oriented, sample
 from shapestudio.detection.rigid.part import Part
-from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.boxes import Box, overlaps
+from shapestudio.geometry.masks import mask_boundaries, ring_area
 from shapestudio.geometry.strokes import length, simplify
 
 _REACH = 0.012
 """Of the object's size, but at least 2.5 pixels: how far an outline that was drawn or traced is from the edge."""
 _ERROR = 1.0
 """Pixels. One photograph shows its part with its own shadows and from its own side."""
+_TWO_TONED = 0.92
+"""The share of the variance that part and ground must explain."""
 _SMALLEST_RING = 12
 """Pixels around."""
 
@@ -31,6 +35,22 @@ def part_from_example(rgb: np.ndarray, rings: Sequence[np.ndarray]) -> Part:
         strokes = [_snapped(one, pyramid, reach, window) for one in strokes]
     part = Part.drawn([simplify(one, 0.05) for one in strokes], error=max(_ERROR, size / 200), is_example=True)
     return replace(part, plain=_is_plain(part, pyramid))
+
+
+def plain_silhouette(rgb: np.ndarray, box: Box) -> list[np.ndarray]:
+    """The rings of a part of one colour on a ground of another, by a threshold. Empty for any other picture."""
+    around = box.grown(max(0.08 * max(box.width, box.height), 4)).clipped(rgb.shape[1], rgb.shape[0])
+    left, top, right, bottom = np.round(around).astype(int)
+    crop = cv2.GaussianBlur(rgb[top:bottom, left:right], (3, 3), 0).astype(np.float32)
+    ground = np.median(np.concatenate([crop[0], crop[-1], crop[:, 0], crop[:, -1]]), axis=0)
+    apart = np.abs(crop - ground).max(axis=2).astype(np.uint8)
+    mask = apart > cv2.threshold(apart, 0, 1, cv2.THRESH_OTSU)[0]
+    if not 0 < mask.mean() < 1 or np.corrcoef(apart.ravel(), mask.ravel())[0, 1] ** 2 < _TWO_TONED:
+        return []
+    rings = [ring + np.array([left, top]) for ring in max(mask_boundaries(mask), key=lambda own: ring_area(own[0]))]
+    own = Box.around(rings[0])
+    is_free = min(own.left - left, own.top - top, right - own.right, bottom - own.bottom) > 0
+    return rings if is_free and overlaps(own, box)[0, 0] > 0.4 else []
 
 
 def _snapped(stroke: np.ndarray, pyramid: Pyramid, reach: float, window: int) -> np.ndarray:

@@ -23,6 +23,7 @@ from shapestudio.io.documents import read_json
 from shapestudio.io.drawings import DRAWING_SUFFIXES, Drawing, read_part_drawing
 from shapestudio.io.formats.labelme import is_labelme
 from shapestudio.io.images import read_image
+from shapestudio.learning.rigid_parts import part_from_example, plain_silhouette
 from shapestudio.parallel import serial_algebra
 from shapestudio.workflows.converting import read_data_set
 from shapestudio.workflows.inputs import boxed_classes, choose_class
@@ -88,26 +89,32 @@ def part_from_drawing(drawing: Drawing, label: str, source: str, options: PartOp
 def part_from_annotation(
     rgb: np.ndarray, one: Annotation, source: str, options: PartOptions, own_scale: Scale | None = None
 ) -> RigidModel:
-    """Its outline is moved onto the photograph's edges. A bare box is outlined first, by a figure network."""
-    from shapestudio.geometry.polygons import boundaries_of
-    from shapestudio.learning.rigid_parts import part_from_example
-
+    """Its outline is moved onto the photograph's edges."""
     with _about(source), serial_algebra():
         if options.unit:
             raise InputError("an example is measured in pixels; give the camera's scale, not a unit")
         shown = one.box.clipped(rgb.shape[1], rgb.shape[0])
         if not shown.area > 0 or np.hypot(shown.width, shown.height) < SMALLEST_PART:
             raise InputError(f"the example must be on the image, and at least {SMALLEST_PART} pixels across")
-        if not one.has_outline:
-            from shapestudio.workflows.outlining import outline_annotations
-
-            (one,) = outline_annotations(rgb, [one])
-        if not (rings := [ring for own in boundaries_of(closed_rings(one.polygons, one.strokes)) for ring in own]):
+        if not (rings := _rings_of(one, rgb)):
             raise InputError("the example has no closed outline")
         scale = Scale.parse(options.scale) if options.scale else own_scale
         metres = float(np.nan_to_num(scale.length_in("m"))) if scale else 0.0
         part = replace(part_from_example(rgb, rings), metres=metres)
         return _model(part, one.label, Origin(sources=(source,), boxes=1), float(bool(options.scale)), options)
+
+
+def _rings_of(one: Annotation, rgb: np.ndarray) -> list[np.ndarray]:
+    """A bare box is outlined by a threshold if the picture is plain enough, and else by a figure network."""
+    from shapestudio.geometry.polygons import boundaries_of
+
+    if not one.has_outline:
+        if rings := plain_silhouette(rgb, one.box):
+            return rings
+        from shapestudio.workflows.outlining import outline_annotations
+
+        (one,) = outline_annotations(rgb, [one])
+    return [ring for own in boundaries_of(closed_rings(one.polygons, one.strokes)) for ring in own]
 
 
 def _model(part: Part, label: str, origin: Origin, pixels_per_unit: float, options: PartOptions) -> RigidModel:

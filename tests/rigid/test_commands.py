@@ -82,6 +82,8 @@ sys.modules["onnxruntime"] = None
 import shapestudio
 model = shapestudio.sketch({str(folder / "bracket.svg")!r}, rigid=True)
 assert shapestudio.detect(model, {str(folder / "tray.png")!r}).objects == 2
+example = shapestudio.sketch({str(folder / "tray.png")!r}, rigid=True, box=(25, 75, 180, 230))
+assert [one.deviation < 1 for one in example.detect({str(folder / "tray.png")!r})] == [True, False]
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -1,3 +1,6 @@
+import json
+
+import cv2
 import numpy as np
 import pytest
 
@@ -126,10 +129,6 @@ def test_of_two_similar_parts_the_one_without_a_fault_wins():
 
 @pytest.mark.parametrize("given", ["outline", "box"])
 def test_one_example_is_enough(tmp_path, given):
-    import json
-
-    import cv2
-
     first, second = pose(200, 150, 0, 1.5), pose(180, 160, 110, 1.2)
     cam = SHAPES["cam"]
     cv2.imwrite(str(tmp_path / "example.png"), picture((cam, first, 200)))

@@ -136,11 +136,13 @@ def sample(strokes: Sequence[np.ndarray], spacing: float) -> Samples:
 def oriented(strokes: Sequence[np.ndarray]) -> list[np.ndarray]:
     """Outer rings run clockwise on the screen, and holes the other way."""
     rings = {index: stroke.astype(np.float32) for index, stroke in enumerate(strokes) if is_closed(stroke)}
+    lows, highs = (np.array([bound(one, axis=0) for one in strokes]) for bound in (np.min, np.max))
 
     def is_hole(index: int) -> bool:
         # Rings may touch, so several points are asked.
         points = rings[index][:: max(len(rings[index]) // 5, 1)][:5].tolist()
-        others = (ring for other, ring in rings.items() if other != index)
+        encloses = (lows <= lows[index]).all(axis=1) & (highs >= highs[index]).all(axis=1)
+        others = (rings[other] for other in np.flatnonzero(encloses).tolist() if other != index and other in rings)
         return sum(sum(cv2.pointPolygonTest(ring, one, False) for one in points) > 0 for ring in others) % 2 == 1
 
     return [

@@ -71,7 +71,7 @@ class Part:
         shaped = all(one.ndim == 2 and one.shape[1] == 2 and length(one) > 0 for one in self.strokes)
         require(0 < len(self.strokes) <= MOST_STROKES and shaped, "the part's outline")
         require(0.4 < max(np.hypot(*one.T).max() for one in self.strokes) < 0.51, "the part's outline")
-        require(0.5 < sum(map(length, self.strokes)) <= MOST_LENGTH, "the part's outline")
+        require(0 < sum(map(length, self.strokes)) <= MOST_LENGTH, "the part's outline")
         require(0 < self.size < math.inf and 0 <= self.slack < 0.1 and 0 <= self.metres < math.inf, "the part's size")
 
     @classmethod
@@ -85,7 +85,10 @@ class Part:
         is_example: bool = False,
     ) -> "Part":
         """Strokes are (n, 2) in the drawing's coordinates, and `error` is how far they may be off."""
-        strokes = [one for one in (np.asarray(stroke, float) for stroke in strokes) if len(one) > 1 and length(one) > 0]
+        strokes = [np.asarray(one, float) for one in strokes]
+        if not all(one.shape[1:] == (2,) and np.isfinite(one).all() for one in strokes):
+            raise InputError("each stroke must be rows of x and y")
+        strokes = [one for one in strokes if len(one) > 1 and length(one) > 0]
         if not strokes:
             raise InputError("has no lines")
         steps = np.concatenate([np.hypot(*np.diff(one, axis=0).T) for one in strokes])
@@ -108,7 +111,7 @@ class Part:
     def leeway(self, size: float) -> tuple[float, float]:
         """Pixels within which an edge is exactly in its place, and near it, when the part is so many across."""
         own = self.slack * (min(size, self.size) if self.is_example else size)
-        return max(0.3, 0.0015 * size + 0.8 * own), max(1.0, 0.008 * size + own)
+        return max(0.3, 0.0015 * size + own / 2), max(1.0, 0.008 * size + own)
 
     def transform(self, pose: Pose) -> np.ndarray:
         """(2, 3): from the drawing's own coordinates to pixels."""

@@ -30,7 +30,7 @@ RIGID_SCORER = Scorer(
     },
     bias=-10.4,
 )
-"""Logits for each unit of a term: rounded from a logistic regression on rendered parts of many shapes."""
+"""Logits for each unit of a term: begun by a logistic regression on rendered parts, and then set by hand."""
 _MOST_FOR_FAULTS, _GRAVE = 0.9, 0.02
 """A share of the logit, and the deviation that takes half of that."""
 _LARGE = 4
@@ -103,7 +103,7 @@ def part_terms(
     near = along / (1 + (misses / wide) ** 4)
     exact = along / (1 + (misses / narrow) ** 4)
     # An edge may run on into a whole part's face, as the rim of a handle does.
-    lacking = float(np.clip((WHOLE - near.mean()) / 0.2, 0, 1))
+    lacking = float(np.clip((WHOLE - near.mean()) / 0.12, 0, 1))
     contrast = float(near @ np.abs(readings.contrasts) / (near.sum() + 1e-9))
     return {
         "on edges": float(exact.mean()),

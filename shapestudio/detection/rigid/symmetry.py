@@ -65,24 +65,26 @@ def find_symmetry(strokes: Sequence[np.ndarray], tolerance: float) -> Symmetry:
     samples = sample(strokes, 0.004)
     points = np.concatenate([samples.points, *(as_complex(one[:: len(one) // 200 + 1]) for one in strokes)])
 
-    def keeps(moved: np.ndarray) -> bool:
-        def near(some: np.ndarray) -> bool:
-            return len(set(lines.query(shapely.points(as_rows(some)), "dwithin", tolerance)[0])) == len(some)
-
-        return near(moved[:: len(moved) // 16 + 1]) and near(moved)
+    def keeps(*turns: complex, mirrored: bool = False) -> bool:
+        """A few points first, which refute nearly every turn."""
+        own = np.conj(points) if mirrored else points
+        tries = (some * turn for some in (own[:: len(own) // 16 + 1], own) for turn in turns)
+        return all(
+            len(set(lines.query(shapely.points(as_rows(one)), "dwithin", tolerance)[0])) == len(one) for one in tries
+        )
 
     # No polygon is kept by both of these turns.
-    if keeps(points * np.exp(1j)) and keeps(points * np.exp(0.37j)):
+    if keeps(np.exp(1j), np.exp(0.37j)):
         return Symmetry(ROUND, True)
     # A very small turn keeps any outline within the tolerance, so a large multiple of it is tried first.
     turns = {n: np.exp(2j * np.pi / n * np.array([n // 2, max(n // 3, 1), 1])) for n in range(MOST_ORDER, 1, -1)}
-    order = next((n for n, own in turns.items() if all(keeps(points * turn) for turn in own)), 1)
+    order = next((n for n, own in turns.items() if keeps(*own)), 1)
     # A mirror's axis shows in the phase of any moment that does not vanish.
     unit, radii = np.exp(1j * np.angle(samples.points)), np.abs(samples.points)
     moments = {n: (samples.lengths * radii**2 * unit**n).sum() for n in range(order, 7 * order, order)}
     n = max(moments, key=lambda n: abs(moments[n]))
     axes = (np.angle(moments[n]) + np.pi * np.arange(n // order)) / n
-    return Symmetry(order, any(keeps(np.conj(points) * np.exp(2j * axis)) for axis in axes))
+    return Symmetry(order, any(keeps(np.exp(2j * axis), mirrored=True) for axis in axes))
 
 
 def find_lookalikes(strokes: Sequence[np.ndarray], depths: DepthMap, symmetry: Symmetry) -> Lookalikes | None:

@@ -73,7 +73,9 @@ def _visible(path: Path, *, exact: bool) -> tuple["SvgPicture", list["VisibleSha
     except Exception as error:  # The parser raises many types of exception on malformed attributes.
         raise BadRecordError("holds a path, length or transform that is not valid SVG") from error
     shapes = [replace(shape, strokes=[points(stroke) for stroke in shape.strokes]) for shape in shapes]
-    return picture, [one for one in shapes if one.is_stroked or not _covers(one.strokes, picture.page)]
+    drawn = [one for one in shapes if one.is_stroked or not _covers(one.strokes, picture.page)]
+    # A plate may well fill its page.
+    return picture, shapes if exact and not drawn else drawn
 
 
 def drawing_to_svg(strokes: Sequence[np.ndarray]) -> str:

@@ -41,10 +41,10 @@ def make_part(project: Project, source: Source, order: Order, progress: Progress
     from shapestudio.io.model_file import model_to_bytes
     from shapestudio.workflows.rigid_parts import PartOptions, part_from_annotation, part_from_drawing, part_from_file
 
-    options, notes = PartOptions(order.tolerance, order.scale, order.unit, order.mirror), []
+    options = PartOptions(order.tolerance, order.scale, order.unit, order.mirror)
+    notes: Sequence[str] = ()
     if isinstance(source, Path):
-        model, said = part_from_file(source, order.label, options, layers=order.layers)
-        notes += said
+        model, notes = part_from_file(source, order.label, options, layers=order.layers)
     elif isinstance(source, Mark):
         image, one = project.source(source.image_id), replace(source.annotation, label=order.label)
         model = part_from_annotation(read_image(image), one, image.name, options, Scale.of(image.extra))

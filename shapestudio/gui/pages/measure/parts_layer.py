@@ -19,7 +19,7 @@ _RING = 13
 """Pixels of the screen around the worst place."""
 _LEAST_TAGGED = 36
 """Pixels of the screen. A tag would hide a smaller part."""
-_SWATCH, _INSET = 30, 10
+_SWATCH, _INSET, _DASHES = 30, 10, (2, 3)
 
 
 class ShownPart(NamedTuple):
@@ -82,8 +82,8 @@ def _draw_part(painter: QPainter, view: Viewport, part: DrawnPart, width: float)
         for colour, own in lines.items():
             thick = 1.2 if colour == HIDDEN else width
             pen = round_pen(HALO if is_halo else colour, thick + 2 * is_halo)
-            if colour in (HIDDEN, FAULT) and not is_halo:
-                pen.setDashPattern([2, 3] if colour == HIDDEN else [1, 2])
+            if colour == HIDDEN and not is_halo:
+                pen.setDashPattern(_DASHES)
             painter.setPen(pen)
             for line in own:
                 painter.drawPolyline(line)
@@ -125,7 +125,7 @@ def _draw_key(painter: QPainter, limit: float) -> None:
     for colour, text in others:
         left, room = left + 14, metrics.horizontalAdvance(text)
         pen = round_pen(colour, 1.2 if colour == HIDDEN else 3)
-        pen.setDashPattern([2, 3] if colour == HIDDEN else [1, 2])
+        pen.setDashPattern(_DASHES if colour == HIDDEN else [])
         draw_lines(painter, np.array([[left, top + 2], [left + room, top + 2]]), pen)
         painter.setPen(QColor(WHITE))
         painter.drawText(QRectF(left, top + 6, room + 1, line), Qt.AlignmentFlag.AlignCenter, text)

@@ -49,7 +49,7 @@ class PartsView(MeasureView):
         self.setFocusProxy(self.panel)
         self.field, self.tally = QLineEdit(), label(role="muted", wrap=True)
         self.field.setAccessibleName("Tolerance")
-        self.verdict, self.facts = label(role="strong", wrap=True), label(role="muted", wrap=True)
+        self.verdict, self.facts = label(role="strong", wrap=True), label(role="muted")
         self.worst = button("Go to the Worst Place", self.go_to_worst, icon="zoom-in")
         self.next_failed = button("Next Failed Part", self._pick_next_failed, icon="next")
         self.inspector = frame(
@@ -117,7 +117,8 @@ class PartsView(MeasureView):
         return ShownPart(row, number, box, report, limit, result, drawn_part(report, limit))
 
     def _results(self) -> list[str | None]:
-        return [one and result_of(one, self.tolerance) for one in (self.table.forms.parts if self.table else ())]
+        parts = self.table.forms.parts if self.table else []
+        return [result_of(one, self.tolerance) if one else None for one in parts]
 
     def _show_step(self) -> None:
         was_result, self.layer.frame = self.layer.frame is None, self.stepper.frame
