@@ -21,6 +21,8 @@ _ERROR = 1.0
 """Pixels. One photograph shows its part with its own shadows and from its own side."""
 _TWO_TONED = 0.92
 """The share of the variance that part and ground must explain."""
+_ON_EDGES = 0.9
+"""Of a hole's rim."""
 _SMALLEST_RING = 12
 """Pixels around."""
 
@@ -33,6 +35,8 @@ def part_from_example(rgb: np.ndarray, rings: Sequence[np.ndarray]) -> Part:
     # The second, shorter look moves the smoothed outline onto the edge.
     for reach, window in ((max(_REACH * size, 2.5), 9), (1.5, 5)):
         strokes = [_snapped(one, pyramid, reach, window) for one in strokes]
+    outer = max(strokes, key=length)
+    strokes = [one for one in strokes if one is outer or _is_on_edges(one, pyramid)]
     part = Part.drawn([simplify(one, 0.05) for one in strokes], error=max(_ERROR, size / 200), is_example=True)
     return replace(part, plain=_is_plain(part, pyramid))
 
@@ -63,6 +67,15 @@ def _snapped(stroke: np.ndarray, pyramid: Pyramid, reach: float, window: int) ->
     points = as_rows(samples.points + moves * normals)
     points = (2 * points + np.roll(points, 1, axis=0) + np.roll(points, -1, axis=0)) / 4
     return np.vstack([points, points[:1]])
+
+
+def _is_on_edges(stroke: np.ndarray, pyramid: Pyramid) -> bool:
+    """A hole that the example itself does not clearly show is a highlight, which would fail every part."""
+    samples = sample([stroke], 1.0)
+    readings = read_edges(
+        pyramid.pixels(), samples.points, samples.normals, reach=1.5, smoothing=1, faintest=2 * faintest_edge(pyramid)
+    )
+    return bool((np.abs(readings.offsets) < _ERROR).mean() >= _ON_EDGES)
 
 
 def _around(values: np.ndarray, window: int) -> np.ndarray:

@@ -16,7 +16,7 @@ from shapestudio.detection.rigid.measuring import Measured, measure
 from shapestudio.detection.rigid.part import Part
 from shapestudio.detection.rigid.proposing import SMALLEST_PART
 from shapestudio.detection.rigid.scoring import with_faults
-from shapestudio.detection.rigid.tolerance import Tolerance, unit_name
+from shapestudio.detection.rigid.tolerance import PIXELS, Tolerance, unit_name
 from shapestudio.detection.template import Template
 from shapestudio.errors import require
 from shapestudio.features.analysed import AnalysedImage
@@ -99,13 +99,14 @@ class RigidModel(ClassModel):
 
     def facts(self) -> dict[str, Any]:
         width, height = np.ptp(np.vstack(self.part.strokes), axis=0) * self.part.size
-        unit = unit_name(self.part.metres)
+        unit = PIXELS if self.part.is_example else unit_name(self.part.metres)
+        scale = f"{1 / self.pixels_per_unit:.6g} {unit}/px" if self.pixels_per_unit else "any"
         return {
             "strokes": len(self.part.strokes),
             "size": f"{width:.5g} × {height:.5g} {unit}",
             "symmetry": str(self.part.symmetry),
             "faces": "either" if self.either_side else "as drawn",
-            "scale": f"{1 / self.pixels_per_unit:.6g} {unit}/px" if self.pixels_per_unit else "any",
+            "scale": "the example's" if self.pixels_per_unit and self.part.is_example else scale,
             "tolerance": str(self.tolerance or "none"),
         }
 
