@@ -18,6 +18,8 @@ from shapestudio.project import Mark
 from shapestudio.project.reshaping import covers
 
 DIGITS = 9
+DRAWN_AT_A_TIME = 4
+"""Boxes, after which the user looks whether new models have found the rest."""
 MOST_TRIES = 5
 """Clicks on one mask. If those have not mended it, it is drawn as a polygon."""
 MOST_STEPS = 12
@@ -103,6 +105,8 @@ class User:
             self._remove(wrong)
         elif undrawn := [*found.missing, *(true for _, true in found.misnamed)]:
             self._draw(min(undrawn, key=lambda one: (one.label != self.session.label, one.label)))
+            if self.hand.actions["draw"] % DRAWN_AT_A_TIME == 0 and len(undrawn) > DRAWN_AT_A_TIME:
+                self._wait_for_models()
         elif poor:
             self._mend_mask(
                 *min(poor, key=lambda pair: (pair[1].label != self.session.label, pair[1].label)), image.size

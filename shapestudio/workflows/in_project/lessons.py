@@ -7,14 +7,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from shapestudio.project import Project
-from shapestudio.workflows.in_project.proposing import LEAST_SCORE
+from shapestudio.workflows.in_project.detecting import LEAST_SCORE
 
 USUAL_THRESHOLD = 0.4
 """Below a half, since rejecting costs one key and drawing costs more."""
 
 _MISTAKES_WORTH_LEARNING = 0.25
 """Of the boxes that the models were learned from. So learning grows rarer as it grows slower."""
-_LEAP = 2
+_GROWTH_WORTH_LEARNING = 2
 """Times those boxes. Proposals that were right teach little, but by then they do."""
 _MISTAKES_OF_ONE_CLASS = 3
 """So many, and as many as it had boxes, make a rare class worth the learning of all."""
@@ -60,13 +60,9 @@ class Syllabus:
         newest = {stored.class_id: stored.learned_from for stored in reversed(project.models.all())}
         return all(newest.get(key) == digest for key, digest in self.digests.items())
 
-    def leaps_over(self, learned: Self) -> bool:
-        """Whether its models would know far more than those that were learned from the other."""
-        return self.lessons.keys() != learned.lessons.keys() or self.boxes >= _LEAP * learned.boxes
-
     def outgrows(self, learned: Self) -> bool:
         """Whether the models that were learned from the other are worth replacing."""
-        if self.leaps_over(learned):
+        if self.lessons.keys() != learned.lessons.keys() or self.boxes >= _GROWTH_WORTH_LEARNING * learned.boxes:
             return True
         news = {key: one.news(learned.lessons[key]) for key, one in self.lessons.items()}
         is_rare_class_due = any(n >= max(_MISTAKES_OF_ONE_CLASS, learned.lessons[key].boxes) for key, n in news.items())

@@ -11,7 +11,7 @@ from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.progress import Progress
 from shapestudio.project import Project, StoredModel
 from shapestudio.project.places import Places
-from shapestudio.settings import DetectSettings
+from shapestudio.workflows.in_project.detecting import USUAL
 from shapestudio.workflows.in_project.images import OpenImage
 from shapestudio.workflows.in_project.models import load
 
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from shapestudio.detection.results import Detection, Inspection
     from shapestudio.features.analysed import AnalysedImage
 
-LEAST_SCORE = 0.1
-"""Proposals are kept from this score up, so that moving the threshold needs no new search."""
 _MOST_RIVALS = 3
 """Beyond so many wrong guesses, naming the class is quicker."""
 _RIVAL_OVERLAP = 0.5
@@ -82,7 +80,7 @@ class ProposalFinder:
         inspections = search(
             loaded,
             self._analysed(image_id),
-            settings=DetectSettings(min_score=LEAST_SCORE),
+            settings=USUAL,
             progress=progress,
             outlined=lambda _: False,
             keep_searches=True,

@@ -31,7 +31,7 @@ class Relearner(QObject):
     changed = Signal()
     """It has begun or ended a piece of work."""
     leapt = Signal()
-    """The new models know so much more that even the proposals on screen should be made again."""
+    """The old models were outgrown, so even the proposals on screen should be made again."""
 
     def __init__(self, session: Session, yielding: Callable[[Progress], Progress], parent: QObject) -> None:
         super().__init__(parent)
@@ -43,7 +43,7 @@ class Relearner(QObject):
         self._session, self._yielding = session, yielding
         self._last: Syllabus | None = None
         """What was learned last, with success or not."""
-        self._is_on = self._has_news = self._was_taught_here = False
+        self._is_on = self._has_news = False
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._plan)
         self._rest = QTimer(self, singleShot=True, interval=_REST_MILLISECONDS)
@@ -51,7 +51,6 @@ class Relearner(QObject):
         session.opened.connect(self._forget)
         session.pictures_changed.connect(self._forget)
         session.changed.connect(self._on_change)
-        session.image_changed.connect(self._on_image)
 
     @property
     def is_busy(self) -> bool:
@@ -82,11 +81,7 @@ class Relearner(QObject):
 
     def _on_change(self, change: Change) -> None:
         if change.touches("objects", "verdicts", "images", "classes"):
-            self._was_taught_here |= change.images == {self._session.image_id}
             self._schedule()
-
-    def _on_image(self) -> None:
-        self._was_taught_here = False
 
     def _schedule(self) -> None:
         if self._is_on:
@@ -114,7 +109,7 @@ class Relearner(QObject):
             elif last is None or plan.lacking - self.failures.keys():
                 self._learn(now, is_leap=True)
             elif now.digests != last.digests and (thorough or now.outgrows(last)):
-                self._learn(now, is_leap=now.leaps_over(last))
+                self._learn(now, is_leap=now.outgrows(last))
             else:
                 self._end(rests=not thorough)
 
@@ -122,11 +117,10 @@ class Relearner(QObject):
 
     def _learn(self, syllabus: Syllabus, *, is_leap: bool) -> None:
         session, project = self._session, self._session.project
-        taught_on, self._was_taught_here = session.image_id if self._was_taught_here else None, False
 
         def done(failures: dict[int, str]) -> None:
             self._last, self.failures = syllabus, failures
-            if is_leap or taught_on == session.image_id:
+            if is_leap:
                 self.leapt.emit()
             self._end(rests=False)
 
