@@ -50,10 +50,10 @@ class Proposals:
         if not rows or self._photographs.has_outdated_results(image_id):
             return []
         objects, verdicts = self._objects(image_id), self._rows("verdicts", image_id)
-        misnamed, closed = (
-            Places(_standing([row for row in verdicts if (row["rejected"] == _CLASS) == kind], objects))
-            for kind in (True, False)
+        accepted, wrong_class, wrong_object = (
+            [row for row in verdicts if row["rejected"] == kind] for kind in (None, _CLASS, _OBJECT)
         )
+        misnamed, closed = Places(_boxes(wrong_class)), Places([*_boxes(wrong_object), *_standing(accepted, objects)])
         imported = Places([mark_of(row, proposed=True).annotation for row in rows if row["imported"]])
         names = dict(map(tuple, self._store.rows("SELECT id, name FROM classes")))
         marks = []
@@ -191,7 +191,7 @@ def _boxes(rows: Sequence[Row]) -> list[Annotation]:
 
 
 def _standing(verdicts: Sequence[Row], objects: Places) -> list[Annotation]:
-    """A verdict gives way to an object of its class in its place: the proposal was accepted, or only badly boxed."""
+    """Those that have no object of their class in their place. Any other was accepted, or only badly boxed."""
     return [one for one in _boxes(verdicts) if one.label not in objects.labels_at(one.box)]
 
 

@@ -89,6 +89,8 @@ def test_a_box_settles_the_proposal_on_its_object_but_not_one_that_lies_across_i
     project.proposals.replace(1, {CAT: [across, piece], DOG: [replace(bar, score=0.9)]})
     project.add_objects(1, [bar])
     assert shown(project) == [("cat", 15)]
+    project.delete(project.proposals.open_on(1))
+    assert (shown(project), taught(project)) == ([], [])
 
 
 def test_finishing_accepts_in_the_same_step_of_undo(project):
