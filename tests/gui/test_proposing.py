@@ -2,11 +2,14 @@
 
 import threading
 
+import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from shapestudio.geometry.boxes import overlaps
+from shapestudio.annotations import Annotation
+from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.gui.pages.annotate.proposals import relearner, sight
 from shapestudio.workflows.in_project import proposing
 from shapestudio.workflows.synthetic import LABEL, draw_scene, write_scenes
@@ -84,3 +87,23 @@ def test_a_class_that_has_lost_its_boxes_is_no_longer_proposed(user):
     project.relabel([one.id for image_id in (1, 2, 3) for one in project.objects(image_id)], "carp")
     wait_until(lambda: user.page.proposer.is_idle, 300)
     assert {one.annotation.label for one in user.page.marks.proposals} == {"carp"}
+
+
+def test_an_object_that_has_not_moved_is_proposed_as_the_user_left_it(start, tmp_path, monkeypatch):
+    monkeypatch.setattr(relearner, "learn_automatic", lambda *arguments: {})
+    rng, boxes = np.random.default_rng(0), [(left, 100, left + 60, 160) for left in (20, 120, 220)]
+    stays, leaves, swapped, other = (np.kron(rng.integers(0, 256, (6, 6, 3)), np.ones((10, 10, 1))) for _ in range(4))
+    (tmp_path / "series").mkdir()
+    for name, things in (("a.png", (stays, leaves, swapped)), ("b.png", (stays, 128, other))):
+        rgb = rng.normal(128, 2, (300, 400, 3))
+        for (left, top, right, bottom), thing in zip(boxes, things, strict=True):
+            rgb[top:bottom, left:right] = thing
+        Image.fromarray(rgb.astype(np.uint8)).save(tmp_path / "series" / name)
+    user = start(tmp_path / "series")
+    rings = [Box(*box).corners[:3] for box in boxes]
+    user.session.project.add_objects(1, [Annotation("part", Box.around(ring), (ring,)) for ring in rings])
+    user.page.inspector.proposals.propose.click()
+    user.press("F", "D")
+    wait_until(lambda: user.page.proposer.is_idle)
+    (proposal,) = (one.annotation for one in user.page.marks.proposals)
+    assert (proposal.label, proposal.box, proposal.polygons[0].tolist()) == ("part", boxes[0], rings[0].tolist())

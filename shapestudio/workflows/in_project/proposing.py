@@ -9,11 +9,12 @@ import numpy as np
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.progress import Progress
-from shapestudio.project import Project, StoredModel
+from shapestudio.project import Mark, Project, StoredModel
 from shapestudio.project.places import Places
 from shapestudio.workflows.in_project.detecting import USUAL
 from shapestudio.workflows.in_project.images import OpenImage
 from shapestudio.workflows.in_project.models import load
+from shapestudio.workflows.in_project.unmoved import unmoved_objects
 
 if TYPE_CHECKING:
     from shapestudio.detection.model import ClassModel
@@ -55,6 +56,9 @@ class Proposed:
     found: tuple[Found, ...] = ()
     outlined_from: float = np.inf
     """Those that score this much have been outlined."""
+    compared_with: tuple[int, ...] = ()
+    unmoved: tuple[Mark, ...] = ()
+    """The objects of those earlier images that this one shows too. They stand in for what the models found there."""
 
     def lacks_outlines(self, least: float) -> bool:
         return any(least <= one.detection.score < self.outlined_from and not one.outlined for one in self.found)
@@ -74,8 +78,9 @@ class ProposalFinder:
         """Boxes alone, but for those outlines of the search `before` that still hold."""
         from shapestudio.detection.search import search
 
+        fresh = replace(before or Proposed(image_id, models), models=models, found=(), outlined_from=np.inf)
         if not models:
-            return Proposed(image_id, models)
+            return fresh
         loaded = [load(self._project, stored) for stored in models]
         inspections = search(
             loaded,
@@ -91,7 +96,12 @@ class ProposalFinder:
             for stored, model, inspection in zip(models, loaded, inspections, strict=True)
             for one in inspection.detections
         ]
-        return Proposed(image_id, models, _with_outlines_of(found, before.found if before else ()))
+        return replace(fresh, found=_with_outlines_of(found, before.found if before else ()))
+
+    def compare(self, proposed: Proposed, earlier: tuple[int, ...], progress: Progress) -> Proposed:
+        """With these finished images, whose objects may not have moved."""
+        unmoved = unmoved_objects(self._project, proposed.image_id, earlier, progress)
+        return replace(proposed, compared_with=earlier, unmoved=tuple(unmoved))
 
     def outline(self, proposed: Proposed, least: float, progress: Progress) -> Proposed:
         """Those that score at least this, unless the image has an object there."""
@@ -99,10 +109,12 @@ class ProposalFinder:
 
         found = proposed.found
         settled = self._project.proposals.are_settled(proposed.image_id, [one.annotation() for one in found])
+        unmoved = Places([one.annotation for one in proposed.unmoved])
         wanted = {
             one.detection
             for one, is_settled in zip(found, settled, strict=True)
-            if one.detection.score >= least and not (one.outlined or is_settled)
+            if one.detection.score >= least
+            and not (one.outlined or is_settled or unmoved.overlapping(one.detection.box, _SAME_MATCH))
         }
         pairs = [(one.model, one.detection) for one in found]
         image = self._analysed(proposed.image_id)
@@ -117,10 +129,17 @@ class ProposalFinder:
         """Make them the image's proposals."""
         by_class: dict[int, list[Annotation]] = {}
         rivals: dict[Annotation, tuple[int, ...]] = {}
+        class_ids = {one.annotation: one.class_id for one in proposed.unmoved}
+        unmoved = Places(list(class_ids))
         for one in proposed.found:
-            shape = one.annotation()
-            by_class.setdefault(one.class_id, []).append(shape)
-            rivals[shape] = one.rivals
+            if same := unmoved.on(shape := one.annotation()):
+                rivals.setdefault(
+                    same[0], tuple(key for key in (one.class_id, *one.rivals) if key != class_ids[same[0]])
+                )
+            else:
+                class_ids[shape], rivals[shape] = one.class_id, one.rivals
+        for shape, class_id in class_ids.items():
+            by_class.setdefault(class_id, []).append(shape)
         self._project.proposals.replace(proposed.image_id, by_class, rivals)
 
     def _analysed(self, image_id: int) -> "AnalysedImage":

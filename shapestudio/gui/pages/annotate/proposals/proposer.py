@@ -1,6 +1,7 @@
 """Keeping proposals ready on the current image and on those ahead, from the newest model of every class."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -19,13 +20,16 @@ JOB = "propose"
 
 _LOOK_AHEAD = 3
 """Images. The rest of a large folder is reached as the user moves on, by when the models are better."""
+_EARLIER, _LOOK_BACK = 2, 10
+"""So many finished images, among so many before the current one, may hold objects that have not moved."""
 _REMEMBERED_SEARCHES = 12
 
 
 class _Task(NamedTuple):
     image_id: int
     outlines_from: float | None = None
-    """With None, the image is to be searched."""
+    earlier: tuple[int, ...] | None = None
+    """The images to compare it with. With neither this nor `outlines_from`, it is to be searched."""
 
 
 class Proposer(QObject):
@@ -150,11 +154,25 @@ class Proposer(QObject):
             other for other in islice(session.catalogue.unfinished_after(current), _LOOK_AHEAD) if other != current
         ]
         if current is not None and self._current_is_open():
+            last, earlier = self._searches.get(current), self._earlier(current)
+            if earlier != (last.compared_with if last else ()):
+                yield _Task(current, earlier=earlier)
             is_free = current in self._overtaken or not session.catalogue.proposal_count(current)
             yield from self._tasks_on(current, session.catalogue.threshold, may_renew=is_free)
         for image_id in ahead[:1]:
             yield from self._tasks_on(image_id, self.relearner.threshold or session.catalogue.threshold, may_renew=True)
         yield from (_Task(image_id) for image_id in ahead[1:] if self._models and image_id not in self._searches)
+
+    def _earlier(self, image_id: int) -> tuple[int, ...]:
+        """In the order in which they were added, which is that of a camera's files, however the list is sorted."""
+        catalogue = self._session.catalogue
+        before = filter(None, map(catalogue.entries.get, range(image_id - 1, image_id - 1 - _LOOK_BACK, -1)))
+        sound = (
+            one.id
+            for one in before
+            if one.finished and not (one.id in catalogue.problems or one.id in catalogue.changed)
+        )
+        return tuple(islice((key for key in sound if catalogue.tally(key).boxes), _EARLIER))
 
     def _tasks_on(self, image_id: int, threshold: float, *, may_renew: bool) -> Iterator[_Task]:
         if (last := self._searches.get(image_id)) is None:
@@ -178,6 +196,8 @@ class Proposer(QObject):
 
         def work(progress: Progress) -> Proposed:
             progress = self.courtesy.yielding(progress)
+            if task.earlier is not None:
+                return finder.compare(before or Proposed(task.image_id, ()), task.earlier, progress)
             if before and task.outlines_from is not None:
                 return finder.outline(before, task.outlines_from, progress)
             return finder.search(task.image_id, models, before, progress)
@@ -189,12 +209,14 @@ class Proposer(QObject):
 
         def fail(error: InputError) -> None:
             """The image keeps the proposals that it has. A model that was replaced meanwhile is no cause for alarm."""
-            if models == proposing_models(session.project, session.catalogue.learnable_counts):
+            if task.earlier is not None:
+                self._remember(replace(before or Proposed(task.image_id, ()), compared_with=task.earlier))
+            elif models == proposing_models(session.project, session.catalogue.learnable_counts):
                 self._problem = str(error)
-                self._remember(Proposed(task.image_id, models))
+                self._remember(replace(before or Proposed(task.image_id, ()), models=models, outlined_from=0))
             self.reconsider()
 
-        if task.outlines_from is None:
+        if task == _Task(task.image_id):
             self._overtaken.discard(task.image_id)
         self._task = task
         session.jobs.start(JOB, work, done, failed=fail)
@@ -215,7 +237,11 @@ class Proposer(QObject):
         self._unwritten = None
         entry = session.catalogue.entries.get(proposed.image_id)
         try:
-            if entry and not entry.finished and (proposed.models or self._session.catalogue.tally(entry.id).proposals):
+            if (
+                entry
+                and not entry.finished
+                and (proposed.found or proposed.unmoved or self._session.catalogue.tally(entry.id).proposals)
+            ):
                 self._finder.keep(proposed)
         except InputError as error:
             self._problem = str(error)
