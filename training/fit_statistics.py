@@ -1,7 +1,7 @@
 """Measure how a feature network answers to ordinary photographs: the `Statistics` that go with it in the catalogue."""
 
 import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,10 +13,8 @@ from shapestudio.detection.model import ClassModel, Origin
 from shapestudio.detection.scoring import SHAPE_WEIGHTS, Scorer
 from shapestudio.features.contours import Contours, find_contours
 from shapestudio.io.images import list_images, read_image
-from shapestudio.learning.combined_method import learn_combined_model
 from shapestudio.learning.examples import LearningTask, spread
 from shapestudio.learning.shape_method import learn_shape_model
-from shapestudio.learning.verifier import VERIFIER
 from shapestudio.networks.catalogue import FEATURE_NETWORKS, Networks
 from shapestudio.networks.features import FIRST_FEATURES, FeatureNetwork
 from shapestudio.parallel import ordered_map
@@ -44,29 +42,23 @@ def cell_statistics(scenes: Sequence[Contours]) -> dict[str, float]:
     }
 
 
-def learned(learn: Callable, images: Sequence[AnnotatedImage], label: str, network: FeatureNetwork) -> ClassModel:
+def learned(images: Sequence[AnnotatedImage], label: str, network: FeatureNetwork) -> ClassModel:
     chosen = spread([image for image in images if image.boxes(label)], IMAGES_OF_A_CLASS)
     examples = [load_examples(image, {label: image.boxes(label)}, None, network)[label] for image in chosen]
-    return learn(LearningTask(label, examples, Origin(), LearnSettings(), Networks(network.name)), silent)[0]
+    task = LearningTask(label, examples, Origin(), LearnSettings(method="shape"), Networks(network.name))
+    return learn_shape_model(task, silent)[0]
 
 
-def best_logit(model: ClassModel, scorer: Scorer, scene: Contours) -> float:
-    if model.kind == "combined":
-        model = replace(model, scorer=Scorer({}, 10.0))  # No close-up is then skipped.
-    return max((scorer.logit(one.terms) for one in model.search(scene, DetectSettings()).candidates), default=0.0)
+def best_logit(model: ClassModel, scene: Contours) -> float:
+    scorer, candidates = Scorer(SHAPE_WEIGHTS, 0.0), model.search(scene, DetectSettings()).candidates
+    return max((scorer.logit(one.terms) for one in candidates), default=0.0)
 
 
-def clutter_levels(classes: list[tuple[Sequence[AnnotatedImage], str]], scenes: Sequence[Contours]) -> dict[str, float]:
+def clutter_level(classes: list[tuple[Sequence[AnnotatedImage], str]], scenes: Sequence[Contours]) -> float:
     """The median over the classes."""
-    levels = {}
-    for name, learn, scorer, share in (
-        ("combined_clutter", learn_combined_model, VERIFIER, 0.95),
-        ("shape_clutter", learn_shape_model, Scorer(SHAPE_WEIGHTS, 0.0), 0.8),
-    ):
-        models = [learned(learn, images, label, scenes[0].network) for images, label in classes]
-        logits = [list(ordered_map(partial(best_logit, model, scorer), scenes)) for model in models]
-        levels[name] = float(np.median(np.quantile(logits, share, axis=1)))
-    return levels
+    models = [learned(images, label, scenes[0].network) for images, label in classes]
+    logits = [list(ordered_map(partial(best_logit, model), scenes)) for model in models]
+    return float(np.median(np.quantile(logits, 0.8, axis=1)))
 
 
 def main() -> None:
@@ -83,11 +75,11 @@ def main() -> None:
 
     network = FEATURE_NETWORKS[args.network]
     statistics = replace(network.statistics, **cell_statistics(analysed(network)))
-    # The filters whose false alarms are counted must already be learned with the new figures.
+    # The models whose false alarms are counted must already be learned with the new figures.
     network = FEATURE_NETWORKS[args.network] = replace(network, statistics=statistics)
     images = read_data_set(args.annotations).images
     labels = sorted({one.label for image in images for one in image.annotations})
-    statistics = replace(statistics, **clutter_levels([(images, one) for one in labels], analysed(network)))
+    statistics = replace(statistics, shape_clutter=clutter_level([(images, one) for one in labels], analysed(network)))
     print(f"Statistics({', '.join(f'{name}={value:.3g}' for name, value in vars(statistics).items())})")
 
 

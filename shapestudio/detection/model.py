@@ -1,9 +1,9 @@
 """What every kind of model does."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -64,9 +64,20 @@ class ClassModel(ABC):
     def __post_init__(self) -> None:
         require(0 <= self.least_size <= 1, "the least size")
 
-    @abstractmethod
+    @property
+    def team(self) -> Hashable | None:
+        """The same for models that search a whole image together. With None it searches alone, frame by frame."""
+        return None
+
     def search(self, contours: Contours, settings: DetectSettings, progress: Progress = silent) -> Search:
-        """Propose and score candidates in one frame."""
+        """Propose and score candidates in one frame, for a model without a team."""
+        raise NotImplementedError
+
+    def search_with(
+        self, team: Sequence[Self], image: AnalysedImage, settings: DetectSettings, progress: Progress, *, keep: bool
+    ) -> list[Inspection]:
+        """For each of its team, what that finds. The stages are there only if they are to be kept."""
+        raise NotImplementedError
 
     @abstractmethod
     def fit_box(self, contours: Contours, box: Box, settings: DetectSettings) -> Detection:
@@ -100,6 +111,12 @@ class ClassModel(ABC):
     def with_finder(self, finder: FigureFinder) -> "ClassModel":
         """A model that outlines by its shape alone stays as it is."""
         return self
+
+    def score_box(self, image: AnalysedImage, box: Box, settings: DetectSettings) -> float:
+        """How much the object in a given box is like the class."""
+        if self.reads_pixels:
+            return self.fit_pixels(image, box, settings).score
+        return self.fit_box(image.around(box, self.networks.feature_network), box, settings).score
 
     def guide(self, contours: Contours, box: Box, settings: DetectSettings) -> Detection:
         """As much of `fit_box` as outlining needs."""

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 BELIEVED = 0.5
 """A detection that scores this much is a neighbour that the others make room for."""
-SAME_PLACE = 0.6
-"""An outline whose box overlaps the match's by less has lost the object, and does not move its box."""
+SAME_PLACE = 0.8
+"""An outline whose box overlaps the detection's by less has lost a part or is hidden, and does not move its box."""
 
 
 def outline_all(

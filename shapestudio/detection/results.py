@@ -37,6 +37,8 @@ class Detection:
     outline: Outline = Outline()
     answer: tuple[np.ndarray, Box] | None = None
     """A figure finder's first answer, from 0 to 255, and the part of the image that it covers. It is only drawn."""
+    contours: Contours | None = None
+    """The close-up that it was matched to, if that was not its search's frame. Only inspections keep it."""
 
     @property
     def strokes(self) -> tuple[np.ndarray, ...]:

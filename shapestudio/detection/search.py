@@ -47,9 +47,18 @@ def search(
         else [own[i] for i in model.suppression.survivors([one.box for one in own], np.array([x.score for x in own]))]
         for model, own in zip(models, found, strict=True)
     ]
+    teams: dict[Hashable, list[int]] = defaultdict(list)
+    for index, model in enumerate(models):
+        if model.team is not None:
+            teams[model.team].append(index)
+    for members in teams.values():
+        team = [models[index] for index in members]
+        outcomes = team[0].search_with(team, image, settings, progress, keep=keep_searches)
+        for index, outcome in zip(members, outcomes, strict=True):
+            searches[index], distinct[index] = outcome.searches, outcome.detections
     kept = compete(distinct, companions_of(models))
     pairs = [(model, one) for model, own in zip(models, kept, strict=True) for one in own]
-    finishing = holding(progress, Step("Searching", len(plan), len(plan)))
+    finishing = holding(progress, Step("Searching", max(len(plan), 1), max(len(plan), 1)))
     finished = iter(outline_all(pairs, image, wanted=outlined, progress=finishing))
     return [Inspection(stages, [next(finished) for _ in own]) for stages, own in zip(searches, kept, strict=True)]
 
@@ -78,7 +87,7 @@ def _plan(models: Sequence["ClassModel"], size: tuple[int, int], settings: Detec
     """Each model with each of its frames, in an order in which those that share a tile follow each other."""
     by_pixels: dict[Hashable, list[tuple[int, Frame]]] = defaultdict(list)
     for index, model in enumerate(models):
-        if model.reads_pixels:
+        if model.reads_pixels or model.team is not None:
             continue
         for frame in search_frames(*size, settings.min_size or model.least_size * max(size) or None):
             by_pixels[frame.pixels, model.networks.features].append((index, frame))

@@ -93,8 +93,8 @@ def search_frames(width: int, height: int, smallest: float | None = None) -> lis
         pixel = max(pixel / LEVEL_ZOOM, min(finest, pixel / 1.5))
         frames += [
             Frame(Box(left, top, right, bottom), pixel, max(smallest, SMALLEST_PIXELS * pixel), largest)
-            for top, bottom in _spans(height, TILE_SIDE * pixel, largest)
-            for left, right in _spans(width, TILE_SIDE * pixel, largest)
+            for top, bottom in spans(height, TILE_SIDE * pixel, largest)
+            for left, right in spans(width, TILE_SIDE * pixel, largest)
         ]
     return frames
 
@@ -105,11 +105,11 @@ def least_size(share: float) -> float:
     return SMALLEST_FRACTION / SHARED_STEP ** (steps - 0.5) if steps > 0 else 0.0
 
 
-def crop_frame(box: Box, width: int, height: int) -> Frame:
+def crop_frame(box: Box, width: int, height: int, size: float = CROP_SIZE, margin: float = CROP_MARGIN) -> Frame:
     """A copy of one box and its surroundings, in which every object has about the same size."""
-    left, top, right, bottom = box.grown(CROP_MARGIN * object_size(box)).clipped(width, height)
+    left, top, right, bottom = box.grown(margin * object_size(box)).clipped(width, height)
     region = Box(math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom))
-    return Frame(region, max(object_size(box) / CROP_SIZE, 1 / MOST_ENLARGEMENT))
+    return Frame(region, max(object_size(box) / size, 1 / MOST_ENLARGEMENT))
 
 
 def object_size(box: Box) -> float:
@@ -117,7 +117,7 @@ def object_size(box: Box) -> float:
     return max(box.size, 0.45 * max(box.width, box.height))
 
 
-def _spans(length: int, side: float, overlap: float) -> list[tuple[int, int]]:
+def spans(length: int, side: float, overlap: float) -> list[tuple[int, int]]:
     """The fewest equal intervals of at most `side` that cover the length and share `overlap`."""
     count = max(1, math.ceil((length - overlap) / (side - overlap)))
     step = (length - overlap) / count

@@ -1,31 +1,35 @@
-"""`--method combined`: find the views, learn a shape and filters for each, then train the verifier."""
+"""`--method combined`: find the views, learn a shape for each, then how far to trust shape and looks."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from shapestudio.detection.combined.locating_model import LocatingModel
 from shapestudio.detection.combined.model import CombinedModel
-from shapestudio.detection.combined.view import View, view_stances
-from shapestudio.geometry.boxes import Box
+from shapestudio.detection.combined.terms import PIECE
+from shapestudio.detection.combined.view import View
+from shapestudio.detection.scoring import Scorer
 from shapestudio.learning.back_matching import back_match
 from shapestudio.learning.examples import LearningTask, all_training_boxes, each
-from shapestudio.learning.filters import FilterTrainer
+from shapestudio.learning.filters import mean_filter
 from shapestudio.learning.grouping import find_views
 from shapestudio.learning.members import Member
 from shapestudio.learning.outlining import learn_outlining, outline_first
-from shapestudio.learning.scanner import train_scanner
 from shapestudio.learning.shapes import ShapeRecord, learn_shape
-from shapestudio.learning.verifier import VERIFIER, train_verifier
 from shapestudio.learning.views import mean_silhouette, upright_box
+from shapestudio.learning.weighing import learn_weights
 from shapestudio.progress import Progress, StageRecord, Step
 
+SMALLER_THAN_SEEN = 2.5
+"""Objects are looked for down to so many times shorter than a small training box."""
 LEAST_STRETCH = 0.08
 """The deviation of the logarithm of the boxes' stretch that is assumed, since a few boxes show too little."""
 MOST_STRETCH = 0.3
 """Of the same. Three stretches that lie further apart would leave gaps between them."""
+SHAPELESS = 0.2, 0.25
+"""A class has no shape to speak of if both its silhouette's regularity and its boxes' agreement are below these."""
 ANY_ANGLE_FROM = math.radians(50)
 """A class that was seen turned further than this is taken to lie at any angle."""
 
@@ -59,8 +63,7 @@ def learn_combined_model(task: LearningTask, progress: Progress) -> tuple[Combin
     widest = max(abs(member.angle) for group in groups for member in group)
     rotation = math.pi if widest > ANY_ANGLE_FROM else widest
 
-    views, samples = [], []
-    suspects: dict[int, list[Box]] = defaultdict(list)
+    views, agreements = [], []
     for index, members in enumerate(groups):
 
         def report(step: Step, index: int = index) -> None:
@@ -75,14 +78,26 @@ def learn_combined_model(task: LearningTask, progress: Progress) -> tuple[Combin
         matches = back_match(template, upright, progress)[0]
         spread = np.std([math.log(member.placement(template.box).stretch) for member in members])
         stretch = math.exp(1.2 * np.clip(spread, LEAST_STRETCH, MOST_STRETCH))
-        stances = view_stances(stretch, mirror=either_way, rotation=rotation)
-        trainer = FilterTrainer(template.box, task.networks.feature_network)
-        scanner, used, unsure = train_scanner(examples, members, template, trainer, stances, progress)
+        window, agreement = mean_filter(template.box, members, task.networks.feature_network)
+        agreements.append(agreement)
         masks = [(one.contours.frame, one.figure.mask) for one in upright]
-        views.append(View(template, mean_silhouette(template, masks, matches), scanner, scanner, stretch))
-        samples.append(used)
-        for example, boxes in unsure.items():
-            suspects[example] += boxes
-    model = task.model(CombinedModel, VERIFIER, tuple(views), either_way, rotation)
-    model = train_verifier(model, examples, groups, samples, suspects, progress)
-    return learn_outlining(model, examples, studies, progress), CombinedRecord(tuple(records))
+        views.append(View(template, mean_silhouette(template, masks, matches), window, stretch))
+    assert task.taught is not None
+    taught, column = task.taught(progress)
+    counts = {one.name: sum(column == figure.classes[0] for figure in one.figures) for one in taught.photographs}
+    model = LocatingModel(
+        task.label,
+        replace(task.origin, sources=tuple(counts), boxes=sum(counts.values())),
+        Scorer({PIECE: 0.0}, 0),
+        tuple(views),
+        either_way,
+        rotation,
+        networks=task.networks,
+        least_size=taught.smallest / SMALLER_THAN_SEEN,
+        recogniser=taught.recogniser,
+        column=column,
+        usual_terms={PIECE: 0.0},
+    )
+    model = learn_outlining(model, examples, studies, progress)
+    model = replace(model, has_shape=model.style.regularity > SHAPELESS[0] or max(agreements) > SHAPELESS[1])
+    return learn_weights(model, taught, progress), CombinedRecord(tuple(records))

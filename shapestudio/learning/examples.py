@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,9 @@ from shapestudio.networks.features import Statistics
 from shapestudio.parallel import ordered_map
 from shapestudio.progress import Progress, StageRecord, reported
 from shapestudio.settings import LearnSettings
+
+if TYPE_CHECKING:
+    from shapestudio.learning.recognition.teaching import Taught
 
 MISPLACED = 0.3
 """A box that overlaps an object by less is wrong. The gap up to the 0.5 of a right one teaches nothing."""
@@ -77,6 +80,8 @@ class LearningTask:
     networks: Networks
     earlier: Sequence[StageRecord] = ()
     """Records of other runs, whose stages are taken over where they still hold."""
+    taught: "Callable[[Progress], tuple[Taught, int]] | None" = None
+    """For `combined`: what it learns together with other classes, and its column there."""
 
     @property
     def statistics(self) -> Statistics:
@@ -88,7 +93,7 @@ class LearningTask:
         return kind(self.label, self.origin, scorer, *fields, networks=self.networks, least_size=least)
 
 
-def lie_apart(boxes: ArrayLike, others: Sequence[Box]) -> np.ndarray:
+def lie_apart(boxes: ArrayLike, others: ArrayLike) -> np.ndarray:
     """By the smaller of each pair, so a box inside a crowd is not apart from it."""
     smaller = np.minimum(areas(boxes)[:, None], areas(others))
     return (intersections(boxes, others) <= MISPLACED * smaller).all(axis=1)

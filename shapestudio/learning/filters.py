@@ -1,65 +1,37 @@
-"""Training a filter of cells to tell objects from everything around them."""
+"""A view's window filter: the mean of its boxes' cells, weighed against what any photograph holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from shapestudio.detection.combined.scanning import CellFilter, Grid
-from shapestudio.features.cells import ORIENTATIONS
+from shapestudio.detection.combined.scanning import CellFilter, Grid, describe
 from shapestudio.geometry.boxes import Box
-from shapestudio.lazy import lazy
-from shapestudio.learning.svm import train_svm
+from shapestudio.learning.members import Member
 from shapestudio.networks.features import FeatureNetwork
 
-WHITENING = 0.3
-"""The power of the cells' covariance that is divided out. The full 0.5 would blow up the noise of small shifts."""
-COST = 10.0
-"""The SVM's C, for descriptions of mean length 1: high, since a few boxes can always be told from the rest."""
+WHITENING = 0.6
+"""The power of the cells' covariance that is divided out. The full 1 would blow up the noise of small shifts."""
+USUAL_AGREEMENT = 0.6
+"""Between two objects of a class, over that of one with itself. It counts as one pair."""
 
 
-@dataclass(frozen=True, eq=False)
-class Samples:
-    """Descriptions (n, rows, columns, channels), and for each whether it is an object and the example it is from."""
+def mean_filter(box: Box, members: Sequence[Member], network: FeatureNetwork) -> tuple[CellFilter, float]:
+    """A linear discriminant. It gives a new object of the class about 1, and ordinary background 0.
 
-    descriptions: np.ndarray
-    positive: np.ndarray
-    examples: np.ndarray
-
-    @classmethod
-    def joined(cls, parts: Sequence["Samples"]) -> "Samples":
-        fields = zip(*((one.descriptions, one.positive, one.examples) for one in parts), strict=True)
-        return cls(*map(np.concatenate, fields))
-
-
-@dataclass(frozen=True)
-class FilterTrainer:
-    """For the filters of one view."""
-
-    box: Box
-    network: FeatureNetwork
-
-    @lazy
-    def grid(self) -> Grid:
-        return Grid.over(self.box)
-
-    def samples(self, descriptions: Sequence[np.ndarray], positive: bool, example: int) -> Samples:
-        shape = (len(descriptions), self.grid.rows, self.grid.columns, ORIENTATIONS + self.network.channels)
-        stack = np.array(descriptions, np.float32).reshape(shape)
-        return Samples(self._whitened(stack), np.full(len(stack), positive), np.full(len(stack), example))
-
-    def train(self, samples: Samples, used: np.ndarray | None = None) -> CellFilter:
-        costs = COST * (np.ones(len(samples.positive)) if used is None else used)
-        weights, bias = train_svm(samples.descriptions.reshape(len(costs), -1), samples.positive, costs)
-        weights = self._whitened(weights.reshape(1, *samples.descriptions.shape[1:]))[0]
-        return CellFilter(self.box, weights, float(bias), self.grid.cell)
-
-    def _whitened(self, stack: np.ndarray) -> np.ndarray:
-        """Neighbouring cells of any photograph are alike. Undoing that keeps a few examples from teaching it again."""
-        count, rows, columns, channels = stack.shape
-        down, across = (_whitening(side, self.network.statistics.neighbour_correlation) for side in (rows, columns))
-        return (down @ (across @ stack).reshape(count, rows, columns * channels)).reshape(stack.shape)
+    Also how well two of the members agree, from 0 to 1.
+    """
+    grid = Grid.over(box)
+    cells = np.array([describe(one.training_box.contours.cells, grid, one.placement(box)) for one in members])
+    # Neighbouring cells of any photograph are alike. Undoing that keeps a few examples from teaching it again.
+    down, across = (_whitening(side, network.statistics.neighbour_correlation) for side in cells.shape[1:3])
+    whitened = (down @ (across @ cells).reshape(len(cells), grid.rows, -1)).reshape(cells.shape)
+    products = whitened.reshape(len(cells), -1) @ cells.reshape(len(cells), -1).T
+    own, pairs = np.trace(products) / len(cells), len(cells) * (len(cells) - 1)
+    # A box matches itself far better than any other, so only different ones say what to expect.
+    expected = (products.sum() - np.trace(products) + USUAL_AGREEMENT * own) / (pairs + 1)
+    weights = (whitened.mean(axis=0) / max(expected, 0.05 * own, 1e-3)).astype(np.float32)
+    return CellFilter(box, weights, 0.0, grid.cell), float(expected / (own + 1e-9))
 
 
 @cache

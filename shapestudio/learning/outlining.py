@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 
@@ -40,6 +41,7 @@ AGREEMENT = 0.87
 """An overlap: about that of either finder with a person. Finders that differ no more than this are as good."""
 
 
+M = TypeVar("M", bound=CombinedModel)
 Studies = dict[TrainingBox, Studied]
 
 
@@ -53,9 +55,7 @@ def outline_first(task: LearningTask, progress: Progress) -> tuple[LearningTask,
     return replace(task, examples=examples), {outlined[box]: one for box, one in studies.items()}
 
 
-def learn_outlining(
-    model: CombinedModel, examples: Sequence[Example], studies: Studies, progress: Progress
-) -> CombinedModel:
+def learn_outlining(model: M, examples: Sequence[Example], studies: Studies, progress: Progress) -> M:
     def with_matches(some: Studies) -> list[tuple[Detection, Studied]]:
         return list(zip(ordered_map(fit, some), some.values(), strict=True))
 

@@ -28,8 +28,6 @@ class Statistics:
     """Brings the deviation of that root to about that of an appearance channel."""
     neighbour_correlation: float
     """Between the descriptions of adjacent cells."""
-    combined_clutter: float
-    """The verifier's logit that the best false alarm in twenty photographs reaches, whatever the class."""
     shape_clutter: float
     """The paper's score that the best false alarm in one photograph of five reaches."""
 
@@ -79,9 +77,7 @@ FIRST_FEATURES = ShippedFeatures(
     "network.onnx",
     channels=64,
     stride=16,
-    statistics=Statistics(
-        usual_edge=0.12, edge_gain=6.0, neighbour_correlation=0.6, combined_clutter=6.5, shape_clutter=0.51
-    ),
+    statistics=Statistics(usual_edge=0.12, edge_gain=6.0, neighbour_correlation=0.6, shape_clutter=0.51),
 )
 CENTRED_FEATURES = replace(FIRST_FEATURES, name="features-1-centred", edge_shift=(0.0, 0.4))
 """The same weights, for models whose matches are their outlines.

@@ -68,9 +68,10 @@ def learn(
             classes.append(model)
             notes += slips
             skipped += outcome.skipped
+            notes += outcome.notes
     if not classes:
         raise errors[0]
-    return Model(*classes, skipped=list(dict.fromkeys(skipped)), notes=[*data.notes, *notes])
+    return Model(*classes, skipped=list(dict.fromkeys(skipped)), notes=[*data.notes, *dict.fromkeys(notes)])
 
 
 def sketch(

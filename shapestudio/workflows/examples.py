@@ -21,7 +21,7 @@ SMALLEST_BOX = 4
 REMEMBERED_BYTES = 300_000_000
 """About fifty images with a box each, so that learning again after one more box analyses only that."""
 
-_memo = Memo(REMEMBERED_BYTES)
+MEMO = Memo(REMEMBERED_BYTES)
 
 
 def load_examples(
@@ -32,18 +32,18 @@ def load_examples(
 ) -> dict[str, Example]:
     """For each class, cut out the scene and analyse its wanted boxes. The image is decoded at most once."""
     picture = cache(lambda: read_picture(image, edge_maps))
-    identity, size = (_identity(image, edge_maps), network.name), image_size(image)
+    identity, size = (identity_of(image, edge_maps), network.name), image_size(image)
 
     @cache
     def scene(pixels: tuple[Box, float]) -> WorkingCopy:
-        return _memo.recall((identity, pixels), lambda: WorkingCopy(picture(), Frame(*pixels), network=network))
+        return MEMO.recall((identity, pixels), lambda: WorkingCopy(picture(), Frame(*pixels), network=network))
 
     def analyse(box: Box) -> TrainingBox:
         key = (identity, image.name, box)
-        return _memo.recall(key, lambda: TrainingBox(image.name, box, crop_contours(picture(), box, network)))
+        return MEMO.recall(key, lambda: TrainingBox(image.name, box, crop_contours(picture(), box, network)))
 
     def example(label: str, boxes: Sequence[Box]) -> Example:
-        usable = [box for box in boxes if min(box.clipped(*size).width, box.clipped(*size).height) >= SMALLEST_BOX]
+        usable = usable_boxes(boxes, size)
         frame = _scene_frame(usable, *size)
         return Example(
             image.name,
@@ -61,6 +61,10 @@ def load_examples(
     return {label: example(label, boxes) for label, boxes in wanted.items()}
 
 
+def usable_boxes(boxes: Sequence[Box], size: tuple[int, int]) -> list[Box]:
+    return [box for box in boxes if min(box.clipped(*size).width, box.clipped(*size).height) >= SMALLEST_BOX]
+
+
 def _scene_frame(boxes: Sequence[Box], width: int, height: int) -> Frame:
     """Of the frames that a search for such objects would use, the one that shows most of them, the finest first."""
     longer = max(width, height)
@@ -69,7 +73,7 @@ def _scene_frame(boxes: Sequence[Box], width: int, height: int) -> Frame:
     return max(reversed(frames), key=lambda frame: sum(map(frame.shows, boxes)))
 
 
-def _identity(image: AnnotatedImage, edge_maps: str | None) -> Hashable:
+def identity_of(image: AnnotatedImage, edge_maps: str | None) -> Hashable:
     """Changes whenever the files do."""
     identity: list[Hashable] = [image.path, hash(image.embedded), edge_maps]
     for path in [image.path, *([edge_map_path(image.path, edge_maps)] if edge_maps else [])]:

@@ -14,23 +14,21 @@ from shapestudio.detection.model import ClassModel, Origin
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.learning.combined_method import CombinedRecord, learn_combined_model
-from shapestudio.learning.examples import Example, LearningTask, all_training_boxes, each, spread
+from shapestudio.learning.examples import Example, LearningTask, all_training_boxes, each
+from shapestudio.learning.odd_boxes import odd_boxes
 from shapestudio.learning.shape_method import learn_shape_model
 from shapestudio.learning.shapes import ShapeRecord
 from shapestudio.learning.window_method import WindowRecord, learn_window_model
 from shapestudio.networks.catalogue import Networks, choose_finder
 from shapestudio.networks.features import CENTRED_FEATURES
+from shapestudio.networks.small_figure import SmallFigureFinder
 from shapestudio.parallel import ahead, serial_algebra, side_by_side
 from shapestudio.progress import Progress, Step, silent
 from shapestudio.settings import LearnSettings
 from shapestudio.workflows.examples import SMALLEST_BOX, load_examples
+from shapestudio.workflows.selecting import Selection, for_shapes, images_by_class, in_groups
+from shapestudio.workflows.shared_lesson import SharedLesson
 
-MOST_BOXES = 300
-"""More boxes than this no longer change a model, so an even sample of them is used."""
-MOST_NEGATIVES = 100
-"""Images without the class. More of them add time, and hardly any new kind of clutter."""
-MOST_AT_ONCE = 200, 600
-"""Images and boxes. Classes share their analyses up to these numbers, each of which is about a gigabyte."""
 CLASSES_AT_ONCE = 2
 """One fills the cores that the other leaves idle. More would only wait for the interpreter, and cost memory."""
 USUALLY_TOGETHER = 0.25
@@ -43,8 +41,6 @@ _METHODS: dict[str, Callable[[LearningTask, Progress], tuple[ClassModel, Record]
     "paper": learn_shape_model,
     "window": learn_window_model,
 }
-_Selection = dict[AnnotatedImage, list[Box]]
-"""The images that a class is learned from, each with its boxes that are."""
 _Loaded = dict[AnnotatedImage, dict[str, Example] | str]
 
 
@@ -55,6 +51,8 @@ class Learned:
     """Every stage, for drawing."""
     skipped: tuple[str, ...] = ()
     """One line for each image that could not be read."""
+    notes: tuple[str, ...] = ()
+    """One line for each odd box, and for each image whose objects are far from all boxed."""
 
 
 def learn_classes(
@@ -69,22 +67,32 @@ def learn_classes(
 ) -> Iterator[tuple[str, Learned | InputError]]:
     """Each class in turn with its model, or with the reason why it has none. The classes share each image's analysis.
 
-    A class comes out as it would alone. Finished images without it serve as its negatives. Stages of the `earlier`
-    records are taken over where they still hold. A record is large, so keep only those that will be drawn. Classes
-    that are not `watched` are learned side by side, and do not report their stages.
+    With `combined` they also learn from each other, and share a recogniser. Finished images without a class serve as
+    its negatives, and odd boxes are left out. Stages of the `earlier` records are taken over where they still hold. A
+    record is large, so keep only those that will be drawn. Classes that are not `watched` are learned side by side,
+    and do not report their stages.
     """
     networks = _networks(settings)
     networks.require()
+    having = images_by_class(images, labels)
+    odd = {label: odd_boxes(own, label) for label, own in having.items()}
     shapes = [shape for one in earlier for shape in (one.shapes if isinstance(one, CombinedRecord) else [one])]
 
-    def learn(loaded: _Loaded, chosen: tuple[str, _Selection], progress: Progress) -> Learned | InputError:
+    def learn(
+        loaded: _Loaded, lesson: SharedLesson | None, chosen: tuple[str, Selection], progress: Progress
+    ) -> Learned | InputError:
         label, selection = chosen
         try:
             examples, skipped = _usable(label, selection, loaded)
-            task = LearningTask(label, examples, _origin(label, examples, settings), settings, networks, shapes)
+            origin, taught = _origin(label, examples, settings), partial(lesson.of, label) if lesson else None
+            task = LearningTask(label, examples, origin, settings, networks, shapes, taught)
             # Shapes are learned from the boxes alone, in steps that often leave a core idle.
-            with serial_algebra(), ahead(lambda example: example.scene, examples[::-1]):
-                return Learned(*_METHODS[settings.method](task, progress), skipped)
+            with serial_algebra(), ahead(lambda example: example.scene, [] if lesson else examples[::-1]):
+                model, record = _METHODS[settings.method](task, progress)
+            notes = [*map(str, odd[label]), *(lesson.notes if lesson else ())]
+            return Learned(
+                model, record, tuple(dict.fromkeys([*skipped, *(lesson.skipped if lesson else ())])), tuple(notes)
+            )
         except InputError as error:
             return error
 
@@ -93,8 +101,14 @@ def learn_classes(
             progress(Step("Learning the classes", done, len(labels)))
 
     done = 0
-    for selections in _in_groups(images, labels, settings):
-        learn_one = partial(learn, _load(selections, edge_maps, networks, progress))
+    for selections in in_groups(having, images, settings, odd):
+        lesson = None
+        if settings.method == "combined":
+            lesson = SharedLesson(selections, images, large=networks.figure != SmallFigureFinder().name)
+            selections = {label: for_shapes(selection, len(selections)) for label, selection in selections.items()}
+        learn_one = partial(learn, _load(selections, edge_maps, networks, progress), lesson)
+        if lesson and not watched and len(selections) > 1:
+            lesson.learn(progress)
         if watched or len(selections) == 1:
             outcomes = (learn_one(chosen, progress) for chosen in selections.items())
         else:
@@ -132,40 +146,7 @@ def _networks(settings: LearnSettings) -> Networks:
     return Networks() if settings.method == "window" else Networks(CENTRED_FEATURES.name)
 
 
-def _in_groups(
-    images: Sequence[AnnotatedImage], labels: Sequence[str], settings: LearnSettings
-) -> Iterator[dict[str, _Selection]]:
-    """As many classes at a time as there is room for."""
-    having: dict[str, list[AnnotatedImage]] = defaultdict(list)
-    for image in images:
-        for label in {one.label for one in image.annotations}:
-            having[label].append(image)
-    finished = [image for image in images if image.finished and settings.method in ("combined", "window")]
-    group: dict[str, _Selection] = {}
-    held: set[AnnotatedImage] = set()
-    boxes = 0
-    for label in labels:
-        selection = _select(label, having[label], finished)
-        count = sum(map(len, selection.values()))
-        if group and (len(held.union(selection)) > max(MOST_AT_ONCE[0], len(held)) or boxes + count > MOST_AT_ONCE[1]):
-            yield group
-            group, held, boxes = {}, set(), 0
-        group[label], boxes = selection, boxes + count
-        held.update(selection)
-    yield group
-
-
-def _select(label: str, having: Sequence[AnnotatedImage], finished: Sequence[AnnotatedImage]) -> _Selection:
-    """An image that holds only crowds or difficult objects of the class is left out."""
-    selection: _Selection = {}
-    for image, box in spread([(one, box) for one in having for box in one.boxes(label)], MOST_BOXES):
-        selection.setdefault(image, []).append(box)
-    occupied = set(having)
-    negatives = spread([image for image in finished if image not in occupied], MOST_NEGATIVES) if selection else []
-    return selection | {image: [] for image in negatives}
-
-
-def _load(selections: dict[str, _Selection], edge_maps: str | None, networks: Networks, progress: Progress) -> _Loaded:
+def _load(selections: dict[str, Selection], edge_maps: str | None, networks: Networks, progress: Progress) -> _Loaded:
     """Each image's example for each class, or a line that says why there is none."""
     wanted: dict[AnnotatedImage, dict[str, list[Box]]] = defaultdict(dict)
     for label, selection in selections.items():
@@ -181,7 +162,7 @@ def _load(selections: dict[str, _Selection], edge_maps: str | None, networks: Ne
     return dict(zip(wanted, each(load, list(wanted), "Finding boundaries", progress), strict=True))
 
 
-def _usable(label: str, selection: _Selection, loaded: _Loaded) -> tuple[list[Example], tuple[str, ...]]:
+def _usable(label: str, selection: Selection, loaded: _Loaded) -> tuple[list[Example], tuple[str, ...]]:
     if not selection:
         raise InputError(f"There are no boxes of the class {label!r} to learn from")
     outcomes = [loaded[image] for image in selection]

@@ -101,9 +101,7 @@ class Model:
 
         def best_class(box: Box) -> str:
             def score(one: ClassModel) -> float:
-                if one.reads_pixels:
-                    return one.fit_pixels(analysed, box, tracer.settings).score
-                return one.fit_box(analysed.around(box, one.networks.feature_network), box, tracer.settings).score
+                return one.score_box(analysed, box, tracer.settings)
 
             return (self.classes[0] if len(self.classes) == 1 else max(self.classes, key=score)).label
 

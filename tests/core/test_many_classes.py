@@ -15,7 +15,7 @@ from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.io.model_file import model_to_bytes
 from shapestudio.learning.examples import Example
 from shapestudio.settings import DetectSettings, LearnSettings
-from shapestudio.workflows import learning
+from shapestudio.workflows import selecting
 from shapestudio.workflows.learning import learn_class, learn_classes
 from shapestudio.workflows.synthetic import draw_scene, write_scenes
 from tests.core.two_classes import LABELS, two_class_scene
@@ -68,9 +68,11 @@ def test_a_loser_is_never_outlined(learned_fish, monkeypatch):
     assert len(carp.detect(draw_scene(41).rgb)) == 1
 
 
-def test_classes_of_about_one_size_share_their_tiles_and_find_what_they_would_alone(models, analysed):
+def test_classes_of_about_one_size_share_their_tiles_and_find_what_they_would_alone(two_classes, analysed):
+    models = [one.model for _, one in learn_classes(two_classes.data.images, LABELS, settings=WINDOW)]
+    analysed.clear()
     small = [replace(model, least_size=least_size(share)) for model, share in zip(models, (0.06, 0.068), strict=True)]
-    rgb, settings = two_class_scene(41).rgb, DetectSettings(matching=False)
+    rgb, settings = two_class_scene(41).rgb, DetectSettings(min_score=0.3)
     together = search.detect(small, rgb, settings=settings)
     shared = list(analysed)
     alone = [one for model in small for one in model.detect(rgb, settings=settings)]
@@ -94,7 +96,7 @@ def test_classes_are_learned_from_one_analysis_and_as_they_would_be_alone(two_cl
         os.utime(image.path, ns=(1, 1))
     together = {label: model_to_bytes(one.model) for label, one in learn_classes(images, LABELS, settings=WINDOW)}
     assert len(analysed) == len(images) * (1 + len(LABELS))
-    monkeypatch.setattr(learning, "MOST_AT_ONCE", (1, 1))
+    monkeypatch.setattr(selecting, "MOST_AT_ONCE", (1, 1))
     assert {
         label: model_to_bytes(one.model) for label, one in learn_classes(images, LABELS, settings=WINDOW)
     } == together

@@ -66,7 +66,11 @@ def assert_same_curves(ours, theirs):
 def test_a_model_opens_whole(name):
     path = FIXTURES / f"{name}.shapemodel"
     assert shapestudio.load(path).label == "fish"
-    assert values(path.read_bytes()).items() <= values(model_to_bytes(stored(name))).items()
+    old = {
+        ("close_ups", place[1], *place[3:]) if place[2:3] == ("close_up",) else place: value
+        for place, value in values(path.read_bytes()).items()
+    }
+    assert old.items() <= values(model_to_bytes(stored(name))).items()
 
 
 @pytest.mark.parametrize(

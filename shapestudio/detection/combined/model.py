@@ -1,6 +1,7 @@
-"""The default model: windows propose, the shape is matched to the promising few, and a verifier scores the match."""
+"""What all models of the default method have: a shape for each view, and a way to outline their objects."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -9,58 +10,24 @@ import numpy as np
 
 from shapestudio.detection.combined.outline_matching import match_to_outline
 from shapestudio.detection.combined.scanning import describe
-from shapestudio.detection.combined.view import View, describe_close_up, view_stances
-from shapestudio.detection.evidence import whole_chains
-from shapestudio.detection.maps import MOST_PEAKS, Peak, ScoreMap, find_peaks
+from shapestudio.detection.combined.view import View, view_stances
+from shapestudio.detection.maps import Peak
 from shapestudio.detection.model import ClassModel
-from shapestudio.detection.results import Detection, Search
-from shapestudio.detection.scoring import Scorer, shape_terms
-from shapestudio.detection.template import IN_A_BOX, Template
+from shapestudio.detection.results import Detection
+from shapestudio.detection.template import Template
 from shapestudio.errors import require
-from shapestudio.features.analysed import AnalysedImage
-from shapestudio.features.cells import ORIENTATIONS, Cells
+from shapestudio.features.cells import ORIENTATIONS
 from shapestudio.features.contours import Contours
-from shapestudio.features.frames import object_size
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.outline import Outline
 from shapestudio.geometry.placement import Placement, Stance
-from shapestudio.matching.rpm import Match
-from shapestudio.networks.features import FIRST_FEATURES
 from shapestudio.networks.figure_finder import FigureFinder
 from shapestudio.networks.first_figure import FIRST_FIGURE
 from shapestudio.networks.small_figure import SmallFigureFinder
 from shapestudio.outlining.grid import ImageGrid
 from shapestudio.outlining.request import Request
 from shapestudio.outlining.style import OutlineStyle
-from shapestudio.progress import Progress, reported, silent
 from shapestudio.settings import DetectSettings
-
-SHORTFALL = 0.04
-"""A match may end short of its object, so an outline may lead this share of its size beyond the matched box."""
-WINDOW_ALONE = Scorer({"window": 5.0}, 0.0)
-"""Without matching: the margins of the window's SVM score 0.01 and 0.99."""
-
-
-@dataclass(frozen=True)
-class Shortlist:
-    """Which windows are worth the costly steps. Window scores are an SVM's, whose margins lie at −1 and 1."""
-
-    fewest: int = 6
-    """So many of a frame's best windows are matched, unless they are hopeless."""
-    promising: float = -0.3
-    """Every window that scores more is matched, even when there are many."""
-    hopeless: float = -1.0
-    overlap: float = 0.5
-    """A window that a better one overlaps by more would lead to the same match."""
-    surprise: float = 0.6
-    """A close-up seldom scores more than this above its window."""
-    worthwhile: float = 0.05
-    """A candidate that cannot reach this score gets no close-up, and its outline is left as matched."""
-    starts_in_a_box: int = 3
-    """So many of the views and stances are matched into a given box."""
-
-    def __post_init__(self) -> None:
-        require(self.fewest >= 0 and self.starts_in_a_box > 0, "the shortlist")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,14 +38,13 @@ class CombinedModel(ClassModel):
     """The training boxes faced both ways."""
     rotation: float
     """They were turned by up to this many radians."""
-    shortlist: Shortlist = Shortlist()
     style: OutlineStyle = OutlineStyle()
     crowd_style: OutlineStyle | None = None
     """The small finder's, if it does as well as the large one on the class's crowds. It then traces them."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        channels = {one.weights.shape[2] for view in self.views for one in (view.window, view.close_up)}
+        channels = {view.window.weights.shape[2] for view in self.views}
         require(channels == {ORIENTATIONS + self.networks.feature_network.channels}, "a filter's depth")
         require(0 < len(self.views) <= 16 and 0 <= self.rotation <= math.pi, "the list of views")
 
@@ -109,37 +75,10 @@ class CombinedModel(ClassModel):
         rotation = max(self.rotation, math.radians(settings.rotation))
         return view_stances(view.stretch, mirror=self.either_way or settings.mirror, rotation=rotation)
 
-    def propose(self, cells: Cells, settings: DetectSettings) -> tuple[list[ScoreMap], list[Peak]]:
-        maps = [
-            one for i, view in enumerate(self.views) for one in view.window.scan(cells, self.stances(view, settings), i)
-        ]
-        return maps, self.shortlisted(maps)
-
-    def shortlisted(self, maps: list[ScoreMap]) -> list[Peak]:
-        boxes, rules = [one.box for one in self.templates], self.shortlist
-        enough = rules.fewest, rules.promising
-        return find_peaks(maps, boxes, most=MOST_PEAKS, overlap=rules.overlap, above=rules.hopeless, enough=enough)
-
-    def search(self, contours: Contours, settings: DetectSettings, progress: Progress = silent) -> Search:
-        if not len(contours.edgels):
-            return Search(contours, [], [])
-        maps, peaks = self.propose(contours.cells, settings)
-        if not settings.matching:
-            return Search(contours, maps, [self._by_window(peak) for peak in peaks])
-        waiting = reported(peaks, "Matching", len(peaks), progress)
-        return Search(contours, maps, [self.verify(peak, contours, settings)[0] for peak in waiting])
-
-    def verify(
-        self, peak: Peak, contours: Contours, settings: DetectSettings, *, always: bool = False
-    ) -> tuple[Detection, np.ndarray | None]:
-        """Match and score a proposal. Also returns the close-up, which is skipped if it could not save the match."""
-        match = self.templates[peak.view].match(
-            contours, peak.placement, constraint=settings.constraint, schedule=self.schedule
-        )
-        return self._judged(match, peak, contours, looks=True if always else None)
-
-    def fit_box(self, contours: Contours, box: Box, settings: DetectSettings) -> Detection:
-        return self._fitted(contours, box, settings, close_up=True)
+    @property
+    @abstractmethod
+    def outlined_from(self) -> float:
+        """A detection that scores less keeps the matched shape as its outline."""
 
     @property
     def finder(self) -> FigureFinder | None:
@@ -155,15 +94,8 @@ class CombinedModel(ClassModel):
             crowd_style=None,
         )
 
-    def guide(self, contours: Contours, box: Box, settings: DetectSettings) -> Detection:
-        return self._fitted(contours, box, settings, close_up=self.finder is None)
-
     def request(self, candidate: Detection, *, given: bool) -> Request | None:
-        if (
-            self.finder is None
-            or candidate.match is None
-            or not (given or candidate.score >= self.shortlist.worthwhile)
-        ):
+        if self.finder is None or candidate.match is None or not (given or candidate.score >= self.outlined_from):
             return None
         silhouette = self.silhouette_of(candidate)
         return Request(self.finder, candidate.box, guessed=not given, silhouette=silhouette, style=self.style)
@@ -191,51 +123,10 @@ class CombinedModel(ClassModel):
         match, silhouette = candidate.match, self.views[candidate.peak.view].silhouette
         return None if match is None else lambda grid: silhouette.laid_on(match, grid.frame, grid.shape)
 
-    def _fitted(self, contours: Contours, box: Box, settings: DetectSettings, *, close_up: bool) -> Detection:
-        """The window scores of all views and stances say which few starts are worth matching."""
+    def best_starts(self, contours: Contours, box: Box, settings: DetectSettings) -> list[Peak]:
+        """All views and stances in a given box, in the order of their window scores."""
         starts = []
         for index, placement in self._starts(box, settings):
             window = self.views[index].window
             starts.append(Peak(placement, window.score(describe(contours.cells, window.grid, placement)), box, index))
-        best = sorted(starts, key=lambda peak: -peak.value)[: self.shortlist.starts_in_a_box]
-        matches = [
-            self.templates[one.view].match(contours, one.placement, constraint=settings.constraint, schedule=IN_A_BOX)
-            for one in best
-        ]
-        judged = [
-            self._judged(match, peak, contours, looks=close_up)[0] for match, peak in zip(matches, best, strict=True)
-        ]
-        return max(judged, key=lambda one: self.scorer.logit(one.terms))
-
-    def outline(self, candidate: Detection, image: AnalysedImage, *, given: bool) -> Detection:
-        """By the first figure network, as models of format 1 do."""
-        match, box, silhouette = candidate.match, candidate.box, self.views[candidate.peak.view].silhouette
-        if match is None or not (given or candidate.score >= self.shortlist.worthwhile):
-            return super().outline(candidate, image, given=given)
-        crop = image.around(box, FIRST_FEATURES)
-        if given:
-            return replace(candidate, outline=silhouette.outline(match, crop, box))
-        outline = silhouette.outline(match, crop, box.grown(SHORTFALL * object_size(box)))
-        around = Box.around(np.concatenate([box.corners, *outline.polygons])).clipped(*image.size)
-        return replace(candidate, box=around, outline=outline)
-
-    def _judged(
-        self, match: Match, peak: Peak, contours: Contours, *, looks: bool | None
-    ) -> tuple[Detection, np.ndarray | None]:
-        """`looks` says whether it gets a close-up. With None, it does if that could save it."""
-        view, rules, close_up = self.views[peak.view], self.shortlist, None
-        terms = shape_terms(match) | {
-            "whole chains": whole_chains(match, contours),
-            "window": peak.value,
-            "close-up": rules.hopeless,
-        }
-        if looks is None:
-            looks = self.scorer(terms | {"close-up": peak.value + rules.surprise}) > rules.worthwhile
-        if looks:
-            close_up = describe_close_up(contours, view.close_up.grid, view.template.placement_of(match))
-            terms["close-up"] = view.close_up.score(close_up)
-        return Detection(self.label, view.template.box_around(match), self.scorer(terms), peak, terms, match), close_up
-
-    def _by_window(self, peak: Peak) -> Detection:
-        terms = {"window": peak.value}
-        return Detection(self.label, peak.box, WINDOW_ALONE(terms), peak, terms)
+        return sorted(starts, key=lambda peak: -peak.value)

@@ -1,4 +1,4 @@
-"""One view of a class: its shape, and how it looks from afar and close up."""
+"""One view of a class: its shape, and how it looks."""
 
 import math
 from dataclasses import dataclass
@@ -22,9 +22,7 @@ class View:
     template: Template
     silhouette: Silhouette
     window: CellFilter
-    """Scans the whole image."""
-    close_up: CellFilter
-    """Judges a candidate once it is cut out, upright and at one size."""
+    """Says where and in which stance the view lies, before it is matched."""
     stretch: float
     """How much wider and lower, or narrower and taller, its boxes commonly are."""
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from shapestudio.detection.combined.model import CombinedModel
+from shapestudio.detection.combined.locating_model import LocatingModel
+from shapestudio.detection.combined.scanning_model import ScanningModel
 from shapestudio.detection.model import ClassModel
 from shapestudio.detection.rigid.model import RigidModel
 from shapestudio.detection.shape.model import ShapeModel
@@ -25,8 +26,9 @@ MODEL_SUFFIX = ".shapemodel"
 FORMAT = "shapestudio model"
 VERSION = 2
 _LIVE: dict[str, type[ClassModel]] = {
-    one.kind: one for one in (CombinedModel, ShapeModel, PaperModel, SketchModel, WindowModel, RigidModel)
-}
+    one.kind: one for one in (LocatingModel, ShapeModel, PaperModel, SketchModel, WindowModel, RigidModel)
+} | {"scanning": ScanningModel}
+_STORED_KINDS = {live: kind for kind, live in _LIVE.items()}
 _DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError, OSError, msgspec.MsgspecError)
 
 
@@ -57,7 +59,7 @@ def load_models(path: Path) -> list[ClassModel]:
 def models_to_bytes(models: Sequence[ClassModel]) -> bytes:
     """The same models always give the same bytes."""
     archive = ArchiveWriter()
-    fields = ({"kind": one.kind} | msgspec.to_builtins(one, enc_hook=archive.store) for one in models)
+    fields = ({"kind": _STORED_KINDS[type(one)]} | msgspec.to_builtins(one, enc_hook=archive.store) for one in models)
     index = {"format": FORMAT, "version": VERSION, "models": list(map(version_2.record_of, fields))}
     return archive.finish(msgspec.json.format(msgspec.json.encode(index)))
 

@@ -20,19 +20,19 @@ class ArchiveWriter:
     """The same content always gives the same bytes."""
 
     def __init__(self) -> None:
-        self._members: dict[str, bytes] = {}
+        self._names: dict[bytes, str] = {}
+        """By content, so that what classes share is stored once."""
 
     def store(self, value: Any) -> Any:
         """What stands in the index for a NumPy value."""
         if isinstance(value, np.generic):
             return value.item()
-        name, buffer = f"{len(self._members)}.npy", io.BytesIO()
+        buffer = io.BytesIO()
         np.save(buffer, np.ascontiguousarray(value), allow_pickle=False)
-        self._members[name] = buffer.getvalue()
-        return name
+        return self._names.setdefault(buffer.getvalue(), f"{len(self._names)}.npy")
 
     def finish(self, index: bytes) -> bytes:
-        members, file = {_INDEX: index} | self._members, io.BytesIO()
+        members, file = {_INDEX: index} | {name: content for content, name in self._names.items()}, io.BytesIO()
         if sum(map(len, members.values())) > MAX_BYTES:
             raise InputError(f"The classes need more than a model file's {MAX_BYTES // MEGABYTE} MB; take fewer")
         with zipfile.ZipFile(file, "w") as archive:
@@ -46,18 +46,23 @@ class ArchiveReader:
         self._archive = zipfile.ZipFile(io.BytesIO(data))
         if sum(member.file_size for member in self._archive.infolist()) > MAX_BYTES:
             raise InputError(f"{name}: unpacks to more than the limit of {MAX_BYTES // MEGABYTE} MB")
-        self._unread = set(self._archive.namelist())
+        self._loaded: dict[str, np.ndarray] = {}
         self.index = self._archive.read(_INDEX)
 
     def load(self, _: type, member: str) -> np.ndarray:
+        """An array that is named many times is read once, so the limit on size holds."""
+        if member not in self._loaded:
+            self._loaded[member] = self._read(member)
+        return self._loaded[member]
+
+    def _read(self, member: str) -> np.ndarray:
         """`np.load` would first reserve whatever size the header claims."""
-        self._unread.remove(member)  # Naming one large array many times would get past the limit on size.
         file = io.BytesIO(content := self._archive.read(member))
         np.lib.format.read_magic(file)
         shape, _order, dtype = np.lib.format.read_array_header_1_0(file)
         if dtype.kind not in "fi":
             raise ValueError(f"an array holds {dtype}")
         array = np.frombuffer(content, dtype, offset=file.tell()).reshape(shape).copy()
-        if not (np.abs(array) < LARGEST_NUMBER).all():
+        if not (np.abs(array.astype(float, copy=False)) < LARGEST_NUMBER).all():
             raise ValueError("an array holds impossible numbers")
         return array

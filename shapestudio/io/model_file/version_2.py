@@ -74,7 +74,6 @@ class View(Record, frozen=True):
     template: Template
     silhouette: version_1.Silhouette
     window: CellFilter
-    close_up: CellFilter
     stretch: float
 
 
@@ -123,13 +122,50 @@ class ClassModel(Record, frozen=True, tag_field="kind"):
     landmarks: Landmarks | None
 
 
-class CombinedModel(ClassModel, frozen=True, tag="combined"):
+class CombinedModel(ClassModel, frozen=True):
     views: tuple[View, ...]
     either_way: bool
     rotation: float
-    shortlist: Shortlist
     style: OutlineStyle
     crowd_style: OutlineStyle | None
+
+
+class ScanningModel(CombinedModel, frozen=True, tag="scanning"):
+    """A combined model of format 1."""
+
+    close_ups: tuple[CellFilter, ...]
+    shortlist: Shortlist
+
+
+class Locator(Record, frozen=True):
+    reduction: Array
+    first: Array
+    second: Array
+    last: Array
+    openness: float
+
+
+class Judge(Record, frozen=True):
+    network: str
+    centre: Array
+    scales: Array
+    samples: Array
+    steps: Array
+    weights: Array
+
+
+class Recogniser(Record, frozen=True):
+    network: str
+    locator: Locator
+    judges: tuple[Judge, ...]
+
+
+class LocatingModel(CombinedModel, frozen=True, tag="combined"):
+    recogniser: Recogniser
+    column: int
+    usual_terms: dict[str, float]
+    has_shape: bool
+    nests: tuple[int, ...]
 
 
 class ShapeModel(ClassModel, frozen=True, tag="shape"):
@@ -182,7 +218,7 @@ class RigidModel(ClassModel, frozen=True, tag="rigid"):
     tolerance: Tolerance | None
 
 
-AnyModel = CombinedModel | ShapeModel | PaperModel | SketchModel | WindowModel | RigidModel
+AnyModel = LocatingModel | ScanningModel | ShapeModel | PaperModel | SketchModel | WindowModel | RigidModel
 
 
 def record_of(fields: dict) -> ClassModel:
@@ -218,4 +254,5 @@ def upgraded(kind: str, old: version_1.ClassModel) -> ClassModel:
         fields["crowd_style"] = None
         for view in fields["views"]:
             view["window"]["cell"] = view["close_up"]["cell"] = 1 / 6
+        fields |= {"kind": "scanning", "close_ups": [view.pop("close_up") for view in fields["views"]]}
     return record_of(fields)

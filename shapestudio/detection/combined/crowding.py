@@ -1,0 +1,49 @@
+"""Which candidates are the same object, and which are probably a piece of a better one."""
+
+import numpy as np
+
+from shapestudio.compiled import kernel
+
+NESTED_FROM = 0.5
+"""The shared part of the smaller of two boxes from which it starts to look like a piece of the other."""
+CROSSING = 1.3
+"""Two axes, as a sighting has them, that lie further apart belong to long objects which cross."""
+
+
+def crowding(
+    extents: np.ndarray, scores: np.ndarray, classes: np.ndarray, nests: np.ndarray, shares: np.ndarray, same: float
+) -> np.ndarray:
+    """For each candidate, how far it is a piece of a better one, in [0, 1]; or far more if it is that one again.
+
+    Boxes that overlap by more than `same` are one object. The tables (classes, classes) say which lie in each other,
+    and which share their boxes.
+    """
+    order = np.argsort(-scores, kind="stable")
+    result = np.empty(len(order))
+    result[order] = _crowding(
+        np.ascontiguousarray(extents[order, :6]), scores[order], classes[order], nests, shares, same
+    )
+    return result
+
+
+@kernel
+def _crowding(
+    extents: np.ndarray, scores: np.ndarray, classes: np.ndarray, nests: np.ndarray, shares: np.ndarray, same: float
+) -> np.ndarray:
+    result = np.zeros(len(extents))
+    for i in range(len(extents)):
+        area = (extents[i, 2] - extents[i, 0]) * (extents[i, 3] - extents[i, 1])
+        for j in range(i):
+            width = min(extents[i, 2], extents[j, 2]) - max(extents[i, 0], extents[j, 0])
+            if width <= 0 or result[j] > 1 or shares[classes[i], classes[j]]:
+                continue
+            shared = width * (min(extents[i, 3], extents[j, 3]) - max(extents[i, 1], extents[j, 1]))
+            if shared <= 0 or (extents[i, 4] - extents[j, 4]) ** 2 + (extents[i, 5] - extents[j, 5]) ** 2 > CROSSING**2:
+                continue
+            other = (extents[j, 2] - extents[j, 0]) * (extents[j, 3] - extents[j, 1])
+            if shared > same * (area + other - shared):
+                result[i] = 1e9
+                break
+            if not nests[classes[i], classes[j]]:
+                result[i] = max(result[i], scores[j] * (shared / min(area, other) - NESTED_FROM) / (1 - NESTED_FROM))
+    return result

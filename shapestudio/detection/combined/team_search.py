@@ -1,0 +1,191 @@
+"""The search of the classes that share a recogniser: locate, judge, match, and give each object one label."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shapestudio.detection.combined.crowding import crowding
+from shapestudio.detection.combined.terms import CLOSE_UP, DINO_TERM, LOCATOR, PIECE, STANDS_OUT_TERM
+from shapestudio.detection.maps import Peak, ScoreMap
+from shapestudio.detection.results import Detection, Inspection, Search
+from shapestudio.features.analysed import AnalysedImage
+from shapestudio.features.frames import Frame
+from shapestudio.geometry.boxes import Box, areas
+from shapestudio.geometry.placement import Placement
+from shapestudio.networks.objects import STRIDE, USUAL_REACH
+from shapestudio.progress import Progress, reported
+from shapestudio.recognition.judge import Judge
+from shapestudio.recognition.looks import Reductions
+from shapestudio.recognition.sightings import AXIS, STANDS_OUT, Sightings
+from shapestudio.settings import DetectSettings
+
+if TYPE_CHECKING:
+    from shapestudio.detection.combined.locating_model import LocatingModel
+
+WORTH_JUDGING = 0.08
+"""The locator's chance below which a place gets no close-up."""
+BATCH = 16
+"""Places are judged so many at a time, the likeliest first, until a whole batch is hopeless."""
+HOPELESS = 0.01
+"""A score. What cannot reach it is dropped, whatever the threshold."""
+SURPRISE = 1.0
+"""Logits: the most that a match is expected to add, by being better than usual."""
+CLOSE_RACE = 2.0
+"""Logits. The shape of a second class is matched too if its looks come this near to the first's."""
+SAME_BEFORE, SAME_AFTER = 0.6, 0.5
+"""Overlaps from which two candidates are one object, before and after matching has moved their boxes."""
+SPLIT = 0.5
+"""Classes that look alike split a judge's verdict. Each gets this share of the others' back."""
+RUNNERS_UP = 3
+"""So many classes are kept as candidates for each object in an inspection."""
+ROOM = 2.0
+"""A model's least size is always searched times this, and itself only if that seems to be needed."""
+
+
+def search_team(
+    team: Sequence["LocatingModel"], image: AnalysedImage, settings: DetectSettings, progress: Progress, *, keep: bool
+) -> list[Inspection]:
+    maps: list[list[ScoreMap]] = [[] for _ in team]
+
+    def watch(frame: Frame, logits: np.ndarray) -> None:
+        cell, (x, y) = STRIDE * frame.pixel, (frame.origin + STRIDE * frame.pixel / 2).tolist()
+        for own, model in zip(maps, team, strict=True):
+            chances = (1 + np.tanh(logits[..., model.column] / 2)) / 2
+            own.append(ScoreMap(chances, (x, y), (cell, cell), 2 * USUAL_REACH * frame.pixel))
+
+    least = settings.min_size or min(model.least_size for model in team) * max(image.size)
+    sighted = team[0].recogniser.locate(
+        image, (settings.min_size or ROOM * least, least), progress, watch if keep else None
+    )
+    job = _Job(team, image, settings, keep)
+    candidates = job.candidates(sighted, progress)
+    found = [one for one in job.distinct(candidates) if one[1].score >= settings.min_score]
+    whole = image.contours(network=team[0].networks.feature_network) if keep else None
+    return [
+        Inspection(
+            [Search(whole, maps[member], [one for owner, one, _ in candidates + job.others if owner == member])]
+            if whole
+            else [],
+            [one for owner, one in found if owner == member],
+        )
+        for member in range(len(team))
+    ]
+
+
+_Candidate = tuple[int, Detection, np.ndarray]
+"""The index of its model in the team, and the extent at which it was sighted."""
+
+
+class _Job:
+    def __init__(
+        self, team: Sequence["LocatingModel"], image: AnalysedImage, settings: DetectSettings, keep: bool
+    ) -> None:
+        self._team, self._image, self._settings, self._keep = team, image, settings, keep
+        self._pixels, self._columns = Reductions(image.picture.rgb), [model.column for model in team]
+        least = min(max(settings.min_score, HOPELESS), 0.99)
+        self._least_logit = np.log(least / (1 - least))
+        nests = np.array([[other.column in one.nests for other in team] for one in team])
+        shares = np.array([[other.label in one.origin.companions for other in team] for one in team])
+        self._nests, self._shares = nests | nests.T, shares | shares.T
+        self.others: list[_Candidate] = []
+        """Classes that an object was not given, scored by their looks alone."""
+
+    def candidates(self, sighted: Sightings, progress: Progress) -> list[_Candidate]:
+        wanted = sighted.chances[:, self._columns].max(axis=1) > WORTH_JUDGING
+        sighted = sighted[wanted & (areas(sighted.boxes) > 1) & (sighted.lengths > 0.8 * self._settings.min_size)]
+        looks = self._looks(sighted, progress)
+        logits = self._logits(looks)
+        best, tops = logits.argmax(axis=1), logits.max(axis=1)
+        extents = sighted.extents[: len(tops)]
+        pieces = crowding(extents, (1 + np.tanh(tops / 2)) / 2, best, self._nests, self._shares, SAME_BEFORE)
+        hopes = tops + pieces * np.array([model.scorer.weights[PIECE] for model in self._team])[best]
+        rows = np.flatnonzero(hopes > self._least_logit - SURPRISE).tolist()
+        return [
+            one
+            for row in reported(rows, "Matching", len(rows), progress)
+            for one in self._examined(extents[row], {name: values[row] for name, values in looks.items()})
+        ]
+
+    def distinct(self, candidates: list[_Candidate]) -> list[tuple[int, Detection]]:
+        """The best first. The candidates get their last term."""
+        extents = np.reshape([(*one.box, *extent[AXIS]) for _, one, extent in candidates], (-1, 6))
+        scores, owners = (
+            np.array([one.score for _, one, _ in candidates]),
+            np.array([one[0] for one in candidates], int),
+        )
+        pieces = crowding(extents, scores, owners, self._nests, self._shares, SAME_AFTER)
+        for index in np.flatnonzero((pieces > 0) & (pieces <= 1)).tolist():
+            owner, one, extent = candidates[index]
+            terms = {**one.terms, PIECE: float(pieces[index])}
+            score = self._team[owner].scorer(self._team[owner].usual_terms | terms)
+            candidates[index] = owner, replace(one, terms=terms, score=score), extent
+        return sorted(
+            (one[:2] for one, piece in zip(candidates, pieces, strict=True) if piece <= 1),
+            key=lambda one: -one[1].score,
+        )
+
+    def _looks(self, sighted: Sightings, progress: Progress) -> dict[str, np.ndarray]:
+        """Each term (n, team) of the first n places."""
+        recogniser, chances = self._team[0].recogniser, sighted.chances[:, self._columns]
+        looks = {
+            # Any class vouches for there being an object, and the judge tells classes apart far better.
+            LOCATOR: (chances + sighted.best[:, None]) / 2,
+            STANDS_OUT_TERM: np.broadcast_to(sighted.extents[:, [STANDS_OUT]], chances.shape),
+            CLOSE_UP: np.zeros(chances.shape),
+        }
+        end, starts = 0, range(0, len(sighted), BATCH)
+        for start in reported(starts, "Judging", len(starts), progress):
+            end = start + BATCH
+            looks[CLOSE_UP][start:end] = self._verdicts(recogniser.judges[0], sighted.extents[start:end])
+            if self._logits({name: values[start:end] for name, values in looks.items()}).max() < self._least_logit:
+                break
+        return {name: values[:end] for name, values in looks.items()}
+
+    def _verdicts(self, judge: Judge, extents: np.ndarray) -> np.ndarray:
+        """(n, team)."""
+        verdicts = self._team[0].recogniser.verdicts(judge, self._pixels, extents)
+        if self._shares.any():
+            return verdicts[:, self._columns]
+        best = verdicts.max(axis=1, keepdims=True)
+        rest = np.clip(verdicts.sum(axis=1, keepdims=True), best, np.maximum(best, 1)) - best
+        return (verdicts + SPLIT * rest * (verdicts > best - rest))[:, self._columns]
+
+    def _logits(self, looks: dict[str, np.ndarray]) -> np.ndarray:
+        """(n, team), if the shape fits as usual, and DINOv2 agrees with the small judge."""
+        looks = {DINO_TERM: looks[CLOSE_UP]} | looks
+        logits = np.empty(looks[CLOSE_UP].shape)
+        for member, model in enumerate(self._team):
+            terms = model.usual_terms | {name: values[..., member] for name, values in looks.items()}
+            logits[..., member] = model.scorer.logit(terms)  # type: ignore[arg-type]
+        return logits
+
+    def _examined(self, extent: np.ndarray, looks: dict[str, np.ndarray]) -> list[_Candidate]:
+        """One place, for each class that it may be."""
+        recogniser, box = self._team[0].recogniser, Box(*extent[:4].tolist())
+        for judge in recogniser.judges[1:]:
+            looks[DINO_TERM] = self._verdicts(judge, extent[None])[0]
+        logits, contours, found = self._logits(looks), None, []
+        ranked = np.argsort(-logits, kind="stable").tolist()
+        for rank, member in enumerate(ranked):
+            model = self._team[member]
+            in_the_race = (
+                rank == 0
+                or (rank == 1 and logits[member] > logits.max() - CLOSE_RACE)
+                or self._shares[ranked[0], member]
+            )
+            in_the_race &= logits[member] > self._least_logit - SURPRISE
+            if not (in_the_race or (self._keep and rank < RUNNERS_UP)):
+                continue
+            terms = {name: float(values[member]) for name, values in looks.items()} | {PIECE: 0.0}
+            if in_the_race and self._settings.matching:
+                contours = contours or model.close_contours(self._image.picture, box)
+                one = model.verified(contours, box, extent[AXIS], terms, self._settings, self._least_logit - SURPRISE)
+                if one and (clipped := one.box.clipped(*self._image.size)).area > 0:
+                    found.append((member, replace(one, box=clipped, contours=contours if self._keep else None), extent))
+            else:
+                peak = Peak(Placement.fitting(model.templates[0].box, box), terms[LOCATOR], box)
+                one = Detection(model.label, box, model.scorer(model.usual_terms | terms), peak, terms)
+                (found if in_the_race else self.others).append((member, one, extent))
+        return found

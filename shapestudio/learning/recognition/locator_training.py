@@ -1,0 +1,152 @@
+"""Training the locator on the cells of sheets, by Adam, with ever harder background."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from shapestudio.learning.recognition.cell_targets import BACKGROUND, UNKNOWN
+from shapestudio.learning.recognition.sheets import Sheet
+from shapestudio.networks.objects import CHANCE, CHANNELS, GEOMETRY
+from shapestudio.progress import Progress, Step
+from shapestudio.recognition.locator import ANSWERS, NEIGHBOURS, PRIOR, Locator
+from shapestudio.recognition.sightings import reach_overlaps
+
+HIDDEN, REDUCED = 96, 24
+"""Units of a hidden layer, and channels of a cell that its neighbours read."""
+STEPS, BATCH = 400, 128
+"""A step sees so many cells on objects, as many of any background, and as many of hard background."""
+GENTLE_STEPS = 80
+"""The first ones see no hard background, since that might be objects which have no box."""
+MINING_EVERY, MINED, HARD = 80, 16_000, 1200
+"""After so many steps, so many background cells are tried, and so many of them join the hard ones."""
+RATE, DECAY, DROPPED = 0.004, 0.05, 0.1
+"""Adam's greatest step, the weights' decay for a step of 1, and the share of the inputs that each step leaves out."""
+GEOMETRY_WEIGHTS = np.array([0.7] * 6 + [0.4] * 2, np.float32)
+"""Of the absolute errors, beside the classes' cross-entropy."""
+
+
+class LocatorTrainer:
+    """It works on standardised cells, and folds that into the weights in the end."""
+
+    def __init__(self, sheets: Sequence[Sheet], targets: Sequence[tuple[np.ndarray, np.ndarray]], classes: int) -> None:
+        self._rng, self._done = np.random.default_rng(0), 0
+        self._cells = np.concatenate([one.cells.reshape(-1, CHANNELS) for one in sheets])
+        self._shapes = np.array([one.cells.shape[:2] for one in sheets])
+        self._starts = np.r_[0, self._shapes.prod(axis=1).cumsum()]
+        self._owners = np.concatenate([owners.ravel() for owners, _ in targets])
+        self._objects, self._geometry = np.flatnonzero(self._owners >= 0), np.vstack([one for _, one in targets])
+        self._classes, self._odds = _classes_and_odds(sheets, [owners for owners, _ in targets], classes)
+        self._background = self._hard = self._known_background()
+        drawn = np.r_[self._objects[self._draw_objects(1500)], self._rng.choice(self._background, 1500)]
+        sample = self._cells[drawn].astype(np.float32)
+        self._mean, self._gain = sample.mean(axis=0), 1 / (sample.std(axis=0) + np.float32(0.1))
+        sample = (sample - self._mean) * self._gain
+        variances, directions = np.linalg.eigh(sample.T @ sample / len(sample))
+        reduction = directions[:, -REDUCED:] / (variances[-REDUCED:] + 0.01) ** 0.35
+        inputs = CHANNELS + len(NEIGHBOURS) * REDUCED
+        first, second, last = (
+            self._layer(*sides) for sides in ((inputs, HIDDEN), (HIDDEN,) * 2, (HIDDEN, ANSWERS + classes))
+        )
+        last *= 0.1
+        last[-1, ANSWERS:] = -2
+        self._net = Locator(reduction.astype(np.float32), first, second, last)
+        folded = self.locator.reduction
+        self._reduced = np.vstack([one.cells.reshape(-1, CHANNELS).astype(np.float32) @ folded for one in sheets])
+        self._reduced -= self._mean @ folded
+        self._moments = [np.zeros((2, *one.shape), np.float32) for one in (first, second, last)]
+
+    @property
+    def locator(self) -> Locator:
+        net = self._net
+        reduction, first = self._gain[:, None] * net.reduction, net.first.copy()
+        first[:CHANNELS] *= self._gain[:, None]
+        first[-1] -= np.r_[self._mean, np.tile(self._mean @ reduction, len(NEIGHBOURS))] @ first[:-1]
+        return Locator(reduction, first, net.second.copy(), net.last.copy())
+
+    def leave_out(self, sheet: int, cells: np.ndarray) -> None:
+        """Where this mask (rows, columns) is set, the sheet's background is no longer known."""
+        owners = self._owners[self._starts[sheet] : self._starts[sheet + 1]]
+        owners[cells.ravel() & (owners == BACKGROUND)] = UNKNOWN
+
+    def train(self, until: int, progress: Progress) -> None:
+        self._background = self._known_background()
+        objects = self._draw_objects((until - self._done, BATCH))
+        for chosen in objects:
+            if self._done >= GENTLE_STEPS and (self._done - GENTLE_STEPS) % MINING_EVERY == 0:
+                self._mine()
+            if self._done % 20 == 0:
+                progress(Step("Learning where objects are", self._done, STEPS))
+            self._done += 1
+            self._step(chosen)
+
+    def _known_background(self) -> np.ndarray:
+        """Where objects cover everything, the cells between them must do."""
+        known = np.flatnonzero(self._owners == BACKGROUND)
+        return known if len(known) else np.argsort(self._cells[:, CHANCE], kind="stable")[:BATCH]
+
+    def _draw_objects(self, count: int | tuple[int, int]) -> np.ndarray:
+        return self._rng.choice(len(self._objects), count, p=self._odds)
+
+    def _layer(self, inputs: int, outputs: int) -> np.ndarray:
+        return self._rng.uniform(-(inputs**-0.5), inputs**-0.5, (inputs + 1, outputs)).astype(np.float32)
+
+    def _inputs(self, cells: np.ndarray) -> np.ndarray:
+        sheets = np.searchsorted(self._starts, cells, side="right") - 1
+        (rows, columns), starts = self._shapes[sheets].T[:, :, None], self._starts[sheets, None]
+        (y, x), (down, across) = np.divmod(cells[:, None] - starts, columns), np.transpose(NEIGHBOURS)
+        around = starts + np.clip(y + down, 0, rows - 1) * columns + np.clip(x + across, 0, columns - 1)
+        own = (self._cells.take(cells, axis=0).astype(np.float32) - self._mean) * self._gain
+        return np.hstack([own, self._reduced.take(around.ravel(), axis=0).reshape(len(cells), -1)])
+
+    def _mine(self) -> None:
+        """Half of those that are tried lie on things of any kind."""
+        many = self._rng.choice(self._background, 4 * MINED)
+        tried = np.unique(
+            np.r_[many[: MINED // 2], many[np.argsort(-self._cells[many, CHANCE].astype(np.float32))[: MINED // 2]]]
+        )
+        logits = self._net.outputs(self._inputs(tried) @ self._net.first[:-1])[-1][:, ANSWERS:].max(axis=1)
+        logits += PRIOR * self._cells[tried, CHANCE]
+        earlier = self._hard[:HARD] if self._done > GENTLE_STEPS else self._hard[:0]
+        self._hard = np.r_[tried[np.argsort(-logits, kind="stable")[:HARD]], earlier]
+
+    def _step(self, chosen: np.ndarray) -> None:
+        net, rng, objects = self._net, self._rng, self._objects[chosen]
+        cells = np.r_[objects, rng.choice(self._background, BATCH), rng.choice(self._hard, BATCH)]
+        inputs = self._inputs(cells)
+        inputs *= (rng.random(inputs.shape[1]) > DROPPED) / np.float32(1 - DROPPED)
+        first, second, outputs = net.outputs(inputs @ net.first[:-1])
+        geometry, true = outputs[:BATCH, :ANSWERS] + self._cells[objects, GEOMETRY], self._geometry[chosen]
+        slopes = np.zeros_like(outputs)
+        slopes[:BATCH, :ANSWERS] = GEOMETRY_WEIGHTS * np.sign(geometry - true)
+        slopes[:, ANSWERS:] = (1 + np.tanh((outputs[:, ANSWERS:] + PRIOR * self._cells[cells, CHANCE, None]) / 2)) / 2
+        slopes[:BATCH, ANSWERS:] -= self._classes[chosen] * reach_overlaps(geometry[:, :4], true[:, :4])[:, None]
+        slopes[BATCH : 2 * BATCH] *= 2 if self._done > GENTLE_STEPS else 0.5
+        slopes[2 * BATCH :] *= 1 if self._done > GENTLE_STEPS else 0.5
+        at_second = slopes @ net.last[:-1].T
+        within = at_second * (second > first)
+        at_first = (at_second + within @ net.second[:-1].T) * (first > 0)
+        rate = RATE * min(self._done / (0.1 * STEPS), (STEPS + 1 - self._done) / (0.9 * STEPS))
+        layers = (net.first, inputs, at_first), (net.second, first, within), (net.last, second, slopes)
+        for (weights, given, slope), (mean, square) in zip(layers, self._moments, strict=True):
+            gradient = np.vstack([given.T @ slope, slope.sum(axis=0)])
+            mean += 0.1 * (gradient - mean)
+            square += 0.02 * (gradient * gradient - square) + 1e-12
+            weights *= 1 - rate * DECAY
+            weights -= rate * (1 - 0.98**self._done) ** 0.5 / (1 - 0.9**self._done) * mean / np.sqrt(square)
+            mean += 1e-20  # A dead unit's mean would else sink to denormal numbers, which are slow.
+
+
+def _classes_and_odds(
+    sheets: Sequence[Sheet], owners: Sequence[np.ndarray], count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each cell on an object: its classes, and how often it is drawn. Small objects and rare classes get more."""
+    classes, odds = [], []
+    for sheet, own in zip(sheets, owners, strict=True):
+        table, figures = np.zeros((len(sheet.figures), count), bool), own[own >= 0]
+        for row, figure in zip(table, sheet.figures, strict=True):
+            row[list(figure.classes)] = True
+        classes.append(table[figures])
+        odds.append(np.bincount(figures)[figures] ** -0.6)
+    table, weights = np.vstack(classes), np.concatenate(odds)
+    weights /= np.sqrt(weights @ table)[table.argmax(axis=1)]
+    return table, weights / weights.sum()

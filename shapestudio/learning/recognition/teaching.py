@@ -1,0 +1,231 @@
+"""From photographs to a recogniser."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+from shapestudio.features.frames import Frame
+from shapestudio.geometry.boxes import Box, overlaps
+from shapestudio.learning.examples import each, lie_apart, spread
+from shapestudio.learning.recognition import close_ups as chosen
+from shapestudio.learning.recognition.cell_targets import targets_of
+from shapestudio.learning.recognition.close_ups import MISPLACED, CloseUp, described, samples_of
+from shapestudio.learning.recognition.judge_training import IN_A_HEAP, MIRRORED, PLAIN, train_judge
+from shapestudio.learning.recognition.locator_training import GENTLE_STEPS, STEPS, LocatorTrainer
+from shapestudio.learning.recognition.photographs import Figure, Photograph, in_turn
+from shapestudio.learning.recognition.recolouring import recoloured_shares
+from shapestudio.learning.recognition.sheets import SIDE, Sheet, blank_sheets, level_sheets, view_sheet
+from shapestudio.learning.recognition.unboxed import SUSPECT, Unboxed, doubtful_cells, find_unboxed, sightings_on
+from shapestudio.networks.features import FIRST_FEATURES
+from shapestudio.networks.objects import OBJECT_NETWORK
+from shapestudio.progress import Progress
+from shapestudio.recognition.locator import Locator
+from shapestudio.recognition.looks import DINO
+from shapestudio.recognition.recogniser import Recogniser
+from shapestudio.recognition.sightings import SIDES, Sightings, plain_extent
+
+VIEWS, MOST_VIEWS_OF_A_CLASS = 200, 200
+"""Varied views of the objects, from which the locator learns."""
+SEARCHED = 24
+"""Photographs. So many are learned from as a whole, for their clutter."""
+FALSE_ALARMS, MISPLACEMENTS, OTHER_OBJECTS, REJECTIONS, HEAPED = 220, 36, 80, 100, 40
+"""The most close-ups of each kind, besides those of the objects."""
+THING_WORTH = 0.12
+"""A thing of any kind is less worth a close-up than what the locator gives the same chance."""
+OPENNESS = (4, 20), (0.35, 0)
+"""From the number of objects to the locator's. A few teach too little to rule anything out."""
+SLENDER = 4.0
+"""Length over width. A thinner object is as hard to see as a shorter one of this build."""
+DINO_FROM = 96
+"""Pixels. DINOv2 knows little of objects that are shorter than this, and is then not asked."""
+DINO_CLOSE_UPS = 110
+"""Of objects, and as many others. Each costs ten times a small one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Taught:
+    recogniser: Recogniser
+    smallest: float
+    """The length of a small object, over its image's."""
+    photographs: Sequence[Photograph]
+    close_ups: Sequence[CloseUp]
+    held_out: np.ndarray
+    """(judges, close-ups, classes): the verdicts of judges that had not seen the object. NaN where there is none."""
+    unboxed: dict[str, int]
+    """By the name of each image that was said to be finished but is not, about how many objects have no box."""
+
+
+def teach(photographs: Sequence[Photograph], classes: int, large: bool, progress: Progress) -> Taught:
+    """With `large`, DINOv2 may judge too."""
+    rng, small = np.random.default_rng(0), FIRST_FEATURES.name
+    smallest = _smallest(photographs)
+    levels = _levels(photographs, smallest / 1.5, progress)
+    recoloured = recoloured_shares(photographs, classes)
+    views = _views(photographs, recoloured, rng, progress)
+    sheets = [*(sheet for own in levels.values() for sheet in own), *views]
+    targets = [targets_of(sheet, photographs[sheet.photograph].unknown) for sheet in sheets]
+    trainer = LocatorTrainer(
+        [*sheets, *blank_sheets()], [*targets, *(targets_of(one, ()) for one in blank_sheets())], classes
+    )
+    trainer.train(GENTLE_STEPS, progress)
+
+    def sighted(locator: Locator | None, floor: float) -> list[Sightings]:
+        found = dict(
+            zip(
+                levels,
+                each(
+                    lambda own: sightings_on(own, locator, floor), list(levels.values()), "Trying the model", progress
+                ),
+                strict=True,
+            )
+        )
+        nothing = next(iter(found.values()))[:0]
+        return [found.get(index, nothing) for index in range(len(photographs))]
+
+    close_ups = chosen.object_close_ups(photographs, recoloured, rng)
+    close_ups += chosen.misplaced_close_ups(photographs, MISPLACEMENTS, recoloured, rng)
+    descriptions, first = described(close_ups, photographs, small, progress), trainer.locator
+    unboxed = find_unboxed(photographs, sighted(first, SUSPECT), samples_of(close_ups, descriptions), progress)
+    for number, sheet in enumerate(sheets):
+        if unboxed.open[sheet.photograph]:
+            lengths = [one.length for one in photographs[sheet.photograph].figures] or [0, np.inf]
+            trainer.leave_out(number, doubtful_cells(sheet, first, (min(lengths), max(lengths)), unboxed.unlike))
+    trainer.train(STEPS, progress)
+
+    objects = sum(len(one.figures) for one in photographs)
+    locator = replace(trainer.locator, openness=float(np.interp(objects, *OPENNESS)))
+    more = _false_alarms(photographs, sighted(locator, 0.015), sighted(None, 0.3), unboxed, classes, rng)
+    more += _told(photographs, classes) + _from_heaps(views, locator, unboxed, photographs)
+    close_ups, descriptions = close_ups + more, np.vstack([descriptions, described(more, photographs, small, progress)])
+    judge, verdicts = train_judge(samples_of(close_ups, descriptions), small)
+    judges, held_out = [judge], [verdicts]
+    if large and np.median([one.length for photograph in photographs for one in photograph.figures]) >= DINO_FROM:
+        rows = _worth_dino(close_ups, verdicts)
+        some = [close_ups[row] for row in rows]
+        judge, verdicts = train_judge(samples_of(some, described(some, photographs, DINO, progress)), DINO)
+        judges, held_out = [*judges, judge], [*held_out, np.full_like(held_out[0], np.nan)]
+        held_out[1][rows] = verdicts
+    recogniser = Recogniser(OBJECT_NETWORK.name, locator, tuple(judges))
+    return Taught(recogniser, smallest, photographs, close_ups, np.array(held_out), unboxed.counts)
+
+
+def _smallest(photographs: Sequence[Photograph]) -> float:
+    """A thin object counts as short, since it too needs a fine level."""
+    shares = [
+        (figure.classes[0], min(figure.length, SLENDER * figure.extent[SIDES][1]) / max(one.size))
+        for one in photographs
+        for figure in one.figures
+    ]
+    columns, lengths = np.transpose(shares)
+    usual = min(np.median(lengths[columns == column]) for column in np.unique(columns))
+    return float(min(np.quantile(lengths, 0.1), 1.3 * usual, 1))
+
+
+def _levels(photographs: Sequence[Photograph], smallest: float, progress: Progress) -> dict[int, list[Sheet]]:
+    """A third of the room is kept for photographs without objects."""
+    having, bare = ([i for i, one in enumerate(photographs) if bool(one.figures) == has] for has in (True, False))
+    bare = spread(bare, max(SEARCHED // 3, SEARCHED - len(having)))
+    indices = spread(having, SEARCHED - len(bare)) + bare
+    sheets = each(lambda i: level_sheets(photographs[i], i, smallest), indices, "Finding things of any kind", progress)
+    return dict(zip(indices, sheets, strict=True))
+
+
+def _views(
+    photographs: Sequence[Photograph], recoloured: Sequence[float], rng: np.random.Generator, progress: Progress
+) -> list[Sheet]:
+    wanted = sorted(in_turn(photographs, VIEWS, MOST_VIEWS_OF_A_CLASS, rng), key=lambda one: one[0])
+    by_photograph = [(index, [one[1] for one in own]) for index, own in groupby(wanted, lambda one: one[0])]
+    batches = [
+        (index, start, own[start : start + 10]) for index, own in by_photograph for start in range(0, len(own), 10)
+    ]
+
+    def make(batch: tuple[int, int, list[Figure]]) -> list[Sheet]:
+        index, start, figures = batch
+        image, own_rng = photographs[index].read(), np.random.default_rng((index, start))
+        return [
+            view_sheet(photographs[index], index, image, figure, recoloured[figure.classes[0]], own_rng)
+            for figure in figures
+        ]
+
+    return [sheet for some in each(make, batches, "Varying the objects", progress) for sheet in some]
+
+
+def _false_alarms(
+    photographs: Sequence[Photograph],
+    sighted: Sequence[Sightings],
+    things: Sequence[Sightings],
+    unboxed: Unboxed,
+    classes: int,
+    rng: np.random.Generator,
+) -> list[CloseUp]:
+    """Where objects may lack their box, only what lies on a boxed one, or is much larger, is surely wrong."""
+    wrong = []
+    for index, photograph in enumerate(photographs):
+        boxes = [one.box for one in photograph.figures]
+        for found, worth in ((sighted[index], 1.0), (things[index], THING_WORTH)):
+            overlap = overlaps(found.boxes, boxes).max(axis=1, initial=0)
+            is_wrong = (overlap < MISPLACED) & lie_apart(found.boxes, photograph.unknown)
+            if unboxed.open[index]:
+                is_wrong &= (overlap > 0.2) | (
+                    found.lengths > 3 * max((one.length for one in photograph.figures), default=np.inf)
+                )
+            ranks = worth * found.best[is_wrong] * rng.uniform(0.5, 1, is_wrong.sum())
+            wrong += [(rank, index, extent) for rank, extent in zip(ranks, found.extents[is_wrong], strict=True)]
+    wrong.sort(key=lambda one: -one[0])
+    return unboxed.unlike + [CloseUp(index, extent, np.zeros(classes)) for _, index, extent in wrong[:FALSE_ALARMS]]
+
+
+def _told(photographs: Sequence[Photograph], classes: int) -> list[CloseUp]:
+    """What the user has said is none of a class: the objects of other classes, and rejected proposals."""
+    others, rejected = [], []
+    for index, photograph in enumerate(photographs):
+        apart = overlaps(photograph.others, photograph.occupied).max(axis=1, initial=0) < MISPLACED
+        others += [
+            (index, box, np.zeros(classes)) for box, is_apart in zip(photograph.others, apart, strict=True) if is_apart
+        ]
+        for column, box in photograph.rejected:
+            known = photograph.finished and overlaps(box, photograph.occupied).max(initial=0) < MISPLACED
+            rejected.append((index, box, np.where((np.arange(classes) == column) | known, 0, np.nan)))
+    told = spread(others, OTHER_OBJECTS) + spread(rejected, REJECTIONS)
+    return [CloseUp(index, plain_extent(box), row) for index, box, row in told]
+
+
+def _from_heaps(
+    views: Sequence[Sheet], locator: Locator, unboxed: Unboxed, photographs: Sequence[Photograph]
+) -> list[CloseUp]:
+    """What the locator finds where objects were laid on each other: hidden objects, and boxes that span two."""
+    right, wrong = [], []
+    for sheet in (one for one in views if one.laid):
+        found = Sightings.of_cells(
+            sheet.cells, *locator.answer(sheet.cells), 0.1, Frame(Box(0, 0, SIDE, SIDE), 1)
+        ).merged()
+        overlap, zoom = (
+            overlaps(found.boxes, [one.box for one in sheet.figures]),
+            float(np.hypot(*sheet.to_sheet[:, 0])),
+        )
+        on_heap = overlap[:, -sheet.laid :].max(axis=1, initial=0) > 0.05
+        nothing = CloseUp(
+            sheet.photograph, np.empty(0), np.zeros(locator.classes), move=IN_A_HEAP, heap=sheet, zoom=zoom
+        )
+        for row in np.flatnonzero(on_heap & (found.lengths > min(40, 30 * zoom))):
+            figure, one = sheet.figures[overlap[row].argmax()], replace(nothing, extent=found.extents[row])
+            if overlap[row].max() > 0.7:
+                right.append(replace(one, classes=chosen.class_row(figure, locator.classes), subject=figure.original))
+            elif (
+                0.15 < overlap[row].max() < MISPLACED
+                and not unboxed.open[sheet.photograph]
+                and not photographs[sheet.photograph].unknown
+            ):
+                wrong.append(one)
+    return spread(right, HEAPED) + spread(wrong, HEAPED // 2)
+
+
+def _worth_dino(close_ups: Sequence[CloseUp], verdicts: np.ndarray) -> list[int]:
+    """Objects as they were photographed or mirrored, and the clutter that the small judge found hardest."""
+    plain = [row for row, one in enumerate(close_ups) if one.move in (PLAIN, MIRRORED) and one.colours is None]
+    objects = [row for row in plain if close_ups[row].subject]
+    others = sorted(set(plain) - set(objects), key=lambda row: (-np.nan_to_num(verdicts[row]).max(), row))
+    half = DINO_CLOSE_UPS // 2
+    return spread(objects, DINO_CLOSE_UPS) + others[:half] + spread(others[half:], half)

@@ -1,0 +1,61 @@
+"""Telling the classes from each other and from clutter, by how close-ups resemble those that were learned."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapestudio.errors import require
+from shapestudio.lazy import lazy
+from shapestudio.recognition.looks import DESCRIBERS, Describer
+from shapestudio.recognition.sightings import AXIS, SIDES
+
+LEVELS = 127
+"""Stored descriptions are whole numbers within this, so that a model stays small."""
+PROPORTIONS = 4
+"""How many numbers `proportions` gives."""
+
+
+def proportions(extents: np.ndarray, image_length: float) -> np.ndarray:
+    """The logarithms of each object's elongation and of its size as a share of the image, and its axis."""
+    length, width = np.log(np.maximum(extents[:, SIDES], 1)).T
+    return np.column_stack([length - width, (length + width) / 2 - np.log(image_length), extents[:, AXIS]])
+
+
+def resemblances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(n, m) in [0, 1]: a Gaussian of the distances between descriptions."""
+    squares = np.einsum("ij,ij->i", first, first)[:, None] + np.einsum("ij,ij->i", second, second)
+    return np.exp(-np.clip(squares - 2 * first @ second.T, 0, 40))
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Kernel ridge regression. Its verdict is near 1 for a class's objects, and near 0 for all else."""
+
+    network: str
+    centre: np.ndarray
+    """(d,): the mean description, which ends in the `proportions`."""
+    scales: np.ndarray
+    """(d,): they give each part of a description its share of a distance."""
+    samples: np.ndarray
+    """int8 (n, d): the close-ups that were learned, centred and scaled, in `steps`."""
+    steps: np.ndarray
+    weights: np.ndarray
+    """(n, classes)."""
+
+    def __post_init__(self) -> None:
+        require(self.network in DESCRIBERS and self.samples.ndim == self.weights.ndim == 2, "the judge")
+        length = sum(self.describer.lengths) + PROPORTIONS
+        fits = {one.shape for one in (self.centre, self.scales, self.steps)} == {(length,)}
+        require(fits and self.samples.shape == (len(self.weights), length), "the judge")
+
+    @property
+    def describer(self) -> Describer:
+        return DESCRIBERS[self.network]
+
+    def __call__(self, descriptions: np.ndarray) -> np.ndarray:
+        """(n, classes)."""
+        return resemblances((descriptions - self.centre) * self.scales, self._samples) @ self.weights
+
+    @lazy
+    def _samples(self) -> np.ndarray:
+        return self.samples * self.steps
