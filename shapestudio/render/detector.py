@@ -4,12 +4,16 @@ import math
 
 import numpy as np
 
+from shapestudio.detection.combined.locating_model import LocatingModel
 from shapestudio.detection.combined.model import CombinedModel
+from shapestudio.detection.combined.team_search import ROOM
+from shapestudio.detection.combined.terms import PIECE, SHAPE
 from shapestudio.detection.model import ClassModel
 from shapestudio.features.frames import SMALLEST_FRACTION
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Stance
 from shapestudio.render.graphics import Card, Curves, Dots, Graphic, Label, Scene
+from shapestudio.render.search_texts import NO_SHAPE
 
 _SHAPE_TERMS = {"matched points", "distance", "affine distortion", "bending", "whole chains"}
 """Those of the match. The others judge how the place looks."""
@@ -21,18 +25,34 @@ _USUAL_IMAGE = 4000
 
 
 def detector_cards(model: ClassModel) -> list[Card]:
-    return [_weights_card(model), _sizes_card(model), _stances_card(model)]
+    trust = [_trust_card(model)] if isinstance(model, LocatingModel) else []
+    return [*trust, _weights_card(model), _sizes_card(model), _stances_card(model)]
+
+
+def _trust_card(model: LocatingModel) -> Card:
+    trust = model.shape_trust
+    middle = _LEFT + trust * (_RIGHT - _LEFT)
+    bars = ((_LEFT, middle, _SHAPE), (middle, _RIGHT, _LOOKS))
+    drawn: list[Graphic] = [
+        Curves([np.array([(a, 0.55), (b, 0.55)])], colour, 14) for a, b, colour in bars if b - a > 0.01
+    ]
+    drawn += [Label(f"Shape {trust:.0%}", (_LEFT, 0.36)), Label(f"Looks {1 - trust:.0%}", (_RIGHT, 0.36), anchor=1)]
+    note = (
+        "The share of each in what lifts a usual object's score above that of clutter." if model.has_shape else NO_SHAPE
+    )
+    return Card(Scene(_EXTENT, drawn, "panel"), "How far it trusts shape and looks", notes=(note,))
 
 
 def _weights_card(model: ClassModel) -> Card:
     weights = {**model.scorer.weights, "bias": model.scorer.bias}
+    of_shape = {*SHAPE} if isinstance(model, LocatingModel) else _SHAPE_TERMS
     drawn: list[Graphic] = []
     for (name, weight), y in zip(weights.items(), np.linspace(0, 1, len(weights) + 2)[1:].tolist(), strict=False):
-        if name != "bias":
-            drawn.append(Dots(np.array([(_LEFT + 0.1, y)]), _SHAPE if name in _SHAPE_TERMS else _LOOKS, 9))
+        if name not in ("bias", PIECE):
+            drawn.append(Dots(np.array([(_LEFT + 0.1, y)]), _SHAPE if name in of_shape else _LOOKS, 9))
         number = f"{weight:+,.{0 if abs(weight) >= 1000 else 2}f}".replace("-", "−")
         drawn += [Label(name, (_LEFT + 0.18, y)), Label(number, (_RIGHT - 0.1, y), "muted", 1)]
-    kinds = "Blue terms judge the match, and green ones the looks. " if weights.keys() - _SHAPE_TERMS - {"bias"} else ""
+    kinds = "Blue terms judge the shape, and green ones the looks. " if weights.keys() - of_shape - {"bias"} else ""
     return Card(Scene(_EXTENT, drawn, "panel"), "The weights of the score", notes=(f"{kinds}A sum of 0 scores 0.5.",))
 
 
@@ -60,7 +80,10 @@ def _sizes_card(model: ClassModel) -> Card:
             Label("a small training box", (x, 0.26), anchor=round(2 * x / 1.6) / 2),
         ]
     note = f"From 1/{1 / least:.0f} of the image to all of it. "
-    note += f"In a photograph of {_USUAL_IMAGE:,} px, that is from {least * _USUAL_IMAGE:.0f} px."
+    if isinstance(model, LocatingModel):
+        note += f"Under 1/{1 / (ROOM * least):.0f} it does not look if all that it has found is far larger."
+    else:
+        note += f"In a photograph of {_USUAL_IMAGE:,} px, that is from {least * _USUAL_IMAGE:.0f} px."
     return Card(Scene(_EXTENT, drawn, "panel"), "The sizes that it searches", notes=(note,))
 
 
@@ -81,5 +104,11 @@ def _stances_card(model: ClassModel) -> Card:
         if rotation >= 3
         else f"Turned by up to {math.degrees(rotation):.0f}°"
     )
-    note = f"{turned}, facing {'either' if either_way else 'one'} way. The Detect page's settings can add to that."
+    more = (
+        "Others are tried where these fit poorly."
+        if isinstance(model, LocatingModel)
+        else "The Detect page's settings can add to that."
+    )
+    is_free = either_way and rotation >= 3
+    note = f"{turned}, facing {'either' if either_way else 'one'} way. {'' if is_free else more}"
     return Card(Scene(_EXTENT, drawn, "panel"), "How it expects objects to lie", notes=(note,))

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from shapestudio.render.credit import Credit, Explanation
 from shapestudio.render.history import METHOD_STAGES, STAGES, LearningHistory
+from shapestudio.render.search_texts import NO_SHAPE, is_located, lacks_shape
 from shapestudio.render.words import counted
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ _TEXTS: dict[str, tuple] = {
     ),
     "refinement": (
         "The shape is matched back into every box, and the matches are averaged. Points that then lie on a more "
-        "confident stroke are dropped (crosses), and this repeats until few are. We link the rest into strokes.",
+        "confident stroke are dropped (crosses), until few are, or at most three times. We link the rest into strokes.",
         Credit.PAPER,
         "4.3",
     ),
@@ -148,6 +149,12 @@ def _departures(history: LearningHistory) -> dict[str, tuple]:
             "Our score weighs how a place looks together with how well the shape fits there.",
             Credit.OURS,
         )
+    if is_located(history.model):
+        texts["detector"] = (
+            "A locator learns to find the class in varied views of its objects, and a judge learns to tell their "
+            "close-ups from clutter and from other classes. The class then learns how far to trust its shape.",
+            Credit.OURS,
+        )
     if settings and not settings.assembly:
         texts["assembly"] = (
             "Assembly is switched off, as in the paper's experiment: each part is replaced by its most confident "
@@ -170,4 +177,6 @@ def _departures(history: LearningHistory) -> dict[str, tuple]:
             "The finished shape and its modes, as an earlier version learned them: by the paper's stages and our own."
         )
         texts["modes"] = text, Credit.CHANGED, "4.4"
+    if lacks_shape(history.model):
+        texts["modes"] = f"{NO_SHAPE} This is only the mean of those outlines.", *texts["modes"][1:]
     return texts

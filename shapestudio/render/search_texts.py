@@ -11,12 +11,13 @@ if TYPE_CHECKING:
 STEP_TITLES = {
     "outlines": "Detections",
     "maps": "Proposals",
+    "close-up": "Close-up",
     "annealing": "Annealing",
     "candidates": "Candidates",
     "outlining": "Outline",
     "start": "Try a Start",
 }
-"""The steps from the second to the fifth are in the order in which they run."""
+"""The steps between the first and the last are in the order in which they run."""
 
 _PEAKS = " The ringed peaks are looked at further. A missed object is dark at every size."
 _VOTES = "Each PAS of the image votes, through each part that it resembles, for an object's centre and size."
@@ -25,6 +26,20 @@ _ANNEALING = (
     "As the temperature falls the circles shrink, the links harden, and the shape locks on."
 )
 _DRAWN = " Bolder ones score more. Of those that overlap, the best is kept."
+_CLOSE_UP = (
+    "Each proposal is cut out, and a judge rates it by its likeness to the close-ups of objects and of clutter that it "
+    "learned from. If it can still win, a mean template chooses the view and the angle at which the shape starts."
+)
+NO_SHAPE = "This class has no shape to speak of: its outlines have too little in common. It is found mostly by looks."
+
+
+def is_located(model: "ClassModel | None") -> bool:
+    """A combined model of format 1 scans with a window instead."""
+    return model is not None and model.team is not None
+
+
+def lacks_shape(model: "ClassModel | None") -> bool:
+    return not getattr(model, "has_shape", True)
 
 
 def explain_search(model: "ClassModel | None", settings: DetectSettings) -> dict[str, Explanation]:
@@ -40,6 +55,8 @@ def explain_search(model: "ClassModel | None", settings: DetectSettings) -> dict
         return {"outlines": Explanation(STEP_TITLES["outlines"], text, Credit.OURS)}
     if model is not None:
         texts |= {"maps": _proposals(model, settings), "candidates": _candidates(model, settings)}
+    if model is not None and is_located(model):
+        texts["close-up"] = _CLOSE_UP, Credit.OURS
     if model is not None and model.templates:
         texts["annealing"], texts["outlining"] = _annealing(model, settings), _outlining(model)
         texts["start"] = (
@@ -50,6 +67,12 @@ def explain_search(model: "ClassModel | None", settings: DetectSettings) -> dict
 
 
 def _proposals(model: "ClassModel", settings: DetectSettings) -> tuple:
+    if is_located(model):
+        return (
+            "A locator, trained for this class on top of a network that knows objects of any kind, gives each place a "
+            "chance and a box. It replaces the paper's Hough voting. The ringed places became candidates.",
+            Credit.OURS,
+        )
     if model.kind == "combined":
         text = "A linear filter on edge orientations and a network's appearance features scores a window at each place."
         return f"{text} It replaces the paper's Hough voting.{_PEAKS}", Credit.OURS
@@ -64,12 +87,24 @@ def _proposals(model: "ClassModel", settings: DetectSettings) -> tuple:
 def _annealing(model: "ClassModel", settings: DetectSettings) -> tuple:
     is_constrained = settings.constraint != "none" and any(len(one.shape.variances) for one in model.templates)
     text = f" The learned modes hold it by the {settings.constraint} constraint." if is_constrained else ""
+    text = " This class has no shape to speak of, so the match says little." if lacks_shape(model) else text
     return _ANNEALING + text, Credit.PAPER, "5.2–5.3" if is_constrained else "5.2"
 
 
 def _candidates(model: "ClassModel", settings: DetectSettings) -> tuple:
     if model.kind == "window":
         return f"The best windows, with the classifier's scores.{_DRAWN}", Credit.KAS_PAPER
+    if is_located(model):
+        if not settings.matching:
+            return (
+                f"Matching is off, so each candidate is a box that is scored by its looks alone.{_DRAWN}",
+                Credit.OURS,
+            )
+        return (
+            "The score adds up how a candidate looks and how well the shape fits, with weights that the class has "
+            "learned. The chosen one went from the white dots to the yellow line. A plain box went to another class.",
+            Credit.OURS,
+        )
     if not settings.matching:
         credit = (Credit.PAPER, "5.1") if model.kind == "paper" else (Credit.OURS,)
         return f"Matching is off, so each peak's box is a candidate, with the peak's own score.{_DRAWN}", *credit

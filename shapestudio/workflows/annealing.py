@@ -2,10 +2,15 @@
 
 from dataclasses import asdict, replace
 
+from shapestudio.annotations import AnnotatedImage
+from shapestudio.detection.combined.locating_model import LocatingModel
+from shapestudio.detection.model import ClassModel
+from shapestudio.detection.results import Inspection
 from shapestudio.detection.template import Template
 from shapestudio.errors import InputError
 from shapestudio.features.contours import Contours
 from shapestudio.geometry.boxes import Box
+from shapestudio.io.pictures import read_picture
 from shapestudio.matching.rpm import Match, Schedule
 from shapestudio.render.annealing import CONSTRAINTS, Film
 from shapestudio.settings import AnnealingSettings
@@ -19,6 +24,14 @@ def rescheduled(schedule: Schedule, settings: AnnealingSettings) -> Schedule:
     if settings.steps == 1:
         raise InputError("An annealing needs at least 2 steps")
     return replace(schedule, **changes)
+
+
+def contours_for(model: ClassModel, inspection: Inspection, image: AnnotatedImage, box: Box) -> Contours:
+    """The edges to which this model's search would match an object in this box."""
+    frames = [one.contours for one in inspection.searches]
+    if isinstance(model, LocatingModel) and frames[0].frame.region.contains(box.centre):
+        return model.close_contours(read_picture(image), box)
+    return next((one for one in frames if one.frame.shows(box)), frames[0])
 
 
 def annealed_again(match: Match, contours: Contours, constraint: str, schedule: Schedule) -> Match:

@@ -25,7 +25,7 @@ from shapestudio.project import PROJECT_SUFFIX, Project, StoredModel
 from shapestudio.render import shapes
 from shapestudio.render.annealing import Film, films_to_gif
 from shapestudio.render.pictures import encode_png, overlay
-from shapestudio.render.searching import search_sheet
+from shapestudio.render.searching import matched_to, search_sheet
 from shapestudio.settings import AnnealingSettings, DetectSettings
 from shapestudio.workflows.annealing import annealed_again, rescheduled
 from shapestudio.workflows.applying import apply_to_images
@@ -171,9 +171,10 @@ def _best_film(
     _, detection, searched = _best(models, data, settings, edge_maps)
     if (match := detection.match) is None:
         raise unmatched
+    contours = matched_to(detection, searched)
     if schedule != AnnealingSettings():
-        match = annealed_again(match, searched.contours, settings.constraint, rescheduled(match.schedule, schedule))
-    return Film.of(match, searched.contours)
+        match = annealed_again(match, contours, settings.constraint, rescheduled(match.schedule, schedule))
+    return Film.of(match, contours)
 
 
 def _relearning(

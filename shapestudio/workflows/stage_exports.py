@@ -21,7 +21,9 @@ from shapestudio.workflows.in_project.models import load
 from shapestudio.workflows.learning import learn_class
 
 STAGE_EXPORTS = ("stages-png", "stages-svg", "comparison-png", "comparison-svg")
-_ANOTHER_MODEL = "These boxes now give a different model, and the sheet shows the stages of that one."
+_ANOTHER_MODEL = (
+    "Learning this class again from these boxes gives a different model, and the sheet shows the stages of that one."
+)
 
 
 @dataclass(frozen=True)

@@ -39,15 +39,53 @@ def test_proposals_candidates_and_terms_are_the_models_own(start, fish, tmp_path
     assert 1 / (1 + np.exp(-logit)) == pytest.approx(chosen.score)
     assert page.guide.tabs["annealing"].isVisible() == (method != "window")
     user.click_tab("maps")
-    assert np.isclose(page.stages.map.values, chosen.peak.value).any()
+    shown = page.stages.map
+    if method == "combined":
+        column, row = ((chosen.box.centre - shown.origin) / shown.cell).round().astype(int)
+        assert shown.values[row, column] > 0.5 > 5 * np.median(shown.values)
+    else:
+        assert np.isclose(shown.values, chosen.peak.value).any()
     before = user.canvas.grab().toImage()
-    page.stages.size.setValue(0)
+    page.stages.size.setValue(0 if page.stages.size.value() else 1)
     assert user.canvas.grab().toImage() != before
     user.click_tab("candidates")
     (search,) = page.inspection.searches
     assert len(page.inspector.results.lines) == len(search.candidates)
-    user.click_row(page.inspector.results, 1)
-    assert page.chosen.score == sorted(one.score for one in search.candidates)[-2]
+    row = min(1, len(search.candidates) - 1)
+    user.click_row(page.inspector.results, row)
+    assert page.chosen.score == sorted(one.score for one in search.candidates)[-1 - row]
+
+
+def test_every_match_of_the_default_method_is_watched_on_its_own_close_up(start, fish, tmp_path):
+    user = start(fish.project(tmp_path, "combined"), page="detect")
+    page = user.page
+    user.click_tab("close-up")
+    assert f"close-up {page.chosen.terms['close-up']:.2f}" in page.stages.close_up.cards[0].notes[0]
+    for detection in page.inspection.detections:
+        page.chosen = detection
+        user.click_tab("annealing")
+        assert (page.stages.player.film.match, page.stages.player.film.contours) == (
+            detection.match,
+            detection.contours,
+        )
+    user.click_tab("start")
+    (truth,) = fish.new[0].boxes(LABEL)
+    user.drag(truth.centre, truth.centre + np.array([truth.width / 2, 0]))
+    user.settle()
+    assert overlaps([Box.around(page.stages.own.player.film.match.points)], [truth])[0, 0] > 0.7
+
+
+def test_a_class_without_a_shape_says_so_on_both_pages(start, fish, tmp_path):
+    user = start(fish.project(tmp_path, "combined"), page="detect")
+    assert not user.page.inspector.no_shape.isVisible()
+    shapestudio.Model(replace(fish.model("combined"), has_shape=False)).save(tmp_path / "blob.shapemodel")
+    user.drop(tmp_path / "blob.shapemodel")
+    assert user.page.inspector.no_shape.isVisible()
+    user.press("Alt+2")
+    assert (user.page.no_shape.isVisible(), "no shape" in user.page.guide.sentence.text()) == (True, True)
+    user.click_tab("detector")
+    labels = [getattr(one, "text", "") for one in user.page.views["detector"].grid.cards[0].scene.graphics]
+    assert f"Shape {fish.model('combined').shape_trust:.0%}" in labels
 
 
 def test_the_annealing_plays_and_its_last_frame_is_the_detection(user, fish):

@@ -19,7 +19,7 @@ _CREDITS = {
     Credit.CHANGED: "A step of the paper, which this method changes as the caption says",
     Credit.OURS: "Shape Studio's own step. It is not in the paper",
 }
-_TAB_PADDING, _TAB_HEIGHT = 16, 30
+_TAB_PADDING, _TAB_HEIGHT = 12, 30
 
 
 def turn_to(stack: QStackedWidget, view: QWidget) -> None:

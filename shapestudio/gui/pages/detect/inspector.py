@@ -17,6 +17,7 @@ from shapestudio.gui.pages.detect.terms import TermBars
 from shapestudio.gui.pages.model_chooser import ModelChooser, TogetherSwitch, model_menu
 from shapestudio.gui.pages.search_options import Threshold
 from shapestudio.gui.state.session import Session
+from shapestudio.render.search_texts import NO_SHAPE
 from shapestudio.settings import DetectSettings
 from shapestudio.workflows.in_project.detecting import USUAL, above
 
@@ -32,6 +33,8 @@ class DetectInspector(QFrame):
         self._listed: Sequence[int] = ()
         self.chooser = ModelChooser(session)
         self.together = TogetherSwitch(session, actions)
+        self.no_shape = label(NO_SHAPE, "caution", wrap=True)
+        self.no_shape.hide()
         self.threshold = Threshold()
         self.summary = label(role="muted", wrap=True)
         self.results, self.images = Lines(most_visible=6), Lines(most_visible=5)
@@ -46,7 +49,7 @@ class DetectInspector(QFrame):
         export = tool(actions["export_detections"], role="small")
         self.setLayout(
             column(
-                section("Model", self.chooser, self.together, tools=(model_menu(actions, self),)),
+                section("Model", self.chooser, self.together, self.no_shape, tools=(model_menu(actions, self),)),
                 self.schedule,
                 self._found,
                 self._why,

@@ -1,11 +1,13 @@
 """Try a Start: the user places the shape and sets the schedule, and the annealing follows."""
 
 import math
+from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Signal
 
 from shapestudio.detection.model import ClassModel
 from shapestudio.detection.results import Detection, Inspection
+from shapestudio.features.contours import Contours
 from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.placement import Placement
 from shapestudio.gui.canvas.canvas import Canvas
@@ -17,9 +19,19 @@ from shapestudio.gui.state.session import Session
 from shapestudio.matching.rpm import Match
 from shapestudio.progress import Progress
 from shapestudio.render.annealing import Film
-from shapestudio.workflows.annealing import rescheduled, rival_films
+from shapestudio.render.searching import matched_to
+from shapestudio.workflows.annealing import contours_for, rescheduled, rival_films
+from shapestudio.workflows.exporting import search_of
 
 _JOB = "own start"
+
+
+@dataclass(eq=False)
+class _Start:
+    view: int
+    placement: Placement
+    contours: Contours | None = None
+    """What it is matched to. The first annealing finds them."""
 
 
 class OwnStart(QObject):
@@ -32,8 +44,8 @@ class OwnStart(QObject):
     def __init__(self, session: Session, canvas: Canvas, form: ScheduleForm) -> None:
         super().__init__(canvas)
         self._session, self._form = session, form
-        self.start: tuple[int, Placement] | None = None
-        """The view and its placement. None while the user is placing it."""
+        self.start: _Start | None = None
+        """None while the user is placing it."""
         self.chosen: Detection | None = None
         """Its start serves if a slider is moved before any is placed."""
         self._constraint, self._is_behind = "soft", False
@@ -47,7 +59,9 @@ class OwnStart(QObject):
         self.bar = bar(row(*controls, spacing=12, margins=(8, 0, 8, 0)))
         for signal in (self.view.activated, self.mirror.toggled, self.angle.valueChanged):
             signal.connect(self.show_placer)
-        self.placer.placed.connect(lambda placement: self._begin(self.view.currentIndex(), placement, play=True))
+        self.placer.placed.connect(
+            lambda placement: self._begin(_Start(self.view.currentIndex(), placement), play=True)
+        )
         form.changed.connect(self._follow_form)
 
     def take(self, model: ClassModel, inspection: Inspection, constraint: str) -> None:
@@ -75,8 +89,8 @@ class OwnStart(QObject):
         self.player.clear()
         self.changed.emit()
 
-    def _begin(self, view: int, placement: Placement, *, play: bool) -> None:
-        self.start = view, placement
+    def _begin(self, start: _Start, *, play: bool) -> None:
+        self.start = start
         self.player.clear()
         self._anneal(play=play)
         self.changed.emit()
@@ -88,17 +102,18 @@ class OwnStart(QObject):
         elif self.start:
             self._anneal(play=False)
         elif self.chosen and self.chosen.match:
-            self._begin(self.chosen.peak.view, self.chosen.match.placement, play=False)
+            contours = matched_to(self.chosen, search_of(self.inspection, self.chosen))
+            self._begin(_Start(self.chosen.peak.view, self.chosen.match.placement, contours), play=False)
 
     def _anneal(self, *, play: bool) -> None:
-        assert self.start
-        (view, placement), constraint, own = self.start, self._constraint, self.model.schedule
-        template, schedule = self.model.templates[view], rescheduled(own, self._form.settings)
-        box = Box.around(placement.stretched(template.box.corners))
-        frames = [one.contours for one in self.inspection.searches]
-        contours = next((one for one in frames if one.frame.shows(box)), frames[0])
+        start, model, inspection, constraint = self.start, self.model, self.inspection, self._constraint
+        assert start and self._session.image_id
+        template, placement, own = model.templates[start.view], start.placement, model.schedule
+        schedule, image = rescheduled(own, self._form.settings), self._session.project.source(self._session.image_id)
 
         def anneal(progress: Progress) -> tuple[dict[str, Film], Match | None]:
+            box = Box.around(placement.stretched(template.box.corners))
+            contours = start.contours = start.contours or contours_for(model, inspection, image, box)
             match = template.match(contours, placement, constraint=constraint, schedule=schedule)
             usual = (
                 None if schedule == own else template.match(contours, placement, constraint=constraint, schedule=own)

@@ -24,7 +24,7 @@ from shapestudio.gui.state.session import Notice, Session
 from shapestudio.io.formats import EXPORT_FORMATS
 from shapestudio.progress import Progress
 from shapestudio.project import Change
-from shapestudio.render.search_texts import STEP_TITLES, explain_search
+from shapestudio.render.search_texts import STEP_TITLES, explain_search, lacks_shape
 from shapestudio.settings import DetectSettings
 from shapestudio.workflows.in_project.detecting import Detector, above
 
@@ -149,8 +149,9 @@ class DetectPage(Page):
                     self._made_stages().take(model, inspection, self.searcher.detector.settings.constraint)
                 self.chosen = next(iter(inspection.detections or self._candidates()), None)
         offered = explain_search(self.model, self.inspector.form.settings)
-        matched, kept = self.chosen and self.chosen.match, self._chosen_detection()
-        lacking = set() if matched and kept else {"outlining"} if matched else {"annealing", "outlining"}
+        matched = self.chosen and self.chosen.match
+        needs = {"close-up": self.chosen, "annealing": matched, "outlining": matched and self._chosen_detection()}
+        lacking = {name for name, need in needs.items() if not need}
         ready = offered.keys() - lacking if inspection else {"outlines"}
         # The user's tab is kept while the next image is searched.
         tab = self._tab if self._tab in (ready if inspection else offered) else "outlines"
@@ -162,6 +163,7 @@ class DetectPage(Page):
         shown_alone = self.searcher.found and len(stages) == 1
         unseen = tab == "outlines" and not (shown_alone or self.chosen in self._listed())
         self.inspector.show_score(model, None if tab == "start" or unseen else self.chosen)
+        self.inspector.no_shape.setVisible(lacks_shape(model))
         self.inspector.schedule.setVisible(tab == "start" and inspection is not None)
         self._show_results()
 
@@ -182,6 +184,9 @@ class DetectPage(Page):
                 return stages.own.player
             stages.show_placer()
             canvas.tool = stages.own.placer
+        elif tab == "close-up" and self.chosen:
+            stages.show_close_up(self.chosen)
+            return stages.close_up
         elif tab == "annealing" and self.chosen:
             stages.show_annealing(self.chosen)
             return stages.player
@@ -266,7 +271,7 @@ class DetectPage(Page):
             from shapestudio.gui.pages.detect.search_stages import SearchStages
 
             stages = self.stages = SearchStages(self.session, self.panel.canvas, self.inspector.schedule)
-            for view in (stages.player, stages.outlining, stages.own.player):
+            for view in (stages.close_up, stages.player, stages.outlining, stages.own.player):
                 self._stack.addWidget(view)
             self._layout.addWidget(stages.map_bar)
             self._layout.addWidget(stages.own.bar)

@@ -17,7 +17,18 @@ from shapestudio.gui.scenes.painting import GraphicsLayer
 from shapestudio.gui.scenes.player import Player
 from shapestudio.gui.state.session import Session
 from shapestudio.render.graphics import Raster
-from shapestudio.render.searching import MapKey, candidate_graphics, map_graphics, map_key, map_range, outlining_cards
+from shapestudio.render.searching import (
+    MapKey,
+    candidate_graphics,
+    close_up_cards,
+    map_graphics,
+    map_key,
+    map_range,
+    maps_by_size,
+    matched_to,
+    outlining_cards,
+    proposed_on,
+)
 from shapestudio.workflows.exporting import search_of
 
 _VEIL = np.zeros((1, 1, 3), np.uint8)
@@ -34,7 +45,9 @@ class SearchStages(QObject):
         self._constraint = "soft"
         self._chosen: Detection | None = None
         self._outlined: Detection | None = None
-        self._series: list[list[ScoreMap]] = []
+        self._series: list[list[list[ScoreMap]]] = []
+        """For each view and stance, the tiles of each size."""
+        self.close_up = CardGrid()
         self.player, self.outlining, self.layer = Player(session, "annealing"), CardGrid(), GraphicsLayer()
         canvas.add_layer(self.layer)
         self.own = OwnStart(session, canvas, form)
@@ -61,26 +74,30 @@ class SearchStages(QObject):
         """Open at the map on which the chosen candidate was proposed."""
         self._search = search_of(self.inspection, chosen) if chosen else self.inspection.searches[0]
         self._chosen, by_key = chosen, dict[MapKey, list[ScoreMap]]()
-        for one in sorted(self._search.maps, key=lambda one: one.size):
+        for one in self._search.maps:
             by_key.setdefault(map_key(one.view, one), []).append(one)
         if not by_key:
             return
         keys = sorted(by_key)
-        self._series, self._range = [by_key[key] for key in keys], map_range(self._search)
-        own = map_key(chosen.peak.view, chosen.peak.placement) if chosen else None
+        self._series, self._range = [maps_by_size(by_key[key]) for key in keys], map_range(self._search)
+        usual = self._search.contours.frame.region.size / 3
+        own, size = proposed_on(self.model, self._search, chosen.peak) if chosen else (None, usual)
         self.pose.clear()
         self.pose.addItems([_series_name(key, len(self.model.templates) > 1) for key in keys])
-        self.pose.setCurrentIndex(keys.index(own) if own in keys else 0)
+        self.pose.setCurrentIndex(keys.index(own) if own and own in keys else 0)
         self.pose.setVisible(len(keys) > 1)
         self.map_bar.show()
-        self._show_series(chosen.peak.placement.size if chosen else self._search.contours.frame.region.size / 3)
+        self._show_series(size)
 
     def show_candidates(self, candidates: list[Detection], chosen: Detection | None) -> None:
         self.layer.show([Raster(_VEIL, self.layer.clip, 0.6), *candidate_graphics(candidates, chosen)])
 
+    def show_close_up(self, chosen: Detection) -> None:
+        self.close_up.show_cards(close_up_cards(chosen, search_of(self.inspection, chosen)))
+
     def show_annealing(self, chosen: Detection) -> None:
         assert chosen.match is not None
-        self.player.show_match(chosen.match, search_of(self.inspection, chosen).contours, self._constraint)
+        self.player.show_match(chosen.match, matched_to(chosen, search_of(self.inspection, chosen)), self._constraint)
 
     def show_outlining(self, detection: Detection) -> None:
         if detection is not self._outlined:
@@ -96,14 +113,15 @@ class SearchStages(QObject):
 
     def _show_series(self, size: float) -> None:
         maps = self._series[self.pose.currentIndex()]
-        nearest = np.argmin([abs(math.log(one.size / size)) for one in maps])
+        nearest = np.argmin([abs(math.log(tiles[0].size / size)) for tiles in maps])
         set_quietly(self.size, int(nearest), maximum=len(maps) - 1)
         self._show_map()
 
     def _show_map(self) -> None:
-        self.map = self._series[self.pose.currentIndex()][self.size.value()]
+        tiles = self._series[self.pose.currentIndex()][self.size.value()]
+        self.map = tiles[0]
         self._size_text.setText(f"{self.map.size:.0f} px")
-        self.layer.show(map_graphics(self._search, self.map, self._range, self._chosen))
+        self.layer.show(map_graphics(self.model, self._search, tiles, self._range, self._chosen))
 
 
 def _series_name(key: MapKey, several_views: bool) -> str:

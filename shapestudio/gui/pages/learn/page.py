@@ -27,6 +27,7 @@ from shapestudio.gui.state.session import Session
 from shapestudio.project import Change
 from shapestudio.render.history import METHOD_STAGES, RESULTS, STAGES, LearningHistory, stale_stages
 from shapestudio.render.learning_texts import BACK_MATCH, explain_learning, model_sizes
+from shapestudio.render.search_texts import NO_SHAPE, lacks_shape
 from shapestudio.settings import LearnSettings
 
 if TYPE_CHECKING:
@@ -118,6 +119,7 @@ class LearnPage(Page):
     def _make_inspector(self) -> QWidget:
         self.chooser, self.view_chooser = ModelChooser(self.session), Chooser()
         self.facts, self.caution = label(role="muted", wrap=True), label(role="caution", wrap=True)
+        self.no_shape = label(NO_SHAPE, "caution", wrap=True)
         self.form = SettingsForm(LearnSettings())
         self.learn_button = button("Learn", self.actions["learn"], "primary", "learn")
         self.detect_button = button("Detect", self.actions["detect"], icon="detect")
@@ -129,7 +131,7 @@ class LearnPage(Page):
         busy.setStretch(0, 1)
         self._busy = frame(busy)
         self._busy.hide()
-        contents = (self.chooser, self.view_chooser, self.caution, self.facts, self._idle, self._busy)
+        contents = (self.chooser, self.view_chooser, self.caution, self.facts, self.no_shape, self._idle, self._busy)
         model = section("Model", *contents, tools=(model_menu(self.actions, self.chooser),))
         self.odd_boxes = OddBoxList(self.session, self.actions)
         return frame(column(model, self.odd_boxes, self.form, None, spacing=0))
@@ -208,6 +210,7 @@ class LearnPage(Page):
         self.learn_button.setText(" Learn Again" if learned_with else " Learn")
         self.detect_button.setVisible(model is not None)
         self.learn_all_button.setVisible(len(self.session.classes) > 1)
+        self.no_shape.setVisible(lacks_shape(model))
         self.facts.setVisible(model is not None)
 
     def _show_progress(self) -> None:
