@@ -1,91 +1,111 @@
-"""What each term of the default model's verifier adds, and which stage loses the objects that are missed."""
+"""At which stage the default method loses objects, and what the shape's terms add to its score."""
 
 import argparse
 import random
-from collections import Counter, defaultdict
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from shapestudio.annotations import AnnotatedImage, Annotation
+from shapestudio.detection.combined.locating_model import LocatingModel
+from shapestudio.detection.combined.team_search import ROOM
+from shapestudio.detection.combined.terms import LOOKS, PIECE, SHAPE
 from shapestudio.detection.competition import SAME_OBJECT
-from shapestudio.detection.maps import Suppression
-from shapestudio.detection.model import ClassModel
 from shapestudio.detection.results import Detection
-from shapestudio.detection.scoring import Scorer
-from shapestudio.evaluation.measures import measure
-from shapestudio.features.contours import find_contours
-from shapestudio.geometry.boxes import Box, overlaps
+from shapestudio.detection.search import detect
+from shapestudio.evaluation.measures import Evaluation, measure
+from shapestudio.features.analysed import AnalysedImage, analysed
+from shapestudio.geometry.boxes import overlaps
 from shapestudio.io.images import read_image
 from shapestudio.parallel import ordered_map
-from shapestudio.settings import DetectSettings
+from shapestudio.settings import NETWORKS, DetectSettings, LearnSettings
 from shapestudio.workflows.converting import read_data_set
-from shapestudio.workflows.learning import learn_class
+from shapestudio.workflows.learning import Learned, learn_classes
 
-SHAPE = ("matched points", "whole chains", "bending")
-LEFT_OUT = {
-    "all terms": (),
-    "no window": ("window",),
-    "no close-up": ("close-up",),
-    "no shape": SHAPE,
-    "shape alone": ("window", "close-up"),
-}
+LEFT_OUT = {"all terms": (), "without shape": SHAPE, "shape alone": (*LOOKS, PIECE)}
+"""The same detections are ranked again, with these terms at their usual values."""
+
+Models = Mapping[str, LocatingModel]
 
 
-def candidates(model: ClassModel, image: AnnotatedImage) -> list[Detection]:
-    """With every close-up taken, since a scorer that lacks a term would skip different ones."""
-    generous = replace(model, scorer=Scorer({}, 10.0))
-    return generous.search(find_contours(read_image(image)), DetectSettings()).candidates
+def divided(images: Sequence[AnnotatedImage], boxes: int) -> tuple[list[AnnotatedImage], list[AnnotatedImage]]:
+    """Random images until each class has so many boxes, and the others."""
+    training, others, counts = [], [], Counter[str]()
+    for image in random.Random(0).sample(images, len(images)):
+        labels = [one.label for one in image.annotations if not one.is_ignored]
+        if any(counts[label] < boxes for label in labels):
+            training.append(image)
+            counts.update(labels)
+        else:
+            others.append(image)
+    return training, others
 
 
-def detections(found: list[Detection], scorer: Scorer, image: AnnotatedImage, label: str) -> list[Annotation]:
-    assert image.size is not None
-    boxes, scores = [one.box.clipped(*image.size) for one in found], np.array([scorer(one.terms) for one in found])
-    return [Annotation(label, boxes[i], score=scores[i]) for i in Suppression().survivors(boxes, scores)]
+def learned(images: Sequence[AnnotatedImage], labels: Sequence[str], networks: str) -> Models:
+    outcomes = learn_classes(images, labels, settings=LearnSettings(networks=networks), watched=False)
+    return {
+        label: one.model for label, one in outcomes if isinstance(one, Learned) and isinstance(one.model, LocatingModel)
+    }
 
 
-def fate(true: Box, found: list[Detection], final: list[Annotation]) -> str:
-    if (overlaps(true, [one.box for one in final if (one.score or 0) >= 0.5]) > SAME_OBJECT).any():
-        return "found"
-    if (overlaps(true, [one.box for one in final]) > SAME_OBJECT).any():
-        return "under 0.5"
-    if (overlaps(true, [one.box for one in found]) > SAME_OBJECT).any():
-        return "suppressed"
-    return (
-        "matched wrongly" if (overlaps(true, [one.peak.box for one in found]) > SAME_OBJECT).any() else "not proposed"
-    )
+def proposed(model: LocatingModel, image: AnalysedImage) -> np.ndarray:
+    """The boxes of all that its locator sights, of any class."""
+    least = model.least_size * max(image.size)
+    return model.recogniser.locate(image, (ROOM * least, least)).boxes
+
+
+def searched(models: Models, image: AnnotatedImage) -> tuple[int, list[Detection]]:
+    """How many of the true objects are proposed, and the detections at any score."""
+    pixels, teams = analysed(read_image(image)), {one.team: one for one in models.values()}
+    sighted = np.vstack([proposed(one, pixels) for one in teams.values()])
+    true = [box for label in models for box in image.boxes(label)]
+    count = np.count_nonzero(overlaps(true, sighted).max(axis=1, initial=0) > SAME_OBJECT)
+    return int(count), detect(list(models.values()), pixels, settings=DetectSettings(min_score=0))
+
+
+def evaluated(
+    models: Models, found: Mapping[AnnotatedImage, Sequence[Detection]], left_out: Collection[str]
+) -> list[Evaluation]:
+    """For each class that the images show."""
+
+    def scored(one: Detection) -> Annotation:
+        model, terms = models[one.label], {name: value for name, value in one.terms.items() if name not in left_out}
+        return Annotation(one.label, one.box, score=model.scorer(model.usual_terms | terms))
+
+    results = [(image, list(map(scored, own))) for image, own in found.items()]
+    return [one for one in (measure(results, label) for label in models) if one.objects]
+
+
+def report(path: Path, boxes: int, most: int, networks: str) -> None:
+    data = read_data_set(path)
+    training, others = divided(data.images, boxes)
+    models, tests = learned(training, data.classes, networks), others[:most]
+    outcomes = list(ordered_map(lambda image: searched(models, image), tests))
+    found = {image: own for image, (_, own) in zip(tests, outcomes, strict=True)}
+    by_terms = {name: evaluated(models, found, left_out) for name, left_out in LEFT_OUT.items()}
+    objects = sum(one.objects for one in by_terms["all terms"])
+    print(f"{path}: {len(models)} classes from {len(training)} images; {objects} objects in {len(tests)} other images")
+    if not objects:
+        return
+    stages = {"proposed": sum(count for count, _ in outcomes)}
+    for name, threshold in (("ranked", 0), ("kept", 0.5)):
+        stages[name] = sum(len(one.hits(threshold)) for one in by_terms["all terms"])
+    precisions = {name: np.mean([one.average_precision for one in own]) for name, own in by_terms.items()}
+    print("  objects:", ", ".join(f"{name} {count / objects:.1%}" for name, count in stages.items()))
+    print("  mean AP:", ", ".join(f"{name} {value:.1%}" for name, value in precisions.items()), flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("annotations", type=Path, nargs="+")
-    parser.add_argument("--most", type=int, default=60, help="test images with the class, and as many without")
+    parser.add_argument("annotations", type=Path, nargs="+", help="data sets in which every object has its box")
+    parser.add_argument("--boxes", type=int, default=10, help="of each class to learn from, at least")
+    parser.add_argument("--most", type=int, default=30, help="other images to search")
+    parser.add_argument("--networks", choices=NETWORKS, default="small")
     args = parser.parse_args()
     for path in args.annotations:
-        data, precisions, fates = read_data_set(path), defaultdict(list), Counter[str]()
-        for label in data.classes:
-            images = random.Random(label).sample(data.images, len(data.images))
-            having, lacking = ([one for one in images if bool(one.boxes(label)) == has] for has in (True, False))
-            half = min((len(having) + 1) // 2, 50)
-            model, tests = learn_class(having[:half], label).model, having[half:][: args.most] + lacking[: args.most]
-            found = list(ordered_map(lambda image, model=model: candidates(model, image), tests))
-            for name, absent in LEFT_OUT.items():
-                scorer = replace(
-                    model.scorer, weights={k: w for k, w in model.scorer.weights.items() if k not in absent}
-                )
-                results = [
-                    (image, detections(own, scorer, image, label)) for image, own in zip(tests, found, strict=True)
-                ]
-                precisions[name].append(measure(results, label, name=name).average_precision)
-                if not absent:
-                    fates.update(
-                        fate(box, own, final)
-                        for (image, final), own in zip(results, found, strict=True)
-                        for box in image.boxes(label)
-                    )
-        print(path, *(f"{name} {100 * np.mean(values):.1f}" for name, values in precisions.items()), sep="\n  AP, ")
-        print("  objects:", dict(fates.most_common()), flush=True)
+        report(path, args.boxes, args.most, args.networks)
 
 
 if __name__ == "__main__":
