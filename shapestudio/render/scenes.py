@@ -15,6 +15,8 @@ from shapestudio.render.pictures import encode_png
 
 _SMOOTHING = 2
 """OpenCV's lines have whole widths, so they are drawn larger and then reduced."""
+_REGULAR = 400
+"""The weight of the type. Unless it is given, OpenCV mixes in letters of the last weight that it drew."""
 _BASELINE = 0.36
 """Of the size of the type: how far it lies below the middle of the letters."""
 _ON_PAPER = {
@@ -47,9 +49,11 @@ def scene_to_rgb(scene: Scene, side: int) -> np.ndarray:
             canvas = cv2.blendLinear(np.ascontiguousarray(layer[..., :3]), canvas, cover, 1 - cover)
         elif isinstance(graphic, Label):
             font, size = cv2.FontFace("sans"), (LABEL_SIZE - 1) * _SMOOTHING
-            length = cv2.getTextSize((0, 0), graphic.text, (0, 0), font, size)[2]
+            length = cv2.getTextSize((0, 0), graphic.text, (0, 0), font, size, _REGULAR)[2]
             start = (graphic.point - corner) * zoom + (-graphic.anchor * length, _BASELINE * size)
-            cv2.putText(canvas, graphic.text, start.round().astype(int).tolist(), _rgb(graphic.colour), font, size)
+            cv2.putText(
+                canvas, graphic.text, start.round().astype(int).tolist(), _rgb(graphic.colour), font, size, _REGULAR
+            )
         else:
             lines = [fixed_point((stroke - corner) * zoom) for stroke in _strokes(graphic)]
             layer, thickness = canvas.copy(), max(round(graphic.width * _SMOOTHING) - 1, 1)

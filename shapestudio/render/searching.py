@@ -220,7 +220,9 @@ def score_parts(model: ClassModel, candidate: Detection) -> dict[str, float]:
     """What adds up to the logit of its score."""
     if not is_weighed(model, candidate):
         return dict(candidate.terms)
-    return {**model.scorer.contributions(candidate.terms), "bias": model.scorer.bias}
+    parts = {**model.scorer.contributions(candidate.terms), "bias": model.scorer.bias}
+    # A penalty that does not apply would read as −0.00.
+    return {name: value + 0.0 for name, value in parts.items()}
 
 
 def _heat_map(shown: ScoreMap, limits: tuple[float, float]) -> Raster:
