@@ -16,7 +16,7 @@ from shapestudio.detection.competition import SAME_OBJECT
 from shapestudio.detection.results import Detection
 from shapestudio.detection.search import detect
 from shapestudio.evaluation.measures import Evaluation, measure
-from shapestudio.features.analysed import AnalysedImage, analysed
+from shapestudio.features.analysed import AnalysedImage
 from shapestudio.geometry.boxes import overlaps
 from shapestudio.io.images import read_image
 from shapestudio.parallel import ordered_map
@@ -58,7 +58,7 @@ def proposed(model: LocatingModel, image: AnalysedImage) -> np.ndarray:
 
 def searched(models: Models, image: AnnotatedImage) -> tuple[int, list[Detection]]:
     """How many of the true objects are proposed, and the detections at any score."""
-    pixels, teams = analysed(read_image(image)), {one.team: one for one in models.values()}
+    pixels, teams = AnalysedImage(read_image(image)), {one.team: one for one in models.values()}
     sighted = np.vstack([proposed(one, pixels) for one in teams.values()])
     true = [box for label in models for box in image.boxes(label)]
     count = np.count_nonzero(overlaps(true, sighted).max(axis=1, initial=0) > SAME_OBJECT)

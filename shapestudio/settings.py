@@ -43,13 +43,14 @@ class LearnSettings(_Checked):
 
     method: str = _setting(
         "combined",
-        "The kind of model: shape and appearance (combined); a shape that is learned with a figure network's help "
-        "(shape); the published method, from edges alone (paper); or boxes from kAS (window).",
+        "The kind of model: our detector, by appearance and shape (combined); a shape that is learned with a figure "
+        "network's help (shape); the published method, from edges alone (paper); or boxes from kAS (window).",
         choices=("combined", "shape", "paper", "window"),
     )
     networks: str = _setting(
         "auto",
-        "The networks that outline: large, small, or the large ones if they have been downloaded (auto).",
+        "The networks that outline objects, and in a model also judge them: large, small, or the large ones if they "
+        "have been downloaded (auto).",
         choices=NETWORKS,
         methods=("combined",),
     )
@@ -81,8 +82,8 @@ class DetectSettings(_Checked):
     min_score: float = _setting(0.5, "Report detections that score at least this.")
     min_size: int = _setting(
         0,
-        "The longer side of the smallest object to find, in pixels. With 0 it is a fourteenth of the image's, "
-        "or less if the training boxes were smaller.",
+        "The longer side of the smallest object to find, in pixels. With 0 it follows from the training boxes, "
+        "or for a drawing is a fourteenth of the image's.",
         high=100_000,
     )
     constraint: str = _setting(
@@ -90,9 +91,16 @@ class DetectSettings(_Checked):
         "How matching keeps to the learned shapes: less and less (soft), always (hard), or not at all (none).",
         choices=("soft", "hard", "none"),
     )
-    matching: bool = _setting(True, "Deform and score each candidate. If off, the proposals' scores decide.")
-    mirror: bool = _setting(False, "Also search for the mirror image.")
-    rotation: int = _setting(0, "Also search for objects turned by up to this many degrees either way.", high=180)
+    matching: bool = _setting(True, "Match the shape to each candidate. If off, votes or appearance alone decide.")
+    mirror: bool = _setting(
+        False, "Also expect the mirror image. The default method finds it without this, but may score it lower."
+    )
+    rotation: int = _setting(
+        0,
+        "Also expect objects turned by up to this many degrees either way. The default method finds them without "
+        "this, but may score them lower.",
+        high=180,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -28,7 +28,11 @@ from shapestudio.settings import LearnSettings
 @settings_options(LearnSettings)
 @edge_maps_option
 def learn(annotations: Path, output: Path, **options: Any) -> None:
-    """Learn classes from the boxes in a project or an annotation file."""
+    """Learn classes from the boxes in a project or an annotation file.
+
+    With the default method the classes learn from each other, so learn those that look alike in one run. A box whose
+    size is far from the rest of its class is named, and left out.
+    """
     from shapestudio.io.model_file import check_model_path
     from shapestudio.workflows import api
     from shapestudio.workflows.networks import DOWNLOAD_MEGABYTES, large_networks_present

@@ -11,7 +11,7 @@ from shapestudio.cli.options import PATH
 @click.group(invoke_without_command=True)
 @click.pass_context
 def networks(ctx: click.Context) -> None:
-    """Say which networks are here, or get the large ones, which outline better."""
+    """Say which networks are here, or get the large ones, which outline and judge objects."""
     if ctx.invoked_subcommand is not None:
         return
     from shapestudio.workflows.networks import DOWNLOAD_MEGABYTES, large_networks, networks_folder

@@ -38,7 +38,8 @@ def learn(
 ) -> Model:
     """Learn every class, or the one named, from the boxes in a project or an annotation file.
 
-    A class that cannot be learned is named in `skipped`, as long as another can.
+    With the default method the classes learn from each other. A class that cannot be learned is named in `skipped`, as
+    long as another can. Odd boxes, and images on which most objects have no box, are named in `notes`.
     """
     from shapestudio.workflows.learning import learn_classes
 

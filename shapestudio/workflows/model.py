@@ -65,7 +65,7 @@ class Model:
         return {one.label: one.landmarks.names for one in self.classes if one.landmarks}
 
     def only(self, label: str, *others: str) -> "Model":
-        """The model of these of its classes."""
+        """The model of these of its classes. They keep what they learned together with the others."""
         by_label = dict(zip(self.labels, self.classes, strict=True))
         wanted = dict.fromkeys((label, *others))
         if missing := [one for one in wanted if one not in by_label]:

@@ -276,7 +276,7 @@ _TIPS = {
     "click_remove": "Click what does not belong to the object",
     "download_networks": "Fetch DINOv2 and SAM 2.1 (Apache 2.0) from the Hugging Face hub. Nothing of yours is sent",
     "copy_networks": "Without the internet: take them from a folder that was copied from another computer",
-    "learn_all": "Learn a model of every class that has boxes, analysing each image once",
+    "learn_all": "Learn every class that has boxes, together, so that they are told apart",
     "together": "Search with one model of each class. They compete, so that an object gets one label",
     "ruler": "Set the scale by clicking two marks of a ruler in the photograph",
     "set_attribute": "Put the selected rows into a group, such as a sex or a site, by which they can be coloured",
