@@ -1,9 +1,11 @@
 """The loop in the background, with real models."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import skimage.data
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -11,7 +13,9 @@ from PySide6.QtTest import QTest
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.gui.pages.annotate.proposals import relearner, sight
-from shapestudio.workflows.in_project import proposing
+from shapestudio.progress import silent
+from shapestudio.project import create_project
+from shapestudio.workflows.in_project import models, proposing
 from shapestudio.workflows.synthetic import LABEL, draw_scene, write_scenes
 from tests.gui.driver import wait_until
 
@@ -107,3 +111,22 @@ def test_an_object_that_has_not_moved_is_proposed_as_the_user_left_it(start, tmp
     wait_until(lambda: user.page.proposer.is_idle)
     (proposal,) = (one.annotation for one in user.page.marks.proposals)
     assert (proposal.label, proposal.box, proposal.polygons[0].tolist()) == ("part", boxes[0], rings[0].tolist())
+
+
+def test_classes_that_were_learned_together_replay_exactly(scenes, tmp_path):
+    carp = [replace(one, annotations=(replace(one.annotations[0], label="carp"),)) for one in scenes.images[2:4]]
+    data = replace(scenes, images=(*scenes.images[:2], *carp), classes=(LABEL, "carp"))
+    with create_project(tmp_path / "two.shapestudio", data) as project:
+        assert models.learn_automatic(project, [1, 2], silent) == {}
+        learned, is_exact = models.replay(project, project.models.newest(2), [], silent)
+    assert (learned.model.label, is_exact) == ("carp", True)
+
+
+def test_one_box_brings_the_others_on_the_same_image(start, tmp_path):
+    (tmp_path / "coins").mkdir()
+    Image.fromarray(skimage.data.coins()).save(tmp_path / "coins" / "coins.png")
+    user = start(tmp_path / "coins")
+    user.page.inspector.proposals.propose.click()
+    user.draw((131, 28, 180, 75))
+    wait_until(lambda: user.page.proposer.is_idle, 300)
+    assert 20 <= len(user.page.marks.proposals) <= 23

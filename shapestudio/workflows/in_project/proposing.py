@@ -38,7 +38,7 @@ class Found:
     class_id: int
     model: "ClassModel"
     detection: "Detection"
-    """Without an outline."""
+    """Without an outline, and without the close-up, which is large."""
     rivals: tuple[int, ...]
     """The ids of the classes that lost it, the likeliest first."""
     outlined: "Detection | None" = None
@@ -92,7 +92,7 @@ class ProposalFinder:
         )
         claims = {stored.class_id: _Claims(one) for stored, one in zip(models, inspections, strict=True)}
         found = [
-            Found(stored.class_id, model, one, _rivals(one.box, claims))
+            Found(stored.class_id, model, replace(one, contours=None), _rivals(one.box, claims))
             for stored, model, inspection in zip(models, loaded, inspections, strict=True)
             for one in inspection.detections
         ]
