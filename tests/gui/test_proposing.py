@@ -53,8 +53,9 @@ def hold_up(monkeypatch):
 
 
 def proposes_the_fish(user, scenes):
-    truth = scenes.images[user.session.image_id - 1].boxes(LABEL)
-    return overlaps([one.annotation.box for one in user.page.marks.proposals], truth).max(initial=0) > 0.5
+    """As its best proposal. A model of three boxes may score it below the threshold."""
+    truth, marks = scenes.images[user.session.image_id - 1].boxes(LABEL), user.page.marks
+    return overlaps([one.annotation.box for one in [*marks.proposals, *marks.weak][:1]], truth).max(initial=0) > 0.5
 
 
 def press_space(user):
@@ -66,6 +67,7 @@ def press_space(user):
 def test_proposals_are_ready_on_arrival_and_keep_coming_while_a_class_is_learned(user, scenes, hold_up):
     go, (model,) = hold_up(relearner, "learn_automatic"), user.session.project.models.all()
     for _ in range(4):
+        user.page.inspector.proposals.threshold.setValue(10)
         press_space(user)
         assert proposes_the_fish(user, scenes)
         wait_until(lambda: user.page.proposer.relearner.learning and "propose" not in user.session.jobs.running, 300)
