@@ -82,6 +82,8 @@ class LearningTask:
     """Records of other runs, whose stages are taken over where they still hold."""
     taught: "Callable[[Progress], tuple[Taught, int]] | None" = None
     """For `combined`: what it learns together with other classes, and its column there."""
+    classes: int = 1
+    """How many are learned together."""
 
     @property
     def statistics(self) -> Statistics:

@@ -33,6 +33,8 @@ MOST_IMAGES = 10
 """With outlines by a person, twice as many."""
 MOST_OBJECTS = 60
 """Shared evenly by those images."""
+SHARED_OBJECTS = 20, 3
+"""The large finder is slow, so classes that are learned together share the first number, but each has the second."""
 EARLIER_WORTH = 3.0
 """The silhouette that was learned with the shape counts as so many outlines by the finder."""
 DRAWN_WORTH = 10.0
@@ -47,7 +49,7 @@ Studies = dict[TrainingBox, Studied]
 
 def outline_first(task: LearningTask, progress: Progress) -> tuple[LearningTask, Studies]:
     """Outline some training boxes. Those outlines, and a person's, become the figures that shapes are learned from."""
-    studies = _studies(task.examples, task.label, task.networks.finder, progress)
+    studies = _studies(task.examples, task.label, task.networks.finder, progress, task.classes)
     outlined = {box: _outlined(box, one) for box, one in studies.items()}
     examples = [
         replace(one, training_boxes=[outlined.get(box, box) for box in one.training_boxes]) for one in task.examples
@@ -84,14 +86,14 @@ def learn_outlining(model: M, examples: Sequence[Example], studies: Studies, pro
 def _does_as_well(small: Sequence[Studied], large: Sequence[Studied]) -> bool:
     """By a person's outlines; or else by how closely the two finders agree."""
     by_box = {(one.evidence.box, one.source): one for one in large}
-    pairs = [(one, by_box[one.evidence.box, one.source]) for one in small]
+    pairs = [(one, by_box[key]) for one in small if (key := (one.evidence.box, one.source)) in by_box]
 
     def overlap(one: Studied, other: Studied) -> float:
         return float(agreement(one.found.logits[None], other.mask.astype(np.float32))[0])
 
     if drawn := [(ours, theirs) for ours, theirs in pairs if ours.drawn is not None]:
         return sum(overlap(ours, ours) - overlap(theirs, theirs) for ours, theirs in drawn) >= 0
-    return bool(np.mean([overlap(*pair) for pair in pairs]) >= AGREEMENT)
+    return bool(pairs and np.mean([overlap(*pair) for pair in pairs]) >= AGREEMENT)
 
 
 def _drawn_outlines(example: Example, label: str) -> dict[TrainingBox, tuple[np.ndarray, ...]]:
@@ -100,11 +102,14 @@ def _drawn_outlines(example: Example, label: str) -> dict[TrainingBox, tuple[np.
     return {one: polygons[one.box] for one in example.training_boxes if one.box in polygons}
 
 
-def _studies(examples: Sequence[Example], label: str, finder: FigureFinder, progress: Progress) -> Studies:
+def _studies(
+    examples: Sequence[Example], label: str, finder: FigureFinder, progress: Progress, classes: int = 1
+) -> Studies:
     drawn = [one for one in examples if _drawn_outlines(one, label)]
     boxed = [one for one in examples if one.training_boxes and one not in drawn]
-    chosen = spread(drawn, 2 * MOST_IMAGES) + spread(boxed, max(MOST_IMAGES - len(drawn), 0))
-    one_image = partial(_study, label, finder, max(MOST_OBJECTS // len(chosen), 1))
+    objects = max(SHARED_OBJECTS[0] // classes, SHARED_OBJECTS[1]) if finder.fixed_side and not drawn else MOST_OBJECTS
+    chosen = spread(drawn, 2 * MOST_IMAGES) + spread(boxed, max(min(MOST_IMAGES, objects) - len(drawn), 0))
+    one_image = partial(_study, label, finder, max(objects // len(chosen), 1))
     return dict(chain.from_iterable(each(one_image, chosen, "Outlining the training boxes", progress)))
 
 

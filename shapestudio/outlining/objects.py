@@ -17,6 +17,8 @@ from shapestudio.progress import Progress, reported, silent
 
 CROWD = 12
 """From this many objects on, time matters more, and neighbours share close-ups."""
+FOUND_CROWD = 3
+"""The same for detections, whose boxes are too rough for a close look to gain much."""
 SMALLEST_SHARED = 36
 """The size, in a close-up's pixels, from which a compact object is outlined as well as in a close-up of its own."""
 SLIVERS = 0.3
@@ -61,7 +63,7 @@ def survey(
             close_up = CloseUp.of(rgb, frame, finder)
             yield from (look(own[member], close_up, effort) for member in members)
 
-    if not finder.fixed_side or len(waiting) < CROWD:
+    if not finder.fixed_side or len(waiting) < (FOUND_CROWD if all(one.guessed for one in waiting) else CROWD):
         for request, box in waiting.items():
             yield look(request, CloseUp.around(rgb, box, finder), Effort.FULL)
         return

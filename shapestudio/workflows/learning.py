@@ -85,7 +85,7 @@ def learn_classes(
         try:
             examples, skipped = _usable(label, selection, loaded)
             origin, taught = _origin(label, examples, settings), partial(lesson.of, label) if lesson else None
-            task = LearningTask(label, examples, origin, settings, networks, shapes, taught)
+            task = LearningTask(label, examples, origin, settings, networks, shapes, taught, len(labels))
             # Shapes are learned from the boxes alone, in steps that often leave a core idle.
             with serial_algebra(), ahead(lambda example: example.scene, [] if lesson else examples[::-1]):
                 model, record = _METHODS[settings.method](task, progress)

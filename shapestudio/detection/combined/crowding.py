@@ -6,8 +6,10 @@ from shapestudio.compiled import kernel
 
 NESTED_FROM = 0.5
 """The shared part of the smaller of two boxes from which it starts to look like a piece of the other."""
-CROSSING = 1.3
+CROSSING = 1.1
 """Two axes, as a sighting has them, that lie further apart belong to long objects which cross."""
+LONG = 0.45
+"""An object's width over its length, below which its box may be mostly empty."""
 
 
 def crowding(
@@ -21,7 +23,7 @@ def crowding(
     order = np.argsort(-scores, kind="stable")
     result = np.empty(len(order))
     result[order] = _crowding(
-        np.ascontiguousarray(extents[order, :6]), scores[order], classes[order], nests, shares, same
+        np.ascontiguousarray(extents[order, :8]), scores[order], classes[order], nests, shares, same
     )
     return result
 
@@ -41,9 +43,21 @@ def _crowding(
             if shared <= 0 or (extents[i, 4] - extents[j, 4]) ** 2 + (extents[i, 5] - extents[j, 5]) ** 2 > CROSSING**2:
                 continue
             other = (extents[j, 2] - extents[j, 0]) * (extents[j, 3] - extents[j, 1])
+            if _lies_beside(extents[i], extents[j]) if area < other else _lies_beside(extents[j], extents[i]):
+                continue
             if shared > same * (area + other - shared):
                 result[i] = 1e9
                 break
             if not nests[classes[i], classes[j]]:
                 result[i] = max(result[i], scores[j] * (shared / min(area, other) - NESTED_FROM) / (1 - NESTED_FROM))
     return result
+
+
+@kernel
+def _lies_beside(small: np.ndarray, large: np.ndarray) -> bool:
+    """The box of a long object at a slant has room for others in its corners."""
+    if large[7] > LONG * large[6]:
+        return False
+    angle = np.arctan2(large[5], large[4]) / 2
+    x, y = (small[0] + small[2] - large[0] - large[2]) / 2, (small[1] + small[3] - large[1] - large[3]) / 2
+    return abs(y * np.cos(angle) - x * np.sin(angle)) > 0.6 * large[7]

@@ -13,6 +13,7 @@ from shapestudio.detection.combined.team_search import search_team
 from shapestudio.detection.combined.terms import DINO_TERM, LOOKS, PIECE, SHAPE
 from shapestudio.detection.evidence import whole_chains
 from shapestudio.detection.maps import Peak
+from shapestudio.detection.outlines import BELIEVED
 from shapestudio.detection.results import Detection, Inspection
 from shapestudio.detection.scoring import Scorer, shape_terms
 from shapestudio.detection.template import IN_A_BOX
@@ -24,13 +25,15 @@ from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.geometry.placement import search_stances
 from shapestudio.lazy import lazy
 from shapestudio.matching.rpm import Schedule
+from shapestudio.networks.small_figure import SmallFigureFinder
+from shapestudio.outlining.request import Request
 from shapestudio.progress import Progress
 from shapestudio.recognition.looks import Reductions
 from shapestudio.recognition.recogniser import Recogniser
 from shapestudio.recognition.sightings import plain_extent
 from shapestudio.settings import DetectSettings
 
-OUTLINED_FROM = 0.25
+OUTLINED_FROM = 0.3
 """A score. Few detections below it are right, and an outline costs more than all that came before."""
 STARTS_IN_A_BOX = 3
 """So many of the views and stances are matched into a given box."""
@@ -41,7 +44,7 @@ POOR, CLEARLY_BETTER = 0.7, 0.15
 SHAPE_IN_CLUTTER = 0.5
 """Clutter reaches about this share of an object's shape terms."""
 ANY_STANCE = True, math.pi
-MATCHED_SIZE, MATCHED_MARGIN = 96, 0.25
+MATCHED_SIZE, MATCHED_MARGIN = 84, 0.2
 """A candidate's size in the pixels on which it is matched, and the surroundings there as a share of that."""
 STRAYED = 0.4
 """A match whose box overlaps the locator's by less has lost the object. Otherwise the mean of the two is best."""
@@ -86,6 +89,13 @@ class LocatingModel(CombinedModel):
         self, team: Sequence[Self], image: AnalysedImage, settings: DetectSettings, progress: Progress, *, keep: bool
     ) -> list[Inspection]:
         return search_team(team, image, settings, progress, keep=keep)
+
+    def request(self, candidate: Detection, *, given: bool) -> Request | None:
+        """The large finder's time goes to sure detections, and not to a class that does as well without it."""
+        request = super().request(candidate, given=given)
+        if request and not given and request.finder.fixed_side and (self.crowd_style or candidate.score < BELIEVED):
+            return replace(request, finder=SmallFigureFinder(), style=self.crowd_style or self.style.for_any_finder())
+        return request
 
     def score_box(self, image: AnalysedImage, box: Box, settings: DetectSettings) -> float:
         extent, judge = plain_extent(box)[None], self.recogniser.judges[0]

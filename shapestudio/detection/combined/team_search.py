@@ -18,7 +18,7 @@ from shapestudio.networks.objects import STRIDE, USUAL_REACH
 from shapestudio.progress import Progress, reported
 from shapestudio.recognition.judge import Judge
 from shapestudio.recognition.looks import Reductions
-from shapestudio.recognition.sightings import AXIS, STANDS_OUT, Sightings
+from shapestudio.recognition.sightings import AXIS, SIDES, STANDS_OUT, Sightings
 from shapestudio.settings import DetectSettings
 
 if TYPE_CHECKING:
@@ -26,15 +26,15 @@ if TYPE_CHECKING:
 
 WORTH_JUDGING = 0.08
 """The locator's chance below which a place gets no close-up."""
-BATCH = 16
+BATCH = 10
 """Places are judged so many at a time, the likeliest first, until a whole batch is hopeless."""
-HOPELESS = 0.01
-"""A score. What cannot reach it is dropped, whatever the threshold."""
+HOPELESS = 0.05, 0.01
+"""Scores, with a usual shape. What stays below them by its looks, or then by its window, is always dropped."""
 SURPRISE = 1.0
 """Logits: the most that a match is expected to add, by being better than usual."""
 CLOSE_RACE = 2.0
 """Logits. The shape of a second class is matched too if its looks come this near to the first's."""
-SAME_BEFORE, SAME_AFTER = 0.6, 0.5
+SAME_BEFORE, SAME_AFTER = 0.55, 0.5
 """Overlaps from which two candidates are one object, before and after matching has moved their boxes."""
 SPLIT = 0.5
 """Classes that look alike split a judge's verdict. Each gets this share of the others' back."""
@@ -84,8 +84,9 @@ class _Job:
     ) -> None:
         self._team, self._image, self._settings, self._keep = team, image, settings, keep
         self._pixels, self._columns = Reductions(image.picture.rgb), [model.column for model in team]
-        least = min(max(settings.min_score, HOPELESS), 0.99)
-        self._least_logit = np.log(least / (1 - least))
+        floors = np.clip([settings.min_score, *HOPELESS], 1e-3, 0.99)
+        wanted, *hopeless = np.log(floors / (1 - floors)).tolist()
+        self._by_looks, self._by_window = (max(one, wanted - SURPRISE) for one in hopeless)
         nests = np.array([[other.column in one.nests for other in team] for one in team])
         shares = np.array([[other.label in one.origin.companions for other in team] for one in team])
         self._nests, self._shares = nests | nests.T, shares | shares.T
@@ -101,7 +102,7 @@ class _Job:
         extents = sighted.extents[: len(tops)]
         pieces = crowding(extents, (1 + np.tanh(tops / 2)) / 2, best, self._nests, self._shares, SAME_BEFORE)
         hopes = tops + pieces * np.array([model.scorer.weights[PIECE] for model in self._team])[best]
-        rows = np.flatnonzero(hopes > self._least_logit - SURPRISE).tolist()
+        rows = np.flatnonzero(hopes > self._by_looks).tolist()
         return [
             one
             for row in reported(rows, "Matching", len(rows), progress)
@@ -110,7 +111,7 @@ class _Job:
 
     def distinct(self, candidates: list[_Candidate]) -> list[tuple[int, Detection]]:
         """The best first. The candidates get their last term."""
-        extents = np.reshape([(*one.box, *extent[AXIS]) for _, one, extent in candidates], (-1, 6))
+        extents = np.reshape([(*one.box, *extent[AXIS], *extent[SIDES]) for _, one, extent in candidates], (-1, 8))
         scores, owners = (
             np.array([one.score for _, one, _ in candidates]),
             np.array([one[0] for one in candidates], int),
@@ -139,7 +140,10 @@ class _Job:
         for start in reported(starts, "Judging", len(starts), progress):
             end = start + BATCH
             looks[CLOSE_UP][start:end] = self._verdicts(recogniser.judges[0], sighted.extents[start:end])
-            if self._logits({name: values[start:end] for name, values in looks.items()}).max() < self._least_logit:
+            if (
+                self._logits({name: values[start:end] for name, values in looks.items()}).max()
+                < self._by_looks + SURPRISE
+            ):
                 break
         return {name: values[:end] for name, values in looks.items()}
 
@@ -175,13 +179,13 @@ class _Job:
                 or (rank == 1 and logits[member] > logits.max() - CLOSE_RACE)
                 or self._shares[ranked[0], member]
             )
-            in_the_race &= logits[member] > self._least_logit - SURPRISE
+            in_the_race &= logits[member] > self._by_looks
             if not (in_the_race or (self._keep and rank < RUNNERS_UP)):
                 continue
             terms = {name: float(values[member]) for name, values in looks.items()} | {PIECE: 0.0}
             if in_the_race and self._settings.matching:
                 contours = contours or model.close_contours(self._image.picture, box)
-                one = model.verified(contours, box, extent[AXIS], terms, self._settings, self._least_logit - SURPRISE)
+                one = model.verified(contours, box, extent[AXIS], terms, self._settings, self._by_window)
                 if one and (clipped := one.box.clipped(*self._image.size)).area > 0:
                     found.append((member, replace(one, box=clipped, contours=contours if self._keep else None), extent))
             else:
