@@ -25,7 +25,7 @@ from shapestudio.cli.convert import FORMAT_NAMES
 from shapestudio.cli.export import EXPORT_NAMES
 from shapestudio.io.formats import EXPORT_FORMATS
 from shapestudio.workflows.converting import convert, read_data_set
-from shapestudio.workflows.learning import MOST_BOXES
+from shapestudio.workflows.selecting import MOST_BOXES
 
 HERE = Path(__file__).parent
 METHODS = ("combined", "shape", "window")
