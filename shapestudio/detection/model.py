@@ -40,6 +40,8 @@ class Origin:
     """The longer side of a small training box, over that of its image."""
     companions: tuple[str, ...] = ()
     """The classes whose boxes were often laid on the same place as this one's. They do not compete with it."""
+    learned_among: tuple[str, ...] = ()
+    """All the classes that were learned together, in their order, if that had a bearing on this one."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -74,8 +74,10 @@ def learn_missing(
         settings = next((one for one in wanted if one and one not in known), None)
         if settings is None:
             return
+        origins = [one.model.origin for one in entrants if one.model and one.settings == settings]
+        among = origins[-1].learned_among if origins else ()
         try:
-            known[settings] = drawn_stages(_shape_records(images, label, settings, progress, edge_maps))
+            known[settings] = drawn_stages(_shape_records(images, label, among, settings, progress, edge_maps))
         except InputError as error:
             known[settings] = error
         yield
@@ -108,7 +110,12 @@ class _ShapesDone(Exception):
 
 
 def _shape_records(
-    images: Sequence[AnnotatedImage], label: str, settings: LearnSettings, progress: Progress, edge_maps: str | None
+    images: Sequence[AnnotatedImage],
+    label: str,
+    among: Sequence[str],
+    settings: LearnSettings,
+    progress: Progress,
+    edge_maps: str | None,
 ) -> list[ShapeRecord]:
     shapes: list[ShapeRecord] = []
 
@@ -120,7 +127,7 @@ def _shape_records(
             raise _ShapesDone
 
     with suppress(_ShapesDone):
-        learn_class(images, label, settings=settings, edge_maps=edge_maps, progress=watch)
+        learn_class(images, label, settings=settings, edge_maps=edge_maps, among=among, progress=watch)
     return shapes
 
 

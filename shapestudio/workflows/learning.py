@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +13,7 @@ from shapestudio.detection.competition import SAME_OBJECT
 from shapestudio.detection.model import ClassModel, Origin
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box, overlaps
+from shapestudio.io.model_file import model_to_bytes
 from shapestudio.learning.combined_method import CombinedRecord, learn_combined_model
 from shapestudio.learning.examples import Example, LearningTask, all_training_boxes, each
 from shapestudio.learning.odd_boxes import odd_boxes
@@ -63,6 +64,7 @@ def learn_classes(
     edge_maps: str | None = None,
     earlier: Sequence[Record] = (),
     watched: bool = True,
+    only: str | None = None,
     progress: Progress = silent,
 ) -> Iterator[tuple[str, Learned | InputError]]:
     """Each class in turn with its model, or with the reason why it has none. The classes share each image's analysis.
@@ -70,11 +72,12 @@ def learn_classes(
     With `combined` they also learn from each other, and share a recogniser. Finished images without a class serve as
     its negatives, and odd boxes are left out. Stages of the `earlier` records are taken over where they still hold. A
     record is large, so keep only those that will be drawn. Classes that are not `watched` are learned side by side,
-    and do not report their stages.
+    and do not report their stages. With `only`, that class alone gets its model, the same as it would among all.
     """
     networks = _networks(settings)
     networks.require()
     having = images_by_class(images, labels)
+    among = tuple(labels) if settings.method == "combined" and len(labels) > 1 else ()
     odd = {label: odd_boxes(own, label) for label, own in having.items()}
     shapes = [shape for one in earlier for shape in (one.shapes if isinstance(one, CombinedRecord) else [one])]
 
@@ -84,7 +87,7 @@ def learn_classes(
         label, selection = chosen
         try:
             examples, skipped = _usable(label, selection, loaded)
-            origin, taught = _origin(label, examples, settings), partial(lesson.of, label) if lesson else None
+            origin, taught = _origin(label, examples, settings, among), partial(lesson.of, label) if lesson else None
             task = LearningTask(label, examples, origin, settings, networks, shapes, taught, len(labels))
             # Shapes are learned from the boxes alone, in steps that often leave a core idle.
             with serial_algebra(), ahead(lambda example: example.scene, [] if lesson else examples[::-1]):
@@ -97,15 +100,19 @@ def learn_classes(
             return error
 
     def report() -> None:
-        if len(labels) > 1:
+        if len(labels) > 1 and only is None:
             progress(Step("Learning the classes", done, len(labels)))
 
     done = 0
     for selections in in_groups(having, images, settings, odd):
+        if only is not None and only not in selections:
+            continue
         lesson = None
         if settings.method == "combined":
             lesson = SharedLesson(selections, images, large=networks.figure != SmallFigureFinder().name)
             selections = {label: for_shapes(selection, len(selections)) for label, selection in selections.items()}
+        if only is not None:
+            selections = {only: selections[only]}
         learn_one = partial(learn, _load(selections, edge_maps, networks, progress), lesson)
         if lesson and not watched and len(selections) > 1:
             lesson.learn(progress)
@@ -128,14 +135,33 @@ def learn_class(
     settings: LearnSettings = LearnSettings(),
     edge_maps: str | None = None,
     earlier: Sequence[Record] = (),
+    among: Sequence[str] = (),
     progress: Progress = silent,
 ) -> Learned:
+    """If it is `among` some classes, it comes out as when they are all learned together."""
+    labels = among if label in among else [label]
     ((_, outcome),) = learn_classes(
-        images, [label], settings=settings, edge_maps=edge_maps, earlier=earlier, progress=progress
+        images, labels, settings=settings, edge_maps=edge_maps, earlier=earlier, only=label, progress=progress
     )
     if isinstance(outcome, InputError):
         raise outcome
     return outcome
+
+
+def learn_again(
+    model: ClassModel,
+    images: Sequence[AnnotatedImage],
+    *,
+    edge_maps: str | None = None,
+    earlier: Sequence[Record] = (),
+    progress: Progress = silent,
+) -> tuple[Learned, bool]:
+    """As this model was learned, to get its stages. Also whether the same model came out."""
+    settings, among = model.origin.settings or LearnSettings(), model.origin.learned_among
+    learned = learn_class(
+        images, model.label, settings=settings, edge_maps=edge_maps, earlier=earlier, among=among, progress=progress
+    )
+    return learned, model_to_bytes(learned.model) == model_to_bytes(replace(model, landmarks=None))
 
 
 def _networks(settings: LearnSettings) -> Networks:
@@ -174,7 +200,7 @@ def _usable(label: str, selection: Selection, loaded: _Loaded) -> tuple[list[Exa
     return examples, skipped
 
 
-def _origin(label: str, examples: Sequence[Example], settings: LearnSettings) -> Origin:
+def _origin(label: str, examples: Sequence[Example], settings: LearnSettings, among: tuple[str, ...]) -> Origin:
     shares: list[float] = []
     coinciding: Counter[str] = Counter()
     for example in examples:
@@ -186,4 +212,5 @@ def _origin(label: str, examples: Sequence[Example], settings: LearnSettings) ->
     companions = sorted(other for other, count in coinciding.items() if count >= USUALLY_TOGETHER * len(shares))
     # One stray speck of a box should not make every later search fine and slow.
     smallest = float(np.quantile(shares, 0.1, method="lower"))
-    return Origin(settings, tuple(example.name for example in examples), len(shares), smallest, tuple(companions))
+    sources = tuple(example.name for example in examples)
+    return Origin(settings, sources, len(shares), smallest, tuple(companions), among)

@@ -9,7 +9,6 @@ from shapestudio.annotations import AnnotatedImage
 from shapestudio.detection.model import ClassModel
 from shapestudio.errors import InputError
 from shapestudio.io.atomic import write_atomically
-from shapestudio.io.model_file import model_to_bytes
 from shapestudio.io.stamps import DRAW, stamped
 from shapestudio.progress import Progress
 from shapestudio.project import Project, StoredModel
@@ -18,7 +17,7 @@ from shapestudio.render.history import LearningHistory
 from shapestudio.render.stage_sheets import comparison_sheet, stages_sheet
 from shapestudio.workflows.comparing import Entrant, Known, learn_missing, rows_of, with_every_method
 from shapestudio.workflows.in_project.models import load
-from shapestudio.workflows.learning import learn_class
+from shapestudio.workflows.learning import learn_again
 
 STAGE_EXPORTS = ("stages-png", "stages-svg", "comparison-png", "comparison-svg")
 _ANOTHER_MODEL = (
@@ -66,13 +65,11 @@ def write_sheet(sheet: ContactSheet, target: Path) -> None:
 
 
 def _stages(relearning: Relearning, progress: Progress, note: Callable[[str], object]) -> ContactSheet:
-    model, settings = relearning.model, relearning.model.origin.settings
-    if settings is None:
+    model = relearning.model
+    if model.origin.settings is None:
         raise InputError(f"The model of {model.label!r} was made from a drawing, so it has no stages of learning")
-    learned = learn_class(
-        relearning.images, model.label, settings=settings, edge_maps=relearning.edge_maps, progress=progress
-    )
-    remark = "" if model_to_bytes(learned.model) == model_to_bytes(model) else _ANOTHER_MODEL
+    learned, is_same = learn_again(model, relearning.images, edge_maps=relearning.edge_maps, progress=progress)
+    remark = "" if is_same else _ANOTHER_MODEL
     if remark:
         note(remark)
     return stages_sheet(LearningHistory.of(model.kind, learned.record, learned.model), remark)

@@ -12,11 +12,12 @@ from shapestudio.features import contours
 from shapestudio.features.analysed import AnalysedImage
 from shapestudio.features.frames import Frame, least_size
 from shapestudio.geometry.boxes import Box, overlaps
-from shapestudio.io.model_file import model_to_bytes
+from shapestudio.io.model_file import model_from_bytes, model_to_bytes
 from shapestudio.learning.examples import Example
 from shapestudio.settings import DetectSettings, LearnSettings
 from shapestudio.workflows import selecting
-from shapestudio.workflows.learning import learn_class, learn_classes
+from shapestudio.workflows.converting import read_data_set
+from shapestudio.workflows.learning import learn_again, learn_class, learn_classes
 from shapestudio.workflows.synthetic import draw_scene, write_scenes
 from tests.core.two_classes import LABELS, two_class_scene
 
@@ -100,6 +101,12 @@ def test_classes_are_learned_from_one_analysis_and_as_they_would_be_alone(two_cl
     assert {
         label: model_to_bytes(one.model) for label, one in learn_classes(images, LABELS, settings=WINDOW)
     } == together
+
+
+def test_a_class_that_was_learned_among_others_is_learned_again_exactly(two_classes, models):
+    images, stored = read_data_set(two_classes.boxes).images, model_from_bytes(model_to_bytes(models[1]))
+    learned, is_same = learn_again(stored, images)
+    assert (learned.model.label, learned.model.team, is_same) == (stored.label, models[0].team, True)
 
 
 def test_a_class_that_fails_sinks_no_other(two_classes):

@@ -16,6 +16,7 @@ class Networks(Record, frozen=True):
 
 class Origin(version_1.Origin, frozen=True):
     companions: tuple[str, ...]
+    learned_among: tuple[str, ...] = ()
 
 
 class Shape(version_1.Shape, frozen=True):

@@ -1,7 +1,6 @@
 """A project's models: learning, reading, importing and exporting them."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing, suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -84,32 +83,10 @@ def replay(
     project: Project, stored: StoredModel, earlier: Sequence["Record"], progress: Progress
 ) -> tuple["Learned", bool]:
     """Learn again as this model was learned, keep nothing, and say whether the same model came out."""
-    from shapestudio.io.model_file import model_to_bytes
-    from shapestudio.workflows.learning import learn_classes
+    from shapestudio.workflows.learning import learn_again
 
     model, images = load(project, stored), project.data_set(for_learning=True).images
-    settings, labels, done = model.origin.settings or LearnSettings(), _learned_together(project, stored), 0
-
-    def report(step: Step) -> None:
-        progress(step if labels[done : done + 1] == [stored.label] else replace(step, record=None))
-
-    with closing(learn_classes(images, labels, settings=settings, earlier=earlier, progress=report)) as outcomes:
-        while (outcome := next(outcomes))[0] != stored.label:
-            done += 1
-    if isinstance(learned := outcome[1], InputError):
-        raise learned
-    return learned, model_to_bytes(learned.model) == model_to_bytes(replace(model, landmarks=None))
-
-
-def _learned_together(project: Project, stored: StoredModel) -> list[str]:
-    """Its class and those that learned from each other with it, in the order of that time."""
-    if (team := load(project, stored).team) is None:
-        return [stored.label]
-    mates = []
-    for other in project.models.all():
-        with suppress(InputError):
-            mates += [other] if load(project, other).team == team else []
-    return list(dict.fromkeys(one.label for one in reversed(mates)))
+    return learn_again(model, images, earlier=earlier, progress=progress)
 
 
 def one_of_each_class(project: Project, chosen: StoredModel | None) -> tuple[StoredModel, ...]:
