@@ -3,9 +3,11 @@ import subprocess
 import sys
 
 import pytest
+from PySide6.QtWidgets import QApplication
 
 from shapestudio.gui.app import display_problem
 from shapestudio.gui.controls.actions import COMMANDS, MENUS
+from tests.gui.driver import wait_until
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 
@@ -35,6 +37,15 @@ sys.exit(run(Path(sys.argv[1])))
 def test_the_window_opens_without_the_heavy_libraries_and_ends_on_ctrl_c(folder):
     output = subprocess.check_output([sys.executable, "-c", RUN_UNTIL_SHOWN, folder], text=True, timeout=60)
     assert output.split() == ["pictures"]
+
+
+def test_the_keys_go_to_the_picture_of_a_project_that_opened_behind_another_window(start, folder):
+    user, other = start(), start()
+    other.window.activateWindow()
+    wait_until(lambda: QApplication.activeWindow() is other.window)
+    user.open(folder)
+    user.press("Down")
+    assert user.window.focusWidget() is user.canvas
 
 
 @on_linux

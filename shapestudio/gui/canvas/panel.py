@@ -69,6 +69,8 @@ class CanvasPanel(QFrame):
         self.canvas.view_changed.connect(self._describe)
         session.image_changed.connect(self.canvas.wait)
         session.photos.changed.connect(self._show_photo)
+        # The canvas must be visible by the time that the window gives it the focus.
+        session.opened.connect(self._show_photo)
         session.list_changed.connect(self._show_name)
         self._show_photo()
 
