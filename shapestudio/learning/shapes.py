@@ -29,6 +29,8 @@ STAGE_SETTINGS = {
     "deformation": (),
 }
 """The stages in order, each with the settings that it is the first to read."""
+NARROWEST = 10
+"""Pixels. Even the sharpest edges of a narrower box are too short to make segments."""
 
 
 class NoEdges(InputError):
@@ -95,9 +97,9 @@ def learn_shape(
     record = finished("Aligning the boxes", ShapeRecord(training_boxes, box, settings))
     pas = gather_pas(training_boxes, box, record.uses_figures)
     if len(pas.scales) < 2:
-        raise NoEdges(
-            f"{training_boxes[0].source}: the boxes hold no edges to learn from; are they on blank parts of images?"
-        )
+        is_narrow = all(min(one.box.width, one.box.height) < NARROWEST for one in training_boxes)
+        hint = f"under {NARROWEST} pixels across is too little" if is_narrow else "are they on blank parts of images?"
+        raise NoEdges(f"{training_boxes[0].source}: the boxes hold no edges to learn from; {hint}")
     codebook = known.codebook or replace(
         build_codebook(pas.descriptors, threshold=settings.gamma, most_types=settings.types),
         threshold=SOFT_REACH * settings.gamma,
