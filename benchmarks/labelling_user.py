@@ -183,6 +183,8 @@ class User:
 
     def _take_weak(self, true: Annotation) -> bool:
         """Pointing at a missed object shows what the models made of it."""
+        if self.judge.mask_overlap and true.label == self.session.label:
+            return False  # A box costs no more, and leaves the object in hand.
         for mark in self.marks.weak:
             if not self.judge.pair([true], [mark.annotation], named=False):
                 continue
@@ -242,10 +244,10 @@ class User:
         """On the picture, or if it is covered there, in the inspector's list."""
         if self.marks.selected == [mark]:
             return
-        if self.marks.selected and self.page.tools.in_hand.command == "click_add":
+        if self.marks.selected and not any(self._click_takes(point) is mark for point in _aims(mark.annotation)):
             self._deselect(purpose)
-        point = next((point for point in _aims(mark.annotation) if self._under(point) is mark), None)
-        if point is not None and not self.marks.selected:
+        point = next((point for point in _aims(mark.annotation) if self._click_takes(point) is mark), None)
+        if point is not None:
             self.hand.click(point, purpose)
         else:
             self.hand.click_row(self.page.inspector.objects.lines, self.marks.listed.index(mark), purpose)
@@ -261,7 +263,7 @@ class User:
         """A click in the worst error. A poor proposal is drawn anew, unless one right-click both takes and mends it."""
         point, adds = worst_error(mark.annotation, true, size)
         is_in_hand = self.marks.selected == [mark]
-        is_at_hand = not (adds or self.marks.selected) and self._under(point) is mark
+        is_at_hand = not adds and self._click_takes(point) is mark
         if mark.proposed and not (is_at_hand or self._tries[true]):
             self._tries[true] += 1
             self._draw(true)
@@ -276,7 +278,10 @@ class User:
             self._tries[true] += 1
             self.hand.click(point, "mask click", button=LEFT if adds else RIGHT)
 
-    def _under(self, point: np.ndarray) -> Mark | None:
+    def _click_takes(self, point: np.ndarray) -> Mark | None:
+        """Inside the box of the selected object, a click is meant for that one."""
+        if any(mark.annotation.box.contains(point[None])[0] for mark in self.marks.selected):
+            return None
         under = (mark for mark in self.marks.all if covers(mark.annotation, point[None])[0])
         return min(under, key=lambda mark: mark.annotation.box.area, default=None)
 

@@ -85,6 +85,8 @@ class Learner(QObject):
     def learn(self, of_class: ObjectClass, settings: LearnSettings) -> None:
         def done(new: models.NewModel) -> None:
             self._take(new)
+            if notes := new.learned.notes:
+                self._session.notified.emit(Notice("info", notes[0], "\n".join(notes)))
             self._session.warn_of_skipped("Learning", new.learned.skipped)
 
         learn = partial(models.learn, self._session.project, of_class, settings, self._records())
@@ -110,7 +112,7 @@ class Learner(QObject):
                 if isinstance(outcome, InputError):
                     failures.append(f"{of_class.name}: {outcome}")
                 else:
-                    skipped.update(dict.fromkeys(outcome.learned.skipped))
+                    skipped.update(dict.fromkeys([*outcome.learned.skipped, *outcome.learned.notes]))
                     shown = outcome if of_class.id == watched else shown
             return shown
 

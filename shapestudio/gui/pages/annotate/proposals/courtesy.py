@@ -29,6 +29,9 @@ class Courtesy(QObject):
     def hold(self) -> None:
         self._held_until = time.monotonic() + _HOLD_SECONDS
 
+    def let_go(self) -> None:
+        self._held_until = 0.0
+
     def yielding(self, progress: Progress, also: Callable[[], bool] = bool) -> Progress:
         """Work that reports to this pauses at each step, without losing what it has done. So it does while `also`."""
 

@@ -58,6 +58,7 @@ class Proposer(QObject):
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._advance)
         session.opened.connect(self._forget)
+        session.image_changed.connect(self.courtesy.let_go)
         session.pictures_changed.connect(self._forget)
         self.relearner.leapt.connect(lambda: self._overtaken.update(self._searches))
         for signal in (session.changed, session.list_changed, session.class_changed, self._marks.changed):
