@@ -6,8 +6,8 @@ from itertools import groupby
 
 import numpy as np
 
-from shapestudio.detection.combined.locating_model import LocatingModel
-from shapestudio.detection.combined.terms import CLOSE_UP, DINO_TERM, LOCATOR, PIECE, SHAPE, STANDS_OUT_TERM
+from shapestudio.detection.combined.locating_model import PASSABLE, LocatingModel
+from shapestudio.detection.combined.terms import CLOSE_UP, DINO_TERM, HIDDEN, LOCATOR, PIECE, SHAPE, STANDS_OUT_TERM
 from shapestudio.detection.scoring import Scorer
 from shapestudio.features.contours import Picture
 from shapestudio.geometry.boxes import Box, areas, intersections
@@ -27,8 +27,8 @@ TRUST = (0.35, 0.6, 0.8), (0.3, 1.0, 1.4)
 """From the shape's share of the two separations, to the factor on its weights."""
 NEW_WINDOW = 1.1
 """What a new object's window scores once it is nudged. Training objects score more, being part of the filter."""
-EVEN_LOOKS, EVEN_SHAPE = 0.54, 0.8
-"""A score is a half where the looks' weighted sum is the first, and the shape's terms are the second of their usual."""
+EVEN_LOOKS = 0.54
+"""A score is a half where the looks' weighted sum is this, and the shape is passable."""
 STRICTER = 0.06
 """A class that trusts its shape fully does so because its looks admit too much, so they must be this much better."""
 FEW = 2.2
@@ -66,10 +66,13 @@ def learn_weights(model: LocatingModel, taught: Taught, progress: Progress) -> L
     seen = sum(any(column in one.classes for one in photograph.figures) for photograph in taught.photographs)
     even_looks = EVEN_LOOKS + STRICTER * (trust - TRUST[1][0]) - UNSEEN / seen
     trust = min(max(trust, FEW / sum(map(len, (one.figures for one in taught.photographs))) ** 0.5), TRUST[1][-1])
-    even = even_looks + trust * EVEN_SHAPE * float(usual @ SHAPE_WEIGHTS)
+    even = even_looks + trust * PASSABLE * float(usual @ SHAPE_WEIGHTS)
     weights |= dict(zip(SHAPE, (trust * SHAPE_WEIGHTS).tolist(), strict=True)) | {PIECE: PIECE_WEIGHT}
     gain = STEEPNESS * 1.2 / (1 + 0.6 * trust)
-    usual_terms = dict.fromkeys(weights, 0.7) | dict(zip(SHAPE, usual.tolist(), strict=True)) | {PIECE: 0.0}
+    weights[HIDDEN] = 1 / gain
+    usual_terms = (
+        dict.fromkeys(weights, 0.7) | dict(zip(SHAPE, usual.tolist(), strict=True)) | {PIECE: 0.0, HIDDEN: 0.0}
+    )
     return replace(
         model, scorer=Scorer(weights, 0).centred(even, gain), usual_terms=usual_terms, nests=_nests(taught, column)
     )

@@ -17,7 +17,7 @@ from shapestudio.recognition.judge import Judge, proportions
 from shapestudio.recognition.levels import Tile, level_pixels, tiles_of
 from shapestudio.recognition.locator import Locator
 from shapestudio.recognition.looks import Reductions
-from shapestudio.recognition.sightings import Sightings
+from shapestudio.recognition.sightings import SAME_OBJECT, Sightings
 
 FLOOR = 0.06
 """Cells with a lower chance say nothing."""
@@ -49,10 +49,14 @@ class Recogniser:
         self,
         image: AnalysedImage,
         lengths: tuple[float, float],
+        same: float = SAME_OBJECT,
         progress: Progress = silent,
         watch: Watcher | None = None,
     ) -> Sightings:
-        """Objects down to the first length in pixels; and to the second, unless those found are all far longer."""
+        """Objects down to the first length in pixels; and to the second, unless those found are all far longer.
+
+        Boxes that overlap by more than `same` are merged.
+        """
         pixels, required = level_pixels(image.size, lengths[1]), len(level_pixels(image.size, lengths[0]))
         levels, done = [tiles_of(image.size, pixel) for pixel in pixels], 0
         found: list[Sightings] = []
@@ -67,8 +71,8 @@ class Recogniser:
                 logits, geometry = self.locator.answer(cells)
                 if watch:
                     watch(tile.frame, logits)
-                found.append(sightings_in(tile, cells, logits, geometry))
-        return Sightings.joined(found).merged()
+                found.append(sightings_in(tile, cells, logits, geometry, same=same))
+        return Sightings.joined(found).merged(same)
 
     def verdicts(self, judge: Judge, image: Reductions, extents: np.ndarray) -> np.ndarray:
         """(n, classes)."""
@@ -79,9 +83,14 @@ class Recogniser:
 
 
 def sightings_in(
-    tile: Tile, cells: np.ndarray, logits: np.ndarray, geometry: np.ndarray, floor: float = FLOOR
+    tile: Tile,
+    cells: np.ndarray,
+    logits: np.ndarray,
+    geometry: np.ndarray,
+    floor: float = FLOOR,
+    same: float = SAME_OBJECT,
 ) -> Sightings:
-    found = Sightings.of_cells(cells, logits, geometry, floor, tile.frame).merged()
+    found = Sightings.of_cells(cells, logits, geometry, floor, tile.frame).merged(same)
     return found[tile.own.contains((found.boxes[:, :2] + found.boxes[:, 2:]) / 2)]
 
 

@@ -68,12 +68,12 @@ class Sightings:
         extents[:, SIDES] = 2 * USUAL_REACH * frame.pixel * np.exp(np.clip(extents[:, SIDES], -4, 3))
         return cls(extents, chances, chances.max(axis=1) ** 3)
 
-    def merged(self) -> "Sightings":
+    def merged(self, overlap: float = SAME_OBJECT) -> "Sightings":
         """One for each object, the likeliest first: the weighted mean of those that agree, as sure as the surest."""
         ranked = self[np.argsort(-self.best, kind="stable")]
         if not len(ranked):
             return ranked
-        owners, leaders = _grouped(np.ascontiguousarray(ranked.boxes), SAME_OBJECT)
+        owners, leaders = _grouped(np.ascontiguousarray(ranked.boxes), overlap)
         order = np.argsort(owners, kind="stable")
         starts = np.searchsorted(owners[order], np.arange(len(leaders)))
         extents, chances, weights = (

@@ -7,7 +7,7 @@ import numpy as np
 from shapestudio.detection.combined.locating_model import LocatingModel
 from shapestudio.detection.combined.model import CombinedModel
 from shapestudio.detection.combined.team_search import ROOM
-from shapestudio.detection.combined.terms import PIECE, SHAPE
+from shapestudio.detection.combined.terms import HIDDEN, PIECE, SHAPE
 from shapestudio.detection.model import ClassModel
 from shapestudio.features.frames import SMALLEST_FRACTION
 from shapestudio.geometry.boxes import Box
@@ -48,7 +48,7 @@ def _weights_card(model: ClassModel) -> Card:
     of_shape = {*SHAPE} if isinstance(model, LocatingModel) else _SHAPE_TERMS
     drawn: list[Graphic] = []
     for (name, weight), y in zip(weights.items(), np.linspace(0, 1, len(weights) + 2)[1:].tolist(), strict=False):
-        if name not in ("bias", PIECE):
+        if name not in ("bias", PIECE, HIDDEN):
             drawn.append(Dots(np.array([(_LEFT + 0.1, y)]), _SHAPE if name in of_shape else _LOOKS, 9))
         number = f"{weight:+,.{0 if abs(weight) >= 1000 else 2}f}".replace("-", "−")
         drawn += [Label(name, (_LEFT + 0.18, y)), Label(number, (_RIGHT - 0.1, y), "muted", 1)]

@@ -8,6 +8,8 @@ NESTED_FROM = 0.5
 """The shared part of the smaller of two boxes from which it starts to look like a piece of the other."""
 CROSSING = 1.1
 """Two axes, as a sighting has them, that lie further apart belong to long objects which cross."""
+MOSTLY = 0.65
+"""A box that shares more with a sure one is rather a piece of that than an object behind it."""
 LONG = 0.45
 """An object's width over its length, below which its box may be mostly empty."""
 
@@ -61,3 +63,23 @@ def _lies_beside(small: np.ndarray, large: np.ndarray) -> bool:
     angle = np.arctan2(large[5], large[4]) / 2
     x, y = (small[0] + small[2] - large[0] - large[2]) / 2, (small[1] + small[3] - large[1] - large[3]) / 2
     return abs(y * np.cos(angle) - x * np.sin(angle)) > 0.6 * large[7]
+
+
+def covered(boxes: np.ndarray, sure: np.ndarray) -> np.ndarray:
+    """The share of each box that the rims of sure neighbours reach into, and may hide."""
+    return _covered(np.ascontiguousarray(boxes), np.flatnonzero(sure))
+
+
+@kernel
+def _covered(boxes: np.ndarray, sure: np.ndarray) -> np.ndarray:
+    shares = np.zeros(len(boxes))
+    for i in range(len(boxes)):
+        area = (boxes[i, 2] - boxes[i, 0]) * (boxes[i, 3] - boxes[i, 1])
+        for j in sure:
+            width = max(min(boxes[i, 2], boxes[j, 2]) - max(boxes[i, 0], boxes[j, 0]), 0.0)
+            shared = width * max(min(boxes[i, 3], boxes[j, 3]) - max(boxes[i, 1], boxes[j, 1]), 0.0)
+            if shared > MOSTLY * min(area, (boxes[j, 2] - boxes[j, 0]) * (boxes[j, 3] - boxes[j, 1])) and i != j:
+                shares[i] = 0
+                break
+            shares[i] += shared / area * (i != j)
+    return shares

@@ -10,7 +10,7 @@ import numpy as np
 from shapestudio.detection.combined.model import CombinedModel
 from shapestudio.detection.combined.starts import Starts
 from shapestudio.detection.combined.team_search import search_team
-from shapestudio.detection.combined.terms import DINO_TERM, LOOKS, PIECE, SHAPE
+from shapestudio.detection.combined.terms import DINO_TERM, HIDDEN, LOOKS, PIECE, SHAPE
 from shapestudio.detection.evidence import whole_chains
 from shapestudio.detection.maps import Peak
 from shapestudio.detection.outlines import BELIEVED
@@ -43,11 +43,15 @@ POOR, CLEARLY_BETTER = 0.7, 0.15
 """Window scores. Below the first in the stances that the class was seen in, any other wins by the second."""
 SHAPE_IN_CLUTTER = 0.5
 """Clutter reaches about this share of an object's shape terms."""
+PASSABLE = 0.8
+"""Of the usual shape terms. New objects fit a little worse than those that were learned from."""
 ANY_STANCE = True, math.pi
 MATCHED_SIZE, MATCHED_MARGIN = 84, 0.2
 """A candidate's size in the pixels on which it is matched, and the surroundings there as a share of that."""
 STRAYED = 0.4
-"""A match whose box overlaps the locator's by less has lost the object. Otherwise the mean of the two is best."""
+"""A match whose box overlaps the locator's by less has lost the object. Otherwise the box lies between the
+two, and nearer to the match's the more regular the class is.
+"""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -65,10 +69,19 @@ class LocatingModel(CombinedModel):
     def __post_init__(self) -> None:
         super().__post_init__()
         require(0 <= self.column < self.recogniser.locator.classes, "the class's column")
-        known = {*LOOKS, *SHAPE, PIECE} - {DINO_TERM} if len(self.recogniser.judges) < 2 else {*LOOKS, *SHAPE, PIECE}
+        known = (
+            {*LOOKS, *SHAPE, PIECE, HIDDEN} - {DINO_TERM}
+            if len(self.recogniser.judges) < 2
+            else {*LOOKS, *SHAPE, PIECE, HIDDEN}
+        )
         require(
             PIECE in self.scorer.weights and self.scorer.weights.keys() <= self.usual_terms.keys() <= known, "the score"
         )
+
+    @lazy
+    def passable_shape(self) -> dict[str, float]:
+        """The shape's terms at which it speaks neither for nor against an object."""
+        return {name: PASSABLE * self.usual_terms.get(name, 0) for name in SHAPE}
 
     @property
     def shape_trust(self) -> float:
@@ -137,12 +150,9 @@ class LocatingModel(CombinedModel):
             start = others[0].nudged(contours.cells, others[1])
         one = self._matched(contours, start, settings, self.schedule, self.scorer, terms)
         assert one.match is not None
-        matched = self.templates[start.view].box_around(one.match)
-        return (
-            replace(one, box=Box(*((np.array(box) + matched) / 2).tolist()))
-            if overlaps(box, matched) > STRAYED
-            else one
-        )
+        matched, share = self.templates[start.view].box_around(one.match), (1 + 0.8 * self.style.regularity) / 2
+        blend = Box(*(share * np.array(matched) + (1 - share) * np.array(box)).tolist())
+        return replace(one, box=blend) if overlaps(box, matched) > STRAYED else one
 
     def _usual_stances(self, settings: DetectSettings) -> tuple[bool, float]:
         return self.either_way or settings.mirror, max(self.rotation, math.radians(settings.rotation))

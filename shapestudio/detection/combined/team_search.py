@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shapestudio.detection.combined.crowding import crowding
-from shapestudio.detection.combined.terms import CLOSE_UP, DINO_TERM, LOCATOR, PIECE, STANDS_OUT_TERM
+from shapestudio.detection.combined.crowding import covered, crowding
+from shapestudio.detection.combined.terms import CLOSE_UP, DINO_TERM, HIDDEN, LOCATOR, PIECE, STANDS_OUT_TERM
 from shapestudio.detection.maps import Peak, ScoreMap
 from shapestudio.detection.results import Detection, Inspection, Search
 from shapestudio.features.analysed import AnalysedImage
@@ -34,10 +34,18 @@ SURPRISE = 1.0
 """Logits: the most that a match is expected to add, by being better than usual."""
 CLOSE_RACE = 2.0
 """Logits. The shape of a second class is matched too if its looks come this near to the first's."""
-SAME_BEFORE, SAME_AFTER = 0.55, 0.5
-"""Overlaps from which two candidates are one object, before and after matching has moved their boxes."""
+SAME_BEFORE, SAME_AFTER = ((0.8, 0.9), (0.55, 0.65)), 0.5
+"""Overlaps from which two candidates are one object, before and after matching has moved their boxes.
+
+The first goes by the classes' regularity, since a regular shape can part objects that the locator hardly does.
+"""
 SPLIT = 0.5
 """Classes that look alike split a judge's verdict. Each gets this share of the others' back."""
+SURE, FORGIVEN = 0.8, ((0.1, 0.4, 0.85, 1.1), (0, 0.8, 0.8, 0))
+"""Neighbours with that score may hide an object. From the share of it that they cover, to that of its shortfall.
+
+What they cover wholly is a gap between them.
+"""
 RUNNERS_UP = 3
 """So many classes are kept as candidates for each object in an inspection."""
 ROOM = 2.0
@@ -57,7 +65,7 @@ def search_team(
 
     least = settings.min_size or min(model.least_size for model in team) * max(image.size)
     sighted = team[0].recogniser.locate(
-        image, (settings.min_size or ROOM * least, least), progress, watch if keep else None
+        image, (settings.min_size or ROOM * least, least), _same_before(team), progress, watch if keep else None
     )
     job = _Job(team, image, settings, keep)
     candidates = job.candidates(sighted, progress)
@@ -72,6 +80,10 @@ def search_team(
         )
         for member in range(len(team))
     ]
+
+
+def _same_before(team: Sequence["LocatingModel"]) -> float:
+    return float(np.interp(np.mean([model.style.regularity for model in team]), *SAME_BEFORE))
 
 
 _Candidate = tuple[int, Detection, np.ndarray]
@@ -100,7 +112,9 @@ class _Job:
         logits = self._logits(looks)
         best, tops = logits.argmax(axis=1), logits.max(axis=1)
         extents = sighted.extents[: len(tops)]
-        pieces = crowding(extents, (1 + np.tanh(tops / 2)) / 2, best, self._nests, self._shares, SAME_BEFORE)
+        pieces = crowding(
+            extents, (1 + np.tanh(tops / 2)) / 2, best, self._nests, self._shares, _same_before(self._team)
+        )
         hopes = tops + pieces * np.array([model.scorer.weights[PIECE] for model in self._team])[best]
         rows = np.flatnonzero(hopes > self._by_looks).tolist()
         return [
@@ -117,11 +131,23 @@ class _Job:
             np.array([one[0] for one in candidates], int),
         )
         pieces = crowding(extents, scores, owners, self._nests, self._shares, SAME_AFTER)
-        for index in np.flatnonzero((pieces > 0) & (pieces <= 1)).tolist():
+        hidden = covered(extents[:, :4], (scores > SURE) & (pieces <= 1))
+        for index in np.flatnonzero(((pieces > 0) | (hidden > 0)) & (pieces <= 1)).tolist():
             owner, one, extent = candidates[index]
-            terms = {**one.terms, PIECE: float(pieces[index])}
-            score = self._team[owner].scorer(self._team[owner].usual_terms | terms)
-            candidates[index] = owner, replace(one, terms=terms, score=score), extent
+            model = self._team[owner]
+            shortfall = model.scorer.logit({**one.terms, **model.passable_shape}) - model.scorer.logit(
+                {**model.passable_shape, **one.terms}
+            )
+            terms = {
+                **one.terms,
+                PIECE: float(pieces[index]),
+                HIDDEN: max(shortfall, 0) * float(np.interp(hidden[index], *FORGIVEN)),
+            }
+            candidates[index] = (
+                owner,
+                replace(one, terms=terms, score=model.scorer(model.passable_shape | terms)),
+                extent,
+            )
         return sorted(
             (one[:2] for one, piece in zip(candidates, pieces, strict=True) if piece <= 1),
             key=lambda one: -one[1].score,
@@ -182,7 +208,7 @@ class _Job:
             in_the_race &= logits[member] > self._by_looks
             if not (in_the_race or (self._keep and rank < RUNNERS_UP)):
                 continue
-            terms = {name: float(values[member]) for name, values in looks.items()} | {PIECE: 0.0}
+            terms = {name: float(values[member]) for name, values in looks.items()} | {PIECE: 0.0, HIDDEN: 0.0}
             if in_the_race and self._settings.matching:
                 contours = contours or model.close_contours(self._image.picture, box)
                 one = model.verified(contours, box, extent[AXIS], terms, self._settings, self._by_window)
@@ -190,6 +216,6 @@ class _Job:
                     found.append((member, replace(one, box=clipped, contours=contours if self._keep else None), extent))
             else:
                 peak = Peak(Placement.fitting(model.templates[0].box, box), terms[LOCATOR], box)
-                one = Detection(model.label, box, model.scorer(model.usual_terms | terms), peak, terms)
+                one = Detection(model.label, box, model.scorer(model.passable_shape | terms), peak, terms)
                 (found if in_the_race else self.others).append((member, one, extent))
         return found

@@ -13,7 +13,9 @@ from shapestudio.recognition.sightings import reach_overlaps
 
 HIDDEN, REDUCED = 96, 24
 """Units of a hidden layer, and channels of a cell that its neighbours read."""
-STEPS, BATCH = 400, 128
+STEPS = 400, 40, 850
+"""For one class, more for each further one, and the most."""
+BATCH = 128
 """A step sees so many cells on objects, as many of any background, and as many of hard background."""
 GENTLE_STEPS = 80
 """The first ones see no hard background, since that might be objects which have no box."""
@@ -30,6 +32,7 @@ class LocatorTrainer:
 
     def __init__(self, sheets: Sequence[Sheet], targets: Sequence[tuple[np.ndarray, np.ndarray]], classes: int) -> None:
         self._rng, self._done = np.random.default_rng(0), 0
+        self.steps = min(STEPS[0] + STEPS[1] * (classes - 1), STEPS[2])
         self._cells = np.concatenate([one.cells.reshape(-1, CHANNELS) for one in sheets])
         self._shapes = np.array([one.cells.shape[:2] for one in sheets])
         self._starts = np.r_[0, self._shapes.prod(axis=1).cumsum()]
@@ -75,7 +78,7 @@ class LocatorTrainer:
             if self._done >= GENTLE_STEPS and (self._done - GENTLE_STEPS) % MINING_EVERY == 0:
                 self._mine()
             if self._done % 20 == 0:
-                progress(Step("Learning where objects are", self._done, STEPS))
+                progress(Step("Learning where objects are", self._done, self.steps))
             self._done += 1
             self._step(chosen)
 
@@ -125,7 +128,7 @@ class LocatorTrainer:
         at_second = slopes @ net.last[:-1].T
         within = at_second * (second > first)
         at_first = (at_second + within @ net.second[:-1].T) * (first > 0)
-        rate = RATE * min(self._done / (0.1 * STEPS), (STEPS + 1 - self._done) / (0.9 * STEPS))
+        rate = RATE * min(self._done / (0.1 * self.steps), (self.steps + 1 - self._done) / (0.9 * self.steps))
         layers = (net.first, inputs, at_first), (net.second, first, within), (net.last, second, slopes)
         for (weights, given, slope), (mean, square) in zip(layers, self._moments, strict=True):
             gradient = np.vstack([given.T @ slope, slope.sum(axis=0)])

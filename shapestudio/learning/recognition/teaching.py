@@ -13,7 +13,7 @@ from shapestudio.learning.recognition import close_ups as chosen
 from shapestudio.learning.recognition.cell_targets import targets_of
 from shapestudio.learning.recognition.close_ups import MISPLACED, CloseUp, described, samples_of
 from shapestudio.learning.recognition.judge_training import IN_A_HEAP, MIRRORED, PLAIN, train_judge
-from shapestudio.learning.recognition.locator_training import GENTLE_STEPS, STEPS, LocatorTrainer
+from shapestudio.learning.recognition.locator_training import GENTLE_STEPS, LocatorTrainer
 from shapestudio.learning.recognition.photographs import Figure, Photograph, in_turn
 from shapestudio.learning.recognition.recolouring import recoloured_shares
 from shapestudio.learning.recognition.sheets import SIDE, Sheet, blank_sheets, level_sheets, view_sheet
@@ -26,8 +26,8 @@ from shapestudio.recognition.looks import DINO
 from shapestudio.recognition.recogniser import Recogniser
 from shapestudio.recognition.sightings import SIDES, Sightings, plain_extent
 
-VIEWS, MOST_VIEWS_OF_A_CLASS = 200, 200
-"""Varied views of the objects, from which the locator learns."""
+VIEWS = 200, 14, 360
+"""Varied views of the objects, from which the locator learns: for one class, more for each further one, the most."""
 SEARCHED = 24
 """Photographs. So many are learned from as a whole, for their clutter."""
 FALSE_ALARMS, MISPLACEMENTS, OTHER_OBJECTS, REJECTIONS, HEAPED = 220, 36, 80, 100, 40
@@ -92,7 +92,7 @@ def teach(photographs: Sequence[Photograph], classes: int, large: bool, progress
         if unboxed.open[sheet.photograph]:
             lengths = [one.length for one in photographs[sheet.photograph].figures] or [0, np.inf]
             trainer.leave_out(number, doubtful_cells(sheet, first, (min(lengths), max(lengths)), unboxed.unlike))
-    trainer.train(STEPS, progress)
+    trainer.train(trainer.steps, progress)
 
     objects = sum(len(one.figures) for one in photographs)
     locator = replace(trainer.locator, openness=float(np.interp(objects, *OPENNESS)))
@@ -135,7 +135,8 @@ def _levels(photographs: Sequence[Photograph], smallest: float, progress: Progre
 def _views(
     photographs: Sequence[Photograph], recoloured: Sequence[float], rng: np.random.Generator, progress: Progress
 ) -> list[Sheet]:
-    wanted = sorted(in_turn(photographs, VIEWS, MOST_VIEWS_OF_A_CLASS, rng), key=lambda one: one[0])
+    count = min(VIEWS[0] + VIEWS[1] * (len(recoloured) - 1), VIEWS[2])
+    wanted = sorted(in_turn(photographs, count, count, rng), key=lambda one: one[0])
     by_photograph = [(index, [one[1] for one in own]) for index, own in groupby(wanted, lambda one: one[0])]
     batches = [
         (index, start, own[start : start + 10]) for index, own in by_photograph for start in range(0, len(own), 10)
