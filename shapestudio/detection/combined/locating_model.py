@@ -49,7 +49,7 @@ ANY_STANCE = True, math.pi
 MATCHED_SIZE, MATCHED_MARGIN = 84, 0.2
 """A candidate's size in the pixels on which it is matched, and the surroundings there as a share of that."""
 STRAYED = 0.4
-"""A match whose box overlaps the locator's by less has lost the object. Otherwise the box lies between the
+"""A match whose box overlaps the locator's by less has lost an irregular object. Otherwise the box lies between the
 two, and nearer to the match's the more regular the class is.
 """
 
@@ -152,7 +152,7 @@ class LocatingModel(CombinedModel):
         assert one.match is not None
         matched, share = self.templates[start.view].box_around(one.match), (1 + 0.8 * self.style.regularity) / 2
         blend = Box(*(share * np.array(matched) + (1 - share) * np.array(box)).tolist())
-        return replace(one, box=blend) if overlaps(box, matched) > STRAYED else one
+        return replace(one, box=blend) if overlaps(box, matched) > STRAYED * (1 - self.style.regularity) else one
 
     def _usual_stances(self, settings: DetectSettings) -> tuple[bool, float]:
         return self.either_way or settings.mirror, max(self.rotation, math.radians(settings.rotation))

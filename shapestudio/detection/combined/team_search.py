@@ -46,6 +46,8 @@ SURE, FORGIVEN = 0.8, ((0.1, 0.4, 0.85, 1.1), (0, 0.8, 0.8, 0))
 
 What they cover wholly is a gap between them.
 """
+CONVINCING = 0.35, 0.65
+"""Verdicts. Nothing is forgiven below the first, and all that may be from the second."""
 RUNNERS_UP = 3
 """So many classes are kept as candidates for each object in an inspection."""
 ROOM = 2.0
@@ -138,11 +140,8 @@ class _Job:
             shortfall = model.scorer.logit({**one.terms, **model.passable_shape}) - model.scorer.logit(
                 {**model.passable_shape, **one.terms}
             )
-            terms = {
-                **one.terms,
-                PIECE: float(pieces[index]),
-                HIDDEN: max(shortfall, 0) * float(np.interp(hidden[index], *FORGIVEN)),
-            }
+            forgiven = float(np.interp(hidden[index], *FORGIVEN) * np.interp(one.terms[CLOSE_UP], CONVINCING, (0, 1)))
+            terms = {**one.terms, PIECE: float(pieces[index]), HIDDEN: forgiven * max(shortfall, 0)}
             candidates[index] = (
                 owner,
                 replace(one, terms=terms, score=model.scorer(model.passable_shape | terms)),

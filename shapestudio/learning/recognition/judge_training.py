@@ -25,7 +25,7 @@ class Samples:
     descriptions: np.ndarray
     """float32 (n, d)."""
     classes: np.ndarray
-    """(n, classes): 1 for an object of the class, 0 for none, and NaN where that is not known."""
+    """(n, classes): 1 for an object of the class, 0 or less for none, and NaN where that is not known."""
     groups: np.ndarray
     """(n,): the same for all close-ups of one object."""
     moves: np.ndarray

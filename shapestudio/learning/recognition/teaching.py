@@ -32,6 +32,8 @@ SEARCHED = 24
 """Photographs. So many are learned from as a whole, for their clutter."""
 FALSE_ALARMS, MISPLACEMENTS, OTHER_OBJECTS, REJECTIONS, HEAPED = 220, 36, 80, 100, 40
 """The most close-ups of each kind, besides those of the objects."""
+REJECTED = -0.8
+"""The verdict that is learned for a rejected proposal. All else spoke for it, so 0 would not outweigh that."""
 THING_WORTH = 0.12
 """A thing of any kind is less worth a close-up than what the locator gives the same chance."""
 OPENNESS = (4, 20), (0.35, 0)
@@ -188,7 +190,7 @@ def _told(photographs: Sequence[Photograph], classes: int) -> list[CloseUp]:
         ]
         for column, box in photograph.rejected:
             known = photograph.finished and overlaps(box, photograph.occupied).max(initial=0) < MISPLACED
-            rejected.append((index, box, np.where((np.arange(classes) == column) | known, 0, np.nan)))
+            rejected.append((index, box, np.where(np.arange(classes) == column, REJECTED, 0 if known else np.nan)))
     told = spread(others, OTHER_OBJECTS) + spread(rejected, REJECTIONS)
     return [CloseUp(index, plain_extent(box), row) for index, box, row in told]
 
