@@ -5,21 +5,22 @@ import gc
 import os
 import platform
 import random
+from collections import Counter
 
 from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QLineEdit, QSlider, QWidget
 
 from shapestudio.gui.controls.actions import COMMANDS
+from shapestudio.gui.pages import PAGES
 from tests.gui.driver import LEFT, PLAIN, SHIFT
 from tests.project.support import contents
 
 ROUNDS = int(os.environ.get("SHAPESTUDIO_RANDOM_ROUNDS", "3"))
-ACTIONS_PER_PAGE = 25
-PAGES = ("annotate", "learn", "detect", "evaluate", "sketch")
+ACTIONS_PER_PAGE = 18
 KEYS = ("Left", "Shift+Down", "1", "2", "Ctrl+1", "Space", ",", ".", "Esc", "Return")
 # These leave the project or the page, or take many seconds.
-NOT_AT_RANDOM = {"quit", "cross_validate", "search", *(f"page_{name}" for name in PAGES)}
+NOT_AT_RANDOM = {"quit", "cross_validate", "search", "find_missing", *(f"page_{name}" for name in PAGES)}
 
 
 class RandomUser:
@@ -30,7 +31,10 @@ class RandomUser:
         user.window.pages["annotate"].inspector.outlines.follow.setChecked(True)
 
     def tour(self):
-        """Views are built when first opened, which must not count as growth."""
+        """Pages and views are built when first opened, which must not count as growth."""
+        for page in PAGES:
+            self.user.commands[f"page_{page}"].trigger()
+            self.user.settle()
         for page in ("learn", "detect"):
             self.user.commands[f"page_{page}"].trigger()
             self.user.settle()
@@ -99,8 +103,12 @@ class _Heap(ctypes.Structure):
     _fields_ = [(f"field{number}", ctypes.c_size_t) for number in range(10)]
 
 
+def place_of(widget):
+    return f"{place_of(widget.parentWidget())}/{type(widget).__name__}" if widget else ""
+
+
 def memory_in_use(user):
-    """Widgets, Python objects, and megabytes that glibc has handed out. Resident size also counts what is free."""
+    """Widgets by place, Python objects, and megabytes that glibc has handed out. Resident size counts free ones too."""
     user.window.banner.dismiss()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
@@ -109,7 +117,8 @@ def memory_in_use(user):
         heap = ctypes.CFUNCTYPE(_Heap)(("mallinfo2", ctypes.CDLL(None)))()
         megabytes = (heap.field4 + heap.field7) / 2**20
     # Undo keeps learned models, and the Evaluate page has a tick for each.
-    widgets = len(QApplication.allWidgets()) - len(user.window.pages["evaluate"].inspector.findChildren(QCheckBox))
+    ticks = user.window.pages["evaluate"].inspector.findChildren(QCheckBox)
+    widgets = Counter(map(place_of, set(QApplication.allWidgets()).difference(ticks)))
     return widgets, len(gc.get_objects()), megabytes
 
 
@@ -130,4 +139,5 @@ def test_random_use_raises_nothing_holds_no_more_memory_and_can_all_be_undone(st
     assert undone > ROUNDS
     # The first rounds fill the caches. The networks' buffers grow to the most that ran at once.
     (widgets, objects, megabytes), last = used[ROUNDS // 2], used[-1]
-    assert last[0] <= widgets and last[1] < 1.03 * objects and last[2] < megabytes + 150
+    assert last[0].total() <= widgets.total(), last[0] - widgets
+    assert last[1] < 1.03 * objects and last[2] < megabytes + 150

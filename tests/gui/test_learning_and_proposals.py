@@ -82,6 +82,7 @@ def test_keys_accept_and_reject_and_a_drag_corrects(user):
     project.proposals.replace(1, {project.classes.add("cat"): found})
     assert user.window.image_list.rows.summary(1)[0] == "4 proposed"
     user.press("X", "Return")
+    user.click((250, 100))
     user.drag((280, 100), (290, 100))
     assert user.boxes() == [(120, 50, 180, 150), (220, 50, 290, 150)]
     user.press("Shift+Return")

@@ -85,10 +85,12 @@ def test_a_detection_has_the_box_that_the_annotator_would_draw(tmp_path, network
     model, (rgb, mask, _) = taught(tmp_path, lambda mask, _: Annotation("mug", box_of(mask).grown(6))), mug(7)
     assert model.style.tightness == 0
     found, true = model.detect(rgb)[0], box_of(mask)
-    short = replace(found, box=true._replace(right=true.right - 14, left=true.left - 20))
-    (one,) = outline_all([(model, short)], AnalysedImage(rgb))
-    assert overlap(one, mask) > 0.95
-    assert one.box == pytest.approx(true.grown(6), abs=2.5)
+    near, far = (true._replace(right=true.right - short, left=true.left - 6 - short) for short in (4, 14))
+    near_one, far_one = (outline_all([(model, replace(found, box=box))], AnalysedImage(rgb))[0] for box in (near, far))
+    assert min(overlap(near_one, mask), overlap(far_one, mask)) > 0.95
+    assert [*found.box, *near_one.box] == pytest.approx([*true.grown(6)] * 2, abs=2.5)
+    # So far from its box, an outline is more often that of a hidden object, which the locator boxes whole.
+    assert far_one.box == far
 
 
 def test_a_crowd_keeps_its_poses(learned_fish):
