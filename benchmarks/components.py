@@ -10,8 +10,8 @@ import numpy as np
 
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.detection.combined.locating_model import LocatingModel
-from shapestudio.detection.combined.team_search import ROOM
-from shapestudio.detection.combined.terms import LOOKS, PIECE, SHAPE
+from shapestudio.detection.combined.team_search import ROOM, _same_before
+from shapestudio.detection.combined.terms import HIDDEN, LOOKS, PIECE, SHAPE
 from shapestudio.detection.competition import SAME_OBJECT
 from shapestudio.detection.results import Detection
 from shapestudio.detection.search import detect
@@ -24,7 +24,7 @@ from shapestudio.settings import NETWORKS, DetectSettings, LearnSettings
 from shapestudio.workflows.converting import read_data_set
 from shapestudio.workflows.learning import Learned, learn_classes
 
-LEFT_OUT = {"all terms": (), "without shape": SHAPE, "shape alone": (*LOOKS, PIECE)}
+LEFT_OUT = {"all terms": (), "without shape": (*SHAPE, HIDDEN), "shape alone": (*LOOKS, PIECE, HIDDEN)}
 """The same detections are ranked again, with these terms at their usual values."""
 
 Models = Mapping[str, LocatingModel]
@@ -50,16 +50,16 @@ def learned(images: Sequence[AnnotatedImage], labels: Sequence[str], networks: s
     }
 
 
-def proposed(model: LocatingModel, image: AnalysedImage) -> np.ndarray:
-    """The boxes of all that its locator sights, of any class."""
-    least = model.least_size * max(image.size)
-    return model.recogniser.locate(image, (ROOM * least, least)).boxes
+def proposed(team: Sequence[LocatingModel], image: AnalysedImage) -> np.ndarray:
+    """The boxes of all that their locator sights, of any class."""
+    least = min(one.least_size for one in team) * max(image.size)
+    return team[0].recogniser.locate(image, (ROOM * least, least), _same_before(team)).boxes
 
 
 def searched(models: Models, image: AnnotatedImage) -> tuple[int, list[Detection]]:
     """How many of the true objects are proposed, and the detections at any score."""
-    pixels, teams = AnalysedImage(read_image(image)), {one.team: one for one in models.values()}
-    sighted = np.vstack([proposed(one, pixels) for one in teams.values()])
+    pixels, teams = AnalysedImage(read_image(image)), {one.team for one in models.values()}
+    sighted = np.vstack([proposed([one for one in models.values() if one.team == team], pixels) for team in teams])
     true = [box for label in models for box in image.boxes(label)]
     count = np.count_nonzero(overlaps(true, sighted).max(axis=1, initial=0) > SAME_OBJECT)
     return int(count), detect(list(models.values()), pixels, settings=DetectSettings(min_score=0))
