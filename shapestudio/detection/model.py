@@ -66,6 +66,11 @@ class ClassModel(ABC):
     def __post_init__(self) -> None:
         require(0 <= self.least_size <= 1, "the least size")
 
+    def require_networks(self) -> None:
+        """Before long work, so that it does not fail image by image."""
+        if not self.reads_pixels:
+            self.networks.require()
+
     @property
     def team(self) -> Hashable | None:
         """The same for models that search a whole image together. With None it searches alone, frame by frame."""

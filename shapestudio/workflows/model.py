@@ -153,8 +153,8 @@ def outline(
 def ready(*models: Model) -> list[ClassModel]:
     """Their classes, once it is sure that the networks are here."""
     classes = [one for model in models for one in model.classes]
-    for networks in {one.networks for one in classes if not one.reads_pixels}:
-        networks.require()
+    for one in {(type(one), one.networks): one for one in classes}.values():
+        one.require_networks()
     return classes
 
 

@@ -25,6 +25,7 @@ from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.geometry.placement import search_stances
 from shapestudio.lazy import lazy
 from shapestudio.matching.rpm import Schedule
+from shapestudio.networks.objects import OBJECT_NETWORK
 from shapestudio.networks.small_figure import SmallFigureFinder
 from shapestudio.outlining.request import Request
 from shapestudio.progress import Progress
@@ -89,6 +90,10 @@ class LocatingModel(CombinedModel):
         parts = self.scorer.contributions(self.usual_terms)
         shape = sum(parts.get(name, 0) for name in SHAPE) * SHAPE_IN_CLUTTER
         return float(np.clip(shape / max(shape + sum(parts.get(name, 0) for name in LOOKS), 1e-6), 0, 1))
+
+    def require_networks(self) -> None:
+        super().require_networks()
+        OBJECT_NETWORK.require()
 
     @property
     def team(self) -> Hashable:

@@ -2,40 +2,36 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 
 import numpy as np
 
-from shapestudio.features.frames import Frame
-from shapestudio.geometry.boxes import Box, overlaps
-from shapestudio.learning.examples import each, lie_apart, spread
+from shapestudio.learning.examples import each, spread
 from shapestudio.learning.recognition import close_ups as chosen
 from shapestudio.learning.recognition.cell_targets import targets_of
-from shapestudio.learning.recognition.close_ups import MISPLACED, CloseUp, described, samples_of
-from shapestudio.learning.recognition.judge_training import IN_A_HEAP, MIRRORED, PLAIN, train_judge
+from shapestudio.learning.recognition.close_ups import CloseUp, described, samples_of
+from shapestudio.learning.recognition.hard_cases import false_alarms, from_heaps, told_apart
+from shapestudio.learning.recognition.judge_training import MIRRORED, PLAIN, train_judge
 from shapestudio.learning.recognition.locator_training import GENTLE_STEPS, LocatorTrainer
 from shapestudio.learning.recognition.photographs import Figure, Photograph, in_turn
 from shapestudio.learning.recognition.recolouring import recoloured_shares
-from shapestudio.learning.recognition.sheets import SIDE, Sheet, blank_sheets, level_sheets, view_sheet
-from shapestudio.learning.recognition.unboxed import SUSPECT, Unboxed, doubtful_cells, find_unboxed, sightings_on
+from shapestudio.learning.recognition.sheets import Sheet, blank_sheets, level_sheets, view_sheet
+from shapestudio.learning.recognition.unboxed import SUSPECT, doubtful_cells, find_unboxed, sightings_on
 from shapestudio.networks.features import FIRST_FEATURES
 from shapestudio.networks.objects import OBJECT_NETWORK
 from shapestudio.progress import Progress
 from shapestudio.recognition.locator import Locator
 from shapestudio.recognition.looks import DINO
 from shapestudio.recognition.recogniser import Recogniser
-from shapestudio.recognition.sightings import SIDES, Sightings, plain_extent
+from shapestudio.recognition.sightings import SIDES, Sightings
 
 VIEWS = 200, 14, 360
 """Varied views of the objects, from which the locator learns: for one class, more for each further one, the most."""
+MISPLACEMENTS = 36
+"""Close-ups of boxes that lie badly on an object."""
 SEARCHED = 24
 """Photographs. So many are learned from as a whole, for their clutter."""
-FALSE_ALARMS, MISPLACEMENTS, OTHER_OBJECTS, REJECTIONS, HEAPED = 220, 36, 80, 100, 40
-"""The most close-ups of each kind, besides those of the objects."""
-REJECTED = -0.8
-"""The verdict that is learned for a rejected proposal. All else spoke for it, so 0 would not outweigh that."""
-THING_WORTH = 0.12
-"""A thing of any kind is less worth a close-up than what the locator gives the same chance."""
 OPENNESS = (4, 20), (0.35, 0)
 """From the number of objects to the locator's. A few teach too little to rule anything out."""
 SLENDER = 4.0
@@ -61,6 +57,7 @@ class Taught:
 
 def teach(photographs: Sequence[Photograph], classes: int, large: bool, progress: Progress) -> Taught:
     """With `large`, DINOv2 may judge too."""
+    OBJECT_NETWORK.require()
     rng, small = np.random.default_rng(0), FIRST_FEATURES.name
     smallest = _smallest(photographs)
     levels = _levels(photographs, smallest / 1.5, progress)
@@ -74,15 +71,8 @@ def teach(photographs: Sequence[Photograph], classes: int, large: bool, progress
     trainer.train(GENTLE_STEPS, progress)
 
     def sighted(locator: Locator | None, floor: float) -> list[Sightings]:
-        found = dict(
-            zip(
-                levels,
-                each(
-                    lambda own: sightings_on(own, locator, floor), list(levels.values()), "Trying the model", progress
-                ),
-                strict=True,
-            )
-        )
+        on_levels = partial(sightings_on, locator=locator, floor=floor)
+        found = dict(zip(levels, each(on_levels, list(levels.values()), "Trying the model", progress), strict=True))
         nothing = next(iter(found.values()))[:0]
         return [found.get(index, nothing) for index in range(len(photographs))]
 
@@ -98,8 +88,8 @@ def teach(photographs: Sequence[Photograph], classes: int, large: bool, progress
 
     objects = sum(len(one.figures) for one in photographs)
     locator = replace(trainer.locator, openness=float(np.interp(objects, *OPENNESS)))
-    more = _false_alarms(photographs, sighted(locator, 0.015), sighted(None, 0.3), unboxed, classes, rng)
-    more += _told(photographs, classes) + _from_heaps(views, locator, unboxed, photographs)
+    more = false_alarms(photographs, sighted(locator, 0.015), sighted(None, 0.3), unboxed, classes, rng)
+    more += told_apart(photographs, classes) + from_heaps(views, locator, unboxed, photographs)
     close_ups, descriptions = close_ups + more, np.vstack([descriptions, described(more, photographs, small, progress)])
     judge, verdicts = train_judge(samples_of(close_ups, descriptions), small)
     judges, held_out = [judge], [verdicts]
@@ -153,76 +143,6 @@ def _views(
         ]
 
     return [sheet for some in each(make, batches, "Varying the objects", progress) for sheet in some]
-
-
-def _false_alarms(
-    photographs: Sequence[Photograph],
-    sighted: Sequence[Sightings],
-    things: Sequence[Sightings],
-    unboxed: Unboxed,
-    classes: int,
-    rng: np.random.Generator,
-) -> list[CloseUp]:
-    """Where objects may lack their box, only what lies on a boxed one, or is much larger, is surely wrong."""
-    wrong = []
-    for index, photograph in enumerate(photographs):
-        boxes = [one.box for one in photograph.figures]
-        for found, worth in ((sighted[index], 1.0), (things[index], THING_WORTH)):
-            overlap = overlaps(found.boxes, boxes).max(axis=1, initial=0)
-            is_wrong = (overlap < MISPLACED) & lie_apart(found.boxes, photograph.unknown)
-            if unboxed.open[index]:
-                is_wrong &= (overlap > 0.2) | (
-                    found.lengths > 3 * max((one.length for one in photograph.figures), default=np.inf)
-                )
-            ranks = worth * found.best[is_wrong] * rng.uniform(0.5, 1, is_wrong.sum())
-            wrong += [(rank, index, extent) for rank, extent in zip(ranks, found.extents[is_wrong], strict=True)]
-    wrong.sort(key=lambda one: -one[0])
-    return unboxed.unlike + [CloseUp(index, extent, np.zeros(classes)) for _, index, extent in wrong[:FALSE_ALARMS]]
-
-
-def _told(photographs: Sequence[Photograph], classes: int) -> list[CloseUp]:
-    """What the user has said is none of a class: the objects of other classes, and rejected proposals."""
-    others, rejected = [], []
-    for index, photograph in enumerate(photographs):
-        apart = overlaps(photograph.others, photograph.occupied).max(axis=1, initial=0) < MISPLACED
-        others += [
-            (index, box, np.zeros(classes)) for box, is_apart in zip(photograph.others, apart, strict=True) if is_apart
-        ]
-        for column, box in photograph.rejected:
-            known = photograph.finished and overlaps(box, photograph.occupied).max(initial=0) < MISPLACED
-            rejected.append((index, box, np.where(np.arange(classes) == column, REJECTED, 0 if known else np.nan)))
-    told = spread(others, OTHER_OBJECTS) + spread(rejected, REJECTIONS)
-    return [CloseUp(index, plain_extent(box), row) for index, box, row in told]
-
-
-def _from_heaps(
-    views: Sequence[Sheet], locator: Locator, unboxed: Unboxed, photographs: Sequence[Photograph]
-) -> list[CloseUp]:
-    """What the locator finds where objects were laid on each other: hidden objects, and boxes that span two."""
-    right, wrong = [], []
-    for sheet in (one for one in views if one.laid):
-        found = Sightings.of_cells(
-            sheet.cells, *locator.answer(sheet.cells), 0.1, Frame(Box(0, 0, SIDE, SIDE), 1)
-        ).merged()
-        overlap, zoom = (
-            overlaps(found.boxes, [one.box for one in sheet.figures]),
-            float(np.hypot(*sheet.to_sheet[:, 0])),
-        )
-        on_heap = overlap[:, -sheet.laid :].max(axis=1, initial=0) > 0.05
-        nothing = CloseUp(
-            sheet.photograph, np.empty(0), np.zeros(locator.classes), move=IN_A_HEAP, heap=sheet, zoom=zoom
-        )
-        for row in np.flatnonzero(on_heap & (found.lengths > min(40, 30 * zoom))):
-            figure, one = sheet.figures[overlap[row].argmax()], replace(nothing, extent=found.extents[row])
-            if overlap[row].max() > 0.7:
-                right.append(replace(one, classes=chosen.class_row(figure, locator.classes), subject=figure.original))
-            elif (
-                0.15 < overlap[row].max() < MISPLACED
-                and not unboxed.open[sheet.photograph]
-                and not photographs[sheet.photograph].unknown
-            ):
-                wrong.append(one)
-    return spread(right, HEAPED) + spread(wrong, HEAPED // 2)
 
 
 def _worth_dino(close_ups: Sequence[CloseUp], verdicts: np.ndarray) -> list[int]:

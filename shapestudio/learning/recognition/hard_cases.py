@@ -1,0 +1,94 @@
+"""The close-ups that a judge needs most: what the locator gets wrong, what the user ruled out, and heaps."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from shapestudio.features.frames import Frame
+from shapestudio.geometry.boxes import Box, overlaps
+from shapestudio.learning.examples import lie_apart, spread
+from shapestudio.learning.recognition.close_ups import MISPLACED, CloseUp, class_row
+from shapestudio.learning.recognition.judge_training import IN_A_HEAP
+from shapestudio.learning.recognition.photographs import Photograph
+from shapestudio.learning.recognition.sheets import SIDE, Sheet
+from shapestudio.learning.recognition.unboxed import Unboxed
+from shapestudio.recognition.locator import Locator
+from shapestudio.recognition.sightings import Sightings, plain_extent
+
+FALSE_ALARMS, OTHER_OBJECTS, REJECTIONS, HEAPED = 220, 80, 100, 40
+"""The most close-ups of each kind, besides those of the objects."""
+REJECTED = -0.8
+"""The verdict that is learned for a rejected proposal. All else spoke for it, so 0 would not outweigh that."""
+THING_WORTH = 0.12
+"""A thing of any kind is less worth a close-up than what the locator gives the same chance."""
+
+
+def false_alarms(
+    photographs: Sequence[Photograph],
+    sighted: Sequence[Sightings],
+    things: Sequence[Sightings],
+    unboxed: Unboxed,
+    classes: int,
+    rng: np.random.Generator,
+) -> list[CloseUp]:
+    """Where objects may lack their box, only what lies on a boxed one, or is much larger, is surely wrong."""
+    wrong = []
+    for index, photograph in enumerate(photographs):
+        boxes = [one.box for one in photograph.figures]
+        for found, worth in ((sighted[index], 1.0), (things[index], THING_WORTH)):
+            overlap = overlaps(found.boxes, boxes).max(axis=1, initial=0)
+            is_wrong = (overlap < MISPLACED) & lie_apart(found.boxes, photograph.unknown)
+            if unboxed.open[index]:
+                is_wrong &= (overlap > 0.2) | (
+                    found.lengths > 3 * max((one.length for one in photograph.figures), default=np.inf)
+                )
+            ranks = worth * found.best[is_wrong] * rng.uniform(0.5, 1, is_wrong.sum())
+            wrong += [(rank, index, extent) for rank, extent in zip(ranks, found.extents[is_wrong], strict=True)]
+    wrong.sort(key=lambda one: -one[0])
+    return unboxed.unlike + [CloseUp(index, extent, np.zeros(classes)) for _, index, extent in wrong[:FALSE_ALARMS]]
+
+
+def told_apart(photographs: Sequence[Photograph], classes: int) -> list[CloseUp]:
+    """What the user has said is none of a class: the objects of other classes, and rejected proposals."""
+    others, rejected = [], []
+    for index, photograph in enumerate(photographs):
+        apart = overlaps(photograph.others, photograph.occupied).max(axis=1, initial=0) < MISPLACED
+        others += [
+            (index, box, np.zeros(classes)) for box, is_apart in zip(photograph.others, apart, strict=True) if is_apart
+        ]
+        for column, box in photograph.rejected:
+            known = photograph.finished and overlaps(box, photograph.occupied).max(initial=0) < MISPLACED
+            rejected.append((index, box, np.where(np.arange(classes) == column, REJECTED, 0 if known else np.nan)))
+    told = spread(others, OTHER_OBJECTS) + spread(rejected, REJECTIONS)
+    return [CloseUp(index, plain_extent(box), row) for index, box, row in told]
+
+
+def from_heaps(
+    views: Sequence[Sheet], locator: Locator, unboxed: Unboxed, photographs: Sequence[Photograph]
+) -> list[CloseUp]:
+    """What the locator finds where objects were laid on each other: hidden objects, and boxes that span two."""
+    right, wrong = [], []
+    for sheet in (one for one in views if one.laid):
+        found = Sightings.of_cells(
+            sheet.cells, *locator.answer(sheet.cells), 0.1, Frame(Box(0, 0, SIDE, SIDE), 1)
+        ).merged()
+        overlap, zoom = (
+            overlaps(found.boxes, [one.box for one in sheet.figures]),
+            float(np.hypot(*sheet.to_sheet[:, 0])),
+        )
+        on_heap = overlap[:, -sheet.laid :].max(axis=1, initial=0) > 0.05
+        nothing = CloseUp(
+            sheet.photograph, np.empty(0), np.zeros(locator.classes), move=IN_A_HEAP, heap=sheet, zoom=zoom
+        )
+        for row in np.flatnonzero(on_heap & (found.lengths > min(40, 30 * zoom))):
+            figure, one = sheet.figures[overlap[row].argmax()], replace(nothing, extent=found.extents[row])
+            if overlap[row].max() > 0.7:
+                right.append(replace(one, classes=class_row(figure, locator.classes), subject=figure.original))
+            elif (
+                0.15 < overlap[row].max() < MISPLACED
+                and not unboxed.open[sheet.photograph]
+                and not photographs[sheet.photograph].unknown
+            ):
+                wrong.append(one)
+    return spread(right, HEAPED) + spread(wrong, HEAPED // 2)
