@@ -43,12 +43,12 @@ class Pictures:
     def draw(self, side: int) -> Picture:
         """Small pictures stand for the coarsest level of a pyramid, which one object may fill."""
         rng = self.rng
-        kinds = (self._photograph, self._pile, self._grains)
+        kinds = (self.photograph, self._pile, self._grains)
         picture = kinds[rng.choice(3, p=(0.3, 0.42, 0.28) if side > 160 else (0.65, 0.27, 0.08))](side)
         pixels = int(side / between(1.2, 3, rng)) if side > 160 and rng.random() < 0.35 else side
         return Picture(photographed(picture.rgb, pixels, rng), picture.things)
 
-    def _photograph(self, side: int) -> Picture:
+    def photograph(self, side: int) -> Picture:
         rng, scene = self.rng, self.composer.photograph()
         chosen = rng.choice(len(scene.masks), p=(odds := scene.chances**1.5) / odds.sum())
         hull, (height, width) = scene.hulls[chosen], scene.rgb.shape[:2]
@@ -70,6 +70,12 @@ class Pictures:
                 enough = shown.sum(dtype=float) > 0.4 * zoom.prod() * mask.sum(dtype=float)
                 things.append(Thing(hull, shown, bool(whole and enough and sides_touched < 2)))
         return Picture(seen(scene.rgb), things)
+
+    def lone(self, side: int) -> Picture:
+        """One made thing on a plain ground."""
+        rgb = self.composer.surface(side, 1)
+        thing = self.composer.invented(PROTOTYPE_SIDE, list(cv2.mean(rgb)[:3]))
+        return self._pasted(rgb, [thing], 105, spacing=1, shade=0.2, blur=0.5, opacity=1)
 
     def _prototype(self, ground: list[float]) -> np.ndarray:
         """Making one costs as much as a whole picture, so each is used a few times."""

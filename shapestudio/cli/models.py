@@ -44,7 +44,7 @@ def learn(annotations: Path, output: Path, **options: Any) -> None:
     classes = model.label if len(model.labels) == 1 else f"{len(model.labels):,} classes"
     warn(f"Wrote {output}: {classes}, learned from {counted(model.info()['boxes'], 'box')}.")
     if options["method"] == "combined" and options["networks"] == "auto" and not large_networks_present():
-        warn(f"The large networks outline better: `shapestudio networks download` gets them ({DOWNLOAD_MEGABYTES} MB).")
+        warn(f"The large networks do better: `shapestudio networks download` gets them ({DOWNLOAD_MEGABYTES} MB).")
     finish(model.skipped, model.notes)
 
 

@@ -25,6 +25,8 @@ SHAPE_WEIGHTS = np.array([0.7, 0.55, 0.33, -0.07])
 """Of the `SHAPE` terms, for a class that trusts them fully."""
 TRUST = (0.35, 0.6, 0.8), (0.3, 1.0, 1.4)
 """From the shape's share of the two separations, to the factor on its weights."""
+PROVEN = 0.8
+"""The most separation that is believed of the looks, for each class. Without rivals they have met no hard test."""
 NEW_WINDOW = 1.1
 """What a new object's window scores once it is nudged. Training objects score more, being part of the filter."""
 EVEN_LOOKS = 0.54
@@ -35,6 +37,8 @@ FEW = 2.2
 """The trust is at least this over the root of the number of boxes: a few show a shape, but not all its looks."""
 UNSEEN = 0.3
 """New photographs look this much less like a single one that was seen. With several it is divided by their number."""
+CONSISTENT = 0.6, 0.6
+"""A lone class whose objects get a higher verdict than the first asks the second share of the excess of new ones."""
 STEEPNESS = 13.0
 """Logits for each unit of the weighted sum. A tenth above the even point, about four of five detections are right."""
 PIECE_WEIGHT = -0.3
@@ -61,10 +65,14 @@ def learn_weights(model: LocatingModel, taught: Taught, progress: Progress) -> L
         small, large = (_separation(one[both], is_object[both] == 1) ** 2 for one in verdicts)
         share = float(np.clip(large / (small + large), *DINO_SHARE))
         weights |= {CLOSE_UP: (1 - share) * weights[CLOSE_UP], DINO_TERM: share * weights[CLOSE_UP]}
+    by_looks = min(by_looks, PROVEN * model.recogniser.locator.classes)
     by_shape = _separation(terms @ SHAPE_WEIGHTS, right)
     trust = float(np.interp(by_shape / (by_shape + by_looks), *TRUST))
     seen = sum(any(column in one.classes for one in photograph.figures) for photograph in taught.photographs)
     even_looks = EVEN_LOOKS + STRICTER * (trust - TRUST[1][0]) - UNSEEN / seen
+    # Verdicts on held-out objects speak for new photographs only as far as each object has a photograph of its own.
+    alone = seen / max(len({taught.close_ups[row].subject for row in objects}), seen) / model.recogniser.locator.classes
+    even_looks += alone * CONSISTENT[1] * max(float(np.median(verdicts[0, objects])) - CONSISTENT[0], 0)
     trust = min(max(trust, FEW / sum(map(len, (one.figures for one in taught.photographs))) ** 0.5), TRUST[1][-1])
     even = even_looks + trust * PASSABLE * float(usual @ SHAPE_WEIGHTS)
     weights |= dict(zip(SHAPE, (trust * SHAPE_WEIGHTS).tolist(), strict=True)) | {PIECE: PIECE_WEIGHT}

@@ -11,8 +11,8 @@ from shapestudio.recognition.sightings import AXIS, SIDES
 
 LEVELS = 127
 """Stored descriptions are whole numbers within this, so that a model stays small."""
-PROPORTIONS = 4
-"""How many numbers `proportions` gives."""
+PROPORTIONS, SIZE_COLUMN = 4, -3
+"""How many numbers `proportions` gives, and which is the size."""
 
 
 def proportions(extents: np.ndarray, image_length: float) -> np.ndarray:

@@ -40,12 +40,14 @@ STARTS_IN_A_BOX = 3
 """So many of the views and stances are matched into a given box."""
 FIT = Scorer({"window": 5.0, "matched points": 13.0, "whole chains": 8.0, "bending": -1.5}, -12.0)
 """How well a shape fits, whatever the class. It chooses between starts, and its weights are the shape terms' ratios."""
-POOR, CLEARLY_BETTER = 0.7, 0.15
+POOR, CLEARLY_BETTER = 0.85, 0.15
 """Window scores. Below the first in the stances that the class was seen in, any other wins by the second."""
 SHAPE_IN_CLUTTER = 0.5
 """Clutter reaches about this share of an object's shape terms."""
 PASSABLE = 0.8
 """Of the usual shape terms. New objects fit a little worse than those that were learned from."""
+STANCES_KNOWN = 8, 20
+"""Boxes. The first say little of the stances in which a class comes, and the second all."""
 ANY_STANCE = True, math.pi
 MATCHED_SIZE, MATCHED_MARGIN = 84, 0.2
 """A candidate's size in the pixels on which it is matched, and the surroundings there as a share of that."""
@@ -150,9 +152,11 @@ class LocatingModel(CombinedModel):
         terms = {**looks, "window": start.value}
         if self.scorer.logit(self.usual_terms | terms) < least_logit:
             return None
-        # An object in a stance that the class was never seen in is matched as it lies, but gains no window score by it.
+        # An object in a stance that the class was never seen in is matched as it lies, which counts against it.
         if others := self._unusual(contours, box, axis, first, settings):
             start = others[0].nudged(contours.cells, others[1])
+            sureness = self.style.regularity * float(np.interp(self.origin.boxes, STANCES_KNOWN, (0, 1)))
+            terms["window"] -= sureness * max(start.value - terms["window"], 0)
         one = self._matched(contours, start, settings, self.schedule, self.scorer, terms)
         assert one.match is not None
         matched, share = self.templates[start.view].box_around(one.match), (1 + 0.8 * self.style.regularity) / 2

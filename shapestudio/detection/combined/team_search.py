@@ -67,7 +67,7 @@ def search_team(
 
     least = settings.min_size or min(model.least_size for model in team) * max(image.size)
     sighted = team[0].recogniser.locate(
-        image, (settings.min_size or ROOM * least, least), _same_before(team), progress, watch if keep else None
+        image, (settings.min_size or ROOM * least, least), merging_overlap(team), progress, watch if keep else None
     )
     job = _Job(team, image, settings, keep)
     candidates = job.candidates(sighted, progress)
@@ -84,7 +84,7 @@ def search_team(
     ]
 
 
-def _same_before(team: Sequence["LocatingModel"]) -> float:
+def merging_overlap(team: Sequence["LocatingModel"]) -> float:
     return float(np.interp(np.mean([model.style.regularity for model in team]), *SAME_BEFORE))
 
 
@@ -115,7 +115,7 @@ class _Job:
         best, tops = logits.argmax(axis=1), logits.max(axis=1)
         extents = sighted.extents[: len(tops)]
         pieces = crowding(
-            extents, (1 + np.tanh(tops / 2)) / 2, best, self._nests, self._shares, _same_before(self._team)
+            extents, (1 + np.tanh(tops / 2)) / 2, best, self._nests, self._shares, merging_overlap(self._team)
         )
         hopes = tops + pieces * np.array([model.scorer.weights[PIECE] for model in self._team])[best]
         rows = np.flatnonzero(hopes > self._by_looks).tolist()

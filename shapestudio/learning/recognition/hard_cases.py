@@ -9,19 +9,38 @@ from shapestudio.features.frames import Frame
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.learning.examples import lie_apart, spread
 from shapestudio.learning.recognition.close_ups import MISPLACED, CloseUp, class_row
-from shapestudio.learning.recognition.judge_training import IN_A_HEAP
+from shapestudio.learning.recognition.judge_training import IN_A_HEAP, PLAIN, Samples
 from shapestudio.learning.recognition.photographs import Photograph
 from shapestudio.learning.recognition.sheets import SIDE, Sheet
 from shapestudio.learning.recognition.unboxed import Unboxed
+from shapestudio.recognition.judge import SIZE_COLUMN
 from shapestudio.recognition.locator import Locator
 from shapestudio.recognition.sightings import Sightings, plain_extent
+from shapestudio.resources import resource
 
 FALSE_ALARMS, OTHER_OBJECTS, REJECTIONS, HEAPED = 220, 80, 100, 40
 """The most close-ups of each kind, besides those of the objects."""
 REJECTED = -0.8
 """The verdict that is learned for a rejected proposal. All else spoke for it, so 0 would not outweigh that."""
+STRANGERS = "strangers-1.npy"
+"""What `training/describe_strangers.py` makes."""
 THING_WORTH = 0.12
 """A thing of any kind is less worth a close-up than what the locator gives the same chance."""
+
+
+def with_strangers(samples: Samples, rng: np.random.Generator) -> Samples:
+    """With things of all sorts as none of the classes, or else any thing on the same ground would pass for one."""
+    strangers = np.load(resource(STRANGERS)).astype(np.float32)
+    # Their sizes must not give them away.
+    strangers[:, SIZE_COLUMN] = rng.choice(
+        samples.descriptions[(samples.classes == 1).any(axis=1), SIZE_COLUMN], len(strangers)
+    )
+    return Samples(
+        np.vstack([samples.descriptions, strangers]),
+        np.vstack([samples.classes, np.zeros((len(strangers), samples.classes.shape[1]))]),
+        np.r_[samples.groups, samples.groups.max() + 1 + np.arange(len(strangers))],
+        np.r_[samples.moves, np.full(len(strangers), PLAIN)],
+    )
 
 
 def false_alarms(

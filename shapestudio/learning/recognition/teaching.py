@@ -11,7 +11,7 @@ from shapestudio.learning.examples import each, spread
 from shapestudio.learning.recognition import close_ups as chosen
 from shapestudio.learning.recognition.cell_targets import targets_of
 from shapestudio.learning.recognition.close_ups import CloseUp, described, samples_of
-from shapestudio.learning.recognition.hard_cases import false_alarms, from_heaps, told_apart
+from shapestudio.learning.recognition.hard_cases import false_alarms, from_heaps, told_apart, with_strangers
 from shapestudio.learning.recognition.judge_training import MIRRORED, PLAIN, train_judge
 from shapestudio.learning.recognition.locator_training import GENTLE_STEPS, LocatorTrainer
 from shapestudio.learning.recognition.photographs import Figure, Photograph, in_turn
@@ -91,7 +91,8 @@ def teach(photographs: Sequence[Photograph], classes: int, large: bool, progress
     more = false_alarms(photographs, sighted(locator, 0.015), sighted(None, 0.3), unboxed, classes, rng)
     more += told_apart(photographs, classes) + from_heaps(views, locator, unboxed, photographs)
     close_ups, descriptions = close_ups + more, np.vstack([descriptions, described(more, photographs, small, progress)])
-    judge, verdicts = train_judge(samples_of(close_ups, descriptions), small)
+    judge, verdicts = train_judge(with_strangers(samples_of(close_ups, descriptions), rng), small)
+    verdicts = verdicts[: len(close_ups)]
     judges, held_out = [judge], [verdicts]
     if large and np.median([one.length for photograph in photographs for one in photograph.figures]) >= DINO_FROM:
         rows = _worth_dino(close_ups, verdicts)
