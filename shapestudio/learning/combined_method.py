@@ -28,8 +28,8 @@ LEAST_STRETCH = 0.08
 """The deviation of the logarithm of the boxes' stretch that is assumed, since a few boxes show too little."""
 MOST_STRETCH = 0.3
 """Of the same. Three stretches that lie further apart would leave gaps between them."""
-SHAPELESS = 0.2, 0.25
-"""A class has no shape to speak of if both its silhouette's regularity and its boxes' agreement are below these."""
+SHAPELESS = 0.2, 0.25, 0.5
+"""Its silhouette's regularity, its boxes' agreement, and its matches' whole chains. Below all three it has no shape."""
 ANY_ANGLE_FROM = math.radians(50)
 """A class that was seen turned further than this is taken to lie at any angle."""
 
@@ -99,5 +99,6 @@ def learn_combined_model(task: LearningTask, progress: Progress) -> tuple[Combin
         usual_terms={PIECE: 0.0},
     )
     model = learn_outlining(model, examples, studies, progress)
-    model = replace(model, has_shape=model.style.regularity > SHAPELESS[0] or max(agreements) > SHAPELESS[1])
-    return learn_weights(model, taught, progress), CombinedRecord(tuple(records))
+    model = learn_weights(model, taught, progress)
+    evidence = model.style.regularity, max(agreements), model.usual_terms["whole chains"]
+    return replace(model, has_shape=bool(np.greater(evidence, SHAPELESS).any())), CombinedRecord(tuple(records))

@@ -30,7 +30,7 @@ _CLOSE_UP = (
     "Each proposal is cut out, and a judge rates it by its likeness to the close-ups of objects and of clutter that it "
     "learned from. If it can still win, a mean template chooses the view and the angle at which the shape starts."
 )
-NO_SHAPE = "This class has no shape to speak of: its outlines have too little in common. It is found mostly by looks."
+NO_SHAPE = "This class has no shape to speak of: its outlines have too little in common."
 
 
 def is_located(model: "ClassModel | None") -> bool:
