@@ -25,8 +25,8 @@ SHAPE_WEIGHTS = np.array([0.7, 0.55, 0.33, -0.07])
 """Of the `SHAPE` terms, for a class that trusts them fully."""
 TRUST = (0.35, 0.6, 0.8), (0.3, 1.0, 1.4)
 """From the shape's share of the two separations, to the factor on its weights."""
-PROVEN = 0.8
-"""The most separation that is believed of the looks, for each class. Without rivals they have met no hard test."""
+WITHOUT_RIVALS = 0.85
+"""The least trust of a class that is learned alone, since its looks have met no hard test."""
 NEW_WINDOW = 1.1
 """What a new object's window scores once it is nudged. Training objects score more, being part of the filter."""
 EVEN_LOOKS = 0.54
@@ -65,9 +65,9 @@ def learn_weights(model: LocatingModel, taught: Taught, progress: Progress) -> L
         small, large = (_separation(one[both], is_object[both] == 1) ** 2 for one in verdicts)
         share = float(np.clip(large / (small + large), *DINO_SHARE))
         weights |= {CLOSE_UP: (1 - share) * weights[CLOSE_UP], DINO_TERM: share * weights[CLOSE_UP]}
-    by_looks = min(by_looks, PROVEN * model.recogniser.locator.classes)
     by_shape = _separation(terms @ SHAPE_WEIGHTS, right)
     trust = float(np.interp(by_shape / (by_shape + by_looks), *TRUST))
+    trust = max(trust, WITHOUT_RIVALS * (model.recogniser.locator.classes == 1))
     seen = sum(any(column in one.classes for one in photograph.figures) for photograph in taught.photographs)
     even_looks = EVEN_LOOKS + STRICTER * (trust - TRUST[1][0]) - UNSEEN / seen
     # Verdicts on held-out objects speak for new photographs only as far as each object has a photograph of its own.

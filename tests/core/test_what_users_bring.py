@@ -68,7 +68,7 @@ def test_washers_that_touch_are_found_and_a_stray_box_does_not_change_the_search
 def test_gears_that_overlap_and_hide_each_other_are_found(tmp_path):
     model = learn_class(images_of(tmp_path, apart(48, teeth=12)), "fish").model
     hits, alarms = hits_and_alarms(model, tray(rows(5, 4, 78, shake=8), 48, teeth=12)[0])
-    assert hits >= 18 and alarms <= 4
+    assert hits >= 16 and alarms <= 2
     below = rows(4, 3, 150)
     heap, shown = tray(np.r_[below, below + np.array([40, 12])], 48, teeth=12)
     hits, alarms = hits_and_alarms(model, heap)

@@ -49,7 +49,7 @@ PASSABLE = 0.8
 STANCES_KNOWN = 8, 20
 """Boxes. The first say little of the stances in which a class comes, and the second all."""
 ANY_STANCE = True, math.pi
-MATCHED_SIZE, MATCHED_MARGIN = 84, 0.2
+MATCHED_SIZE, MATCHED_MARGIN = 104, 0.2
 """A candidate's size in the pixels on which it is matched, and the surroundings there as a share of that."""
 STRAYED = 0.4
 """A match whose box overlaps the locator's by less has lost an irregular object. Otherwise the box lies between the

@@ -133,7 +133,9 @@ class _Job:
             np.array([one[0] for one in candidates], int),
         )
         pieces = crowding(extents, scores, owners, self._nests, self._shares, SAME_AFTER)
-        hidden = covered(extents[:, :4], (scores > SURE) & (pieces <= 1))
+        # In a heap every shape fits badly, so a neighbour is also sure by its looks.
+        convincing = np.array([one.terms[CLOSE_UP] > CONVINCING[1] for _, one, _ in candidates], bool)
+        hidden = covered(extents[:, :4], ((scores > SURE) | (convincing & (pieces < 0.1))) & (pieces <= 1))
         for index in np.flatnonzero(((pieces > 0) | (hidden > 0)) & (pieces <= 1)).tolist():
             owner, one, extent = candidates[index]
             model = self._team[owner]
