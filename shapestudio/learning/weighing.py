@@ -75,7 +75,9 @@ def learn_weights(model: LocatingModel, taught: Taught, progress: Progress) -> L
     even_looks += alone * CONSISTENT[1] * max(float(np.median(verdicts[0, objects])) - CONSISTENT[0], 0)
     trust = min(max(trust, FEW / sum(map(len, (one.figures for one in taught.photographs))) ** 0.5), TRUST[1][-1])
     even = even_looks + trust * PASSABLE * float(usual @ SHAPE_WEIGHTS)
-    weights |= dict(zip(SHAPE, (trust * SHAPE_WEIGHTS).tolist(), strict=True)) | {PIECE: PIECE_WEIGHT}
+    weights |= dict(zip(SHAPE, (trust * SHAPE_WEIGHTS).tolist(), strict=True)) | {
+        PIECE: PIECE_WEIGHT * (1 + 0.6 * trust) / 1.2
+    }
     gain = STEEPNESS * 1.2 / (1 + 0.6 * trust)
     weights[HIDDEN] = 1 / gain
     usual_terms = (

@@ -132,6 +132,8 @@ class _Job:
             np.array([one.score for _, one, _ in candidates]),
             np.array([one[0] for one in candidates], int),
         )
+        # Only slender objects can cross. For any other, a long sighting was a badly placed box.
+        extents[np.array([not self._team[owner].style.slender for owner in owners.tolist()], bool), 4:] = 0, 0, 1, 1
         pieces = crowding(extents, scores, owners, self._nests, self._shares, SAME_AFTER)
         # In a heap every shape fits badly, so a neighbour is also sure by its looks.
         convincing = np.array([one.terms[CLOSE_UP] > CONVINCING[1] for _, one, _ in candidates], bool)
