@@ -51,7 +51,10 @@ class Locator:
         general = cells[..., [CHANCE]].astype(np.float32)
         logits = outputs[..., ANSWERS:] + PRIOR * general
         if self.openness:
-            logits = np.maximum(logits, np.log(self.openness) - np.logaddexp(0, -general))
+            floor = np.log(self.openness) - np.logaddexp(0, -general)
+            # Where the layers see no object, their corrections to its box mean nothing.
+            outputs[..., :ANSWERS] *= logits.max(axis=2, keepdims=True) > floor
+            logits = np.maximum(logits, floor)
         return logits, outputs[..., :ANSWERS] + cells[..., GEOMETRY]
 
     def outputs(self, weighed: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
