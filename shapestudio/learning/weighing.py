@@ -71,7 +71,11 @@ def learn_weights(model: LocatingModel, taught: Taught, progress: Progress) -> L
     seen = sum(any(column in one.classes for one in photograph.figures) for photograph in taught.photographs)
     even_looks = EVEN_LOOKS + STRICTER * (trust - TRUST[1][0]) - UNSEEN / seen
     # Verdicts on held-out objects speak for new photographs only as far as each object has a photograph of its own.
-    alone = seen / max(len({taught.close_ups[row].subject for row in objects}), seen) / model.recogniser.locator.classes
+    alone = (
+        seen
+        / max(len({taught.close_ups[row].subject for row in objects.tolist()}), seen)
+        / model.recogniser.locator.classes
+    )
     even_looks += alone * CONSISTENT[1] * max(float(np.median(verdicts[0, objects])) - CONSISTENT[0], 0)
     trust = min(max(trust, FEW / sum(map(len, (one.figures for one in taught.photographs))) ** 0.5), TRUST[1][-1])
     even = even_looks + trust * PASSABLE * float(usual @ SHAPE_WEIGHTS)
