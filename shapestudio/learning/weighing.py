@@ -41,7 +41,8 @@ CONSISTENT = 0.6, 0.6
 """A lone class whose objects get a higher verdict than the first asks the second share of the excess of new ones."""
 STEEPNESS = 13.0
 """Logits for each unit of the weighted sum. A tenth above the even point, about four of five detections are right."""
-PIECE_WEIGHT = -0.3
+PIECE_WEIGHT = -0.37
+"""Enough to sink a box that holds a sure object and little else, however well the shape fits that object."""
 DINO_SHARE = 0.2, 0.8
 """The least and the most of the judges' weight that DINOv2 gets."""
 NESTED = 0.8, 0.25

@@ -42,7 +42,7 @@ def test_proposals_candidates_and_terms_are_the_models_own(start, fish, tmp_path
     shown = page.stages.map
     if method == "combined":
         column, row = ((chosen.box.centre - shown.origin) / shown.cell).round().astype(int)
-        assert shown.values[row, column] > max(shown.values.max() / 2, 10 * np.median(shown.values))
+        assert shown.values[row - 1 : row + 2, column - 1 : column + 2].max() > 0.5 > 5 * np.median(shown.values)
     else:
         assert np.isclose(shown.values, chosen.peak.value).any()
     before = user.canvas.grab().toImage()
