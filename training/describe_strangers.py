@@ -1,4 +1,7 @@
-"""Describe close-ups of all sorts of things, which every judge learns as none of its classes. See docs/network.md."""
+"""Describe close-ups of all sorts of things, which every judge learns as none of its classes.
+
+See docs/reference/networks.md.
+"""
 
 import argparse
 from pathlib import Path

@@ -1,4 +1,7 @@
-"""Find the objects in BSDS500's photographs with SAM 2.1, for the figure network to learn. See docs/network.md."""
+"""Find the objects in BSDS500's photographs with SAM 2.1, for the figure network to learn.
+
+See docs/reference/networks.md.
+"""
 
 import argparse
 from collections.abc import Iterator

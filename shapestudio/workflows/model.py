@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapestudio.annotations import Annotation
+from shapestudio.detection.combined.locating_model import LocatingModel
 from shapestudio.detection.landmarks import annotations_of, with_points
 from shapestudio.detection.model import ClassModel
 from shapestudio.detection.outlines import require_on_image
@@ -160,17 +161,26 @@ def ready(*models: Model) -> list[ClassModel]:
 
 def _facts(model: ClassModel) -> dict[str, Any]:
     origin = model.origin
-    figure = [model.networks.figure] if model.kind in ("combined", "shape") else []
     return {
         "class": model.label,
         "method": model.kind,
         **model.facts(),
         **({"landmarks": list(model.landmarks.names)} if model.landmarks else {}),
-        "networks": [] if model.reads_pixels else [model.networks.features, *figure],
+        "networks": _networks_of(model),
         "boxes": origin.boxes,
         "sources": list(origin.sources),
         "settings": origin.settings.in_use() if origin.settings else {},
     }
+
+
+def _networks_of(model: ClassModel) -> list[str]:
+    """The names of all that it runs."""
+    names = [] if model.reads_pixels else [model.networks.features]
+    if isinstance(model, LocatingModel):
+        names += [model.recogniser.network, *(judge.network for judge in model.recogniser.judges)]
+    if model.kind in ("combined", "shape"):
+        names.append(model.networks.figure)
+    return list(dict.fromkeys(names))
 
 
 def _boxes(boxes: Sequence[Sequence[float]], size: tuple[int, int]) -> list[Box]:
