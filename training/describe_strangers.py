@@ -1,7 +1,4 @@
-"""Describe close-ups of all sorts of things, which every judge learns as none of its classes.
-
-See docs/reference/networks.md.
-"""
+"""Describe close-ups of all sorts of things, which every judge learns as none of its classes. See docs/networks.md."""
 
 import argparse
 from pathlib import Path

@@ -1,7 +1,4 @@
-"""Find the objects in BSDS500's photographs with SAM 2.1, for the figure network to learn.
-
-See docs/reference/networks.md.
-"""
+"""Find the objects in BSDS500's photographs with SAM 2.1, for the figure network to learn. See docs/networks.md."""
 
 import argparse
 from collections.abc import Iterator

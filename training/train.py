@@ -1,4 +1,4 @@
-"""Train the boundary network on BSDS500 and write it as ONNX. See docs/reference/networks.md."""
+"""Train the boundary network on BSDS500 and write it as ONNX. See docs/networks.md."""
 
 import argparse
 import copy

@@ -1,4 +1,4 @@
-"""Train the figure network on what figure_teacher.py found, and write it as ONNX. See docs/reference/networks.md."""
+"""Train the figure network on what figure_teacher.py found, and write it as ONNX. See docs/networks.md."""
 
 import argparse
 import time

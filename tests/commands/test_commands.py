@@ -137,7 +137,7 @@ def test_grey_and_deep_arrays_are_searched_like_plain_ones():
 
 def test_the_examples_of_the_api_page_run(capsys):
     Path("fish.svg").write_text(drawing_to_svg(draw_scene(0).objects[0].strokes))
-    page = (Path(__file__).parents[2] / "docs/reference/api.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/api.md").read_text(encoding="utf-8")
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
     assert capsys.readouterr().out.startswith("fish ")
     assert len(read("found.json")["annotations"]) == 8
