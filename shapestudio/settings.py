@@ -49,15 +49,14 @@ class LearnSettings(_Checked):
     )
     networks: str = _setting(
         "auto",
-        "The networks that outline objects, and in a model also judge them: large, small, or the large ones if they "
-        "have been downloaded (auto).",
+        "Which networks outline and classify objects. With auto, the large ones if they have been downloaded.",
         choices=NETWORKS,
         methods=("combined",),
     )
-    types: int = _setting(100, "The most types in the codebook.", low=5, high=500)
+    types: int = _setting(100, "The largest number of types in the codebook.", low=5, high=500)
     gamma: float = _setting(
         2.0,
-        "The dissimilarity within which PAS form one type. For a shape, they vote 1.75 times as far.",
+        "The dissimilarity within which PAS are clustered into one type. A higher value gives coarser types.",
         low=0.5,
         high=6,
     )
@@ -68,8 +67,8 @@ class LearnSettings(_Checked):
     deformation: bool = _setting(
         True, "Learn how the shape varies. If off, it bends as a generic spline.", methods=_WITH_SHAPES
     )
-    k: int = _setting(2, "How many adjacent segments make one feature.", low=1, high=4, methods=("window",))
-    tiles: int = _setting(30, "About how many tiles the window is cut into.", low=1, high=100, methods=("window",))
+    k: int = _setting(2, "Window method: the segments in one feature.", low=1, high=4, methods=("window",))
+    tiles: int = _setting(30, "Window method: about how many tiles it has.", low=1, high=100, methods=("window",))
 
     def in_use(self) -> dict[str, Any]:
         """The settings that the chosen method reads."""
@@ -82,13 +81,13 @@ class DetectSettings(_Checked):
     min_score: float = _setting(0.5, "Report detections that score at least this.")
     min_size: int = _setting(
         0,
-        "The longer side of the smallest object to find, in pixels. With 0 it follows from the training boxes, "
-        "or for a drawing is a fourteenth of the image's.",
+        "The longer side of the smallest object to find, in pixels. With 0 it follows from the training boxes; "
+        "a drawing then looks down to 1/14 of the image's longer side.",
         high=100_000,
     )
     constraint: str = _setting(
         "soft",
-        "How matching keeps to the learned shapes: less and less (soft), always (hard), or not at all (none).",
+        "When matching is held to the learned modes: early in the annealing (soft), always (hard), or never (none).",
         choices=("soft", "hard", "none"),
     )
     matching: bool = _setting(True, "Match the shape to each candidate. If off, votes or appearance alone decide.")
@@ -107,21 +106,23 @@ class DetectSettings(_Checked):
 class AnnealingSettings(_Checked):
     """What to change in a model's own schedule. With 0 a value stays."""
 
-    first: float = _setting(0.0, "The annealing's first radius, √T, in object sizes.", high=0.4)
-    last: float = _setting(0.0, "Its last radius.", high=0.4)
-    steps: int = _setting(0, "The number of its steps.", high=60)
-    bending: float = _setting(0.0, "The penalty on the spline's bending, over T.", high=300)
-    affine: float = _setting(0.0, "The penalty on turning, shearing and stretching, over T.", high=300)
+    first: float = _setting(0.0, "The annealing's first radius √T, in object sizes. 0 keeps the model's.", high=0.4)
+    last: float = _setting(0.0, "The annealing's last radius √T. 0 keeps the model's.", high=0.4)
+    steps: int = _setting(0, "The number of temperatures. 0 keeps the model's.", high=60)
+    bending: float = _setting(0.0, "The penalty on bending, as a multiple of T. 0 keeps the model's.", high=300)
+    affine: float = _setting(
+        0.0, "The penalty on affine distortion, as a multiple of T. 0 keeps the model's.", high=300
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class TidySettings(_Checked):
     """They are applied in this order. With the defaults nothing changes."""
 
-    merge_touching: bool = _setting(False, "Make one object of those of a class that touch or overlap.")
+    merge_touching: bool = _setting(False, "Merge the objects of a class that touch or overlap.")
     drop_pieces: float = _setting(
         0.0, "Drop the pieces that have less than this share of the largest one's area. With 1 only that one stays."
     )
-    fill_holes: bool = _setting(False, "Make each piece solid.")
+    fill_holes: bool = _setting(False, "Fill the holes of every outline.")
     split_pieces: bool = _setting(False, "Make an object of each separate piece.")
     simplify: float = _setting(0.0, "Remove vertices while the outline moves by at most this many pixels.", high=100)

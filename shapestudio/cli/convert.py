@@ -25,12 +25,14 @@ FORMAT_NAMES = (
     "--split",
     type=float,
     metavar="SHARE",
-    help="Set this share of the images apart for validation, such as 0.2, evenly for each class. With 0, none.",
+    help="The share of the images for validation, such as 0.2. The split is balanced by class; 0 sets none apart.",
 )
-@click.option("--test", type=float, metavar="SHARE", default=0.0, help="Set this share apart for testing as well.")
-@click.option("--seed", type=int, default=0, help="Another number gives another split.")
-@click.option("--anew", is_flag=True, help="Also deal the images that are in a part of a split already.")
-@click.option("--like", type=PATH, metavar="EXPORT", help="Keep the images of this earlier export in their parts.")
+@click.option("--test", type=float, metavar="SHARE", default=0.0, help="The share of the images for testing.")
+@click.option("--seed", type=int, default=0, help="The random seed of the split.")
+@click.option("--anew", is_flag=True, help="Also reassign images that are already in train, val or test.")
+@click.option(
+    "--like", type=PATH, metavar="EXPORT", help="Keep each image in the split that it has in this earlier export."
+)
 @output_option("A file for coco, coco-results, cvat, tps and csv; a new or empty folder for the others.")
 def convert(annotations: Path, to: str, output: Path, **options: Any) -> None:
     """Write annotations in another format.

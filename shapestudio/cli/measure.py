@@ -22,8 +22,8 @@ def _named(ctx: click.Context, option: click.Parameter, given: Sequence[str]) ->
 @click.argument("annotations", type=PATH)
 @images_option
 @class_option("Measure only this class.")
-@click.option("--scale", help='For all images, in place of their own: "0.05 mm/px", "20 px/mm" or "10 mm = 200 px".')
-@click.option("--unit", help="Give sizes in this unit, such as mm. It is also taken for that of a TPS file's SCALE.")
+@click.option("--scale", help='One scale for all images: "0.05 mm/px", "20 px/mm" or "10 mm = 200 px".')
+@click.option("--unit", help="Give sizes in this unit, such as mm. A TPS file's SCALE is taken to be in it.")
 @click.option(
     "--distance",
     "distances",
@@ -51,9 +51,14 @@ def _named(ctx: click.Context, option: click.Parameter, given: Sequence[str]) ->
     "--objects",
     type=click.Choice(("boxes", "proposals", "detections")),
     default="boxes",
-    help="Of a project: its boxes, those and the open proposals, or the detections that it keeps.",
+    help="What to measure in a project: its boxes, its boxes and open proposals, or its stored detections.",
 )
-@click.option("--min-score", type=click.FloatRange(0, 1), default=0.5, help="Of a project's proposals and detections.")
+@click.option(
+    "--min-score",
+    type=click.FloatRange(0, 1),
+    default=0.5,
+    help="Leave out a project's proposals and detections that score less.",
+)
 @tolerance_option
 @click.option("--counts", type=PATH, help="Also write a CSV file with the count of each class in each image.")
 @output_option("The CSV file, with a row for each object.")

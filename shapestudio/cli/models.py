@@ -54,11 +54,15 @@ def learn(annotations: Path, output: Path, **options: Any) -> None:
 @click.option("--rigid", is_flag=True, help="A rigid part: find its exact pose at any angle, and its deviations.")
 @tolerance_option
 @click.option("--mirror", is_flag=True, help="The part may lie on either face.")
-@click.option("--scale", help="The camera's, such as \"0.05 mm/px\". The part's size is then checked, not fitted.")
+@click.option("--scale", help="The camera's scale, such as \"0.05 mm/px\". It fixes the part's size.")
 @click.option("--unit", help="The drawing's unit, such as mm, if its file names none or a wrong one.")
 @click.option("--layer", "layers", multiple=True, help="Read only this layer of a DXF file. May be repeated.")
-@click.option("--box", type=float, nargs=4, metavar="LEFT TOP RIGHT BOTTOM", help="The part is here in a photograph.")
-@click.option("--example", type=click.IntRange(1), help="Which of a class's objects in an annotation file, from 1.")
+@click.option(
+    "--box", type=float, nargs=4, metavar="LEFT TOP RIGHT BOTTOM", help="The part's box, if DRAWING is a photograph."
+)
+@click.option(
+    "--example", type=click.IntRange(1), help="Which object of the class to take from annotations, counting from 1."
+)
 @images_option
 @output_option("The .shapemodel file to write.")
 def sketch(drawing: Path, output: Path, **options: Any) -> None:

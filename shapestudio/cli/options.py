@@ -13,10 +13,10 @@ PATH = click.Path(path_type=Path)
 
 images_option = click.option("--images", type=PATH, help="The folder that the annotations' image paths start from.")
 edge_maps_option = click.option(
-    "--edge-maps", metavar="PATTERN", help="Use your own edge maps, named from each image's folder: {stem}_edges.tif"
+    "--edge-maps", metavar="PATTERN", help="Read each image's edges from a file beside it, such as {stem}_edges.tif"
 )
 workers_option = click.option(
-    "--workers", type=click.IntRange(0), default=0, help="Images at a time; 0 is one per core."
+    "--workers", type=click.IntRange(0), default=0, help="How many images to work on at once; 0 is one for each core."
 )
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, whose workers see the images at the same paths."

@@ -31,16 +31,17 @@ from shapestudio.settings import NETWORKS, DetectSettings
     "--networks",
     type=click.Choice(NETWORKS),
     default="auto",
-    help="With auto, those that the model was learned with; without one, the large ones if they have been downloaded.",
+    help="The networks that outline. auto takes the model's own, or without a model the large ones if they are here.",
 )
 @settings_options(DetectSettings, only=["constraint"])
 @edge_maps_option
 @workers_option
 @scheduler_option
 def trace(paths: tuple[Path, ...], output: Path, **options: Any) -> None:
-    """Give an outline to each box that has none, and obey clicks. A model does it better for its classes.
+    """Give an outline to each box that has none, and correct outlines that have clicks.
 
-    If it is interrupted, the same command goes on where it stopped.
+    A model is optional, and gives its classes better outlines. After an interruption, the same command goes on where it
+    stopped.
     """
     from shapestudio.io.model_file import MODEL_SUFFIX
     from shapestudio.workflows import tracing
