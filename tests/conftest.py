@@ -14,6 +14,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_xdist_auto_num_workers(config):
+    """The whole suite runs on every core. Chosen files run in this process, which starts sooner."""
+    return 0 if config.getoption("file_or_dir") else None
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of public data sets, which is not part of the project."""
