@@ -36,9 +36,12 @@ class Pending(Protocol[R_co]):
     def cancel(self) -> object: ...
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def default_workers() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(min(usable or 1, MOST_WORKERS) // _sharers(), 1)
+    return max(min(usable_cores(), MOST_WORKERS) // _sharers(), 1)
 
 
 def _sharers() -> int:

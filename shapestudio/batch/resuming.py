@@ -13,6 +13,7 @@ from shapestudio.batch.pools import Pool
 from shapestudio.batch.remote import release
 from shapestudio.batch.tracing import Trace
 from shapestudio.errors import InputError
+from shapestudio.geometry.polygons import simple_rings
 from shapestudio.io.files import read_bytes
 from shapestudio.io.images import MAX_IMAGE_BYTES, image_bytes
 from shapestudio.io.pictures import edge_map_path
@@ -72,8 +73,14 @@ def _run_with_key(
     task: Detect | Trace, recipe: bytes, edge_maps: str | None, image: AnnotatedImage
 ) -> tuple[str, AnnotatedImage | str]:
     key, result = _key(recipe, edge_maps, image), run_one(task, edge_maps, image)
+    if isinstance(result, str):
+        return "", result
+    if isinstance(task, Detect):
+        # The writer would do this too, but on one core and after all else.
+        found = tuple(replace(one, polygons=simple_rings(one.polygons)) for one in result.annotations)
+        result = replace(result, annotations=found)
     # The journal's owner has the image's bytes already, so they need not travel back.
-    return key or "unknown", result if isinstance(result, str) else replace(result, embedded=None)
+    return key or "unknown", replace(result, embedded=None)
 
 
 def _key(recipe: bytes, edge_maps: str | None, image: AnnotatedImage) -> str:

@@ -131,12 +131,11 @@ def with_slits_shut(rings: Sequence[np.ndarray]) -> list[np.ndarray]:
 def _is_tangle(ring: np.ndarray) -> bool:
     """Judged by an even sample of its sides."""
     starts, sides = ring @ (1, 1j), (np.roll(ring, -1, axis=0) - ring) @ (1, 1j)
-    crossings = []
-    for start, side in np.c_[starts, sides][:: len(ring) // _SAMPLED_SIDES + 1]:
-        between, turn = (starts - start).conj(), (sides.conj() * side).imag
-        shares = np.array([(between * side).imag, (between * sides).imag]) * -np.sign(turn)
-        crossings.append(np.count_nonzero(((shares > 0) & (shares < np.abs(turn))).all(axis=0)))
-    return bool(np.mean(crossings) > _MOST_CROSSINGS)
+    start, side = (one[:: len(ring) // _SAMPLED_SIDES + 1, None] for one in (starts, sides))
+    between, turn = (starts - start).conj(), (sides.conj() * side).imag
+    shares = np.array([(between * side).imag, (between * sides).imag]) * -np.sign(turn)
+    crossings = np.count_nonzero(((shares > 0) & (shares < np.abs(turn))).all(axis=0), axis=1)
+    return bool(crossings.mean() > _MOST_CROSSINGS)
 
 
 def _shut(ring: np.ndarray) -> np.ndarray:

@@ -153,7 +153,7 @@ def _matched(objects: _Objects, ring: np.ndarray, landmarks: np.ndarray) -> tupl
     near = apart.min(axis=1) < ON_OUTLINE
     anchors[:, apart[near].argmin(axis=1)] = objects.landmarks[:, near]
     aligned, held = (_flipped(one, mirrored) * turns[:, None].conj() for one in (rings, anchors))
-    slid = slide(aligned, ring, held)
+    slid = slide(*map(np.ascontiguousarray, (aligned, ring, held)))
     for _ in range(2):
         slid = np.where(np.isnan(held), (np.roll(slid, 1, axis=1) + 2 * slid + np.roll(slid, -1, axis=1)) / 4, slid)
     whole, part = np.divmod(slid + np.arange(0, FINE, FINE // POINTS), 1)

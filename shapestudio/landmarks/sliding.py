@@ -49,7 +49,9 @@ def slide(rings: np.ndarray, mean: np.ndarray, anchors: np.ndarray) -> np.ndarra
                 if not np.isnan(anchor.real):
                     best += ANCHOR * abs(ring[place] - anchor) ** 2
                 total[state], place = best, place + 1 if place + 1 < fine else 0
-        state = int(total.argmin())
+        state = 0
+        for other in range(states):  # With `argmin`, loading this kernel would import SciPy's linear algebra.
+            state = other if total[other] < total[state] else state
         for row in range(rows - 1, LEAD_IN - 1, -1):
             if row < count + LEAD_IN:
                 slid[index, row - LEAD_IN] = state - reach

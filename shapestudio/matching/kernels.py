@@ -133,17 +133,19 @@ def _constrain(targets: np.ndarray, mean: np.ndarray, modes: np.ndarray, limits:
     count = len(mean)
     centre = middle = 0j
     for a in range(count):
-        centre += complex(targets[a, 0], targets[a, 1]) / count
-        middle += complex(mean[a, 0], mean[a, 1]) / count
+        centre += complex(targets[a, 0] / count, targets[a, 1] / count)
+        middle += complex(mean[a, 0] / count, mean[a, 1] / count)
     product, norm = 0j, 0.0
     for a in range(count):
         reference = complex(mean[a, 0], mean[a, 1]) - middle
         product += (complex(targets[a, 0], targets[a, 1]) - centre) * reference.conjugate()
         norm += reference.real**2 + reference.imag**2
-    similarity = product / norm + 1e-12
+    # A complex division would double the time that this takes to compile.
+    similarity = product * (1 / norm) + 1e-12
+    inverse = similarity.conjugate() * (1 / (similarity.real**2 + similarity.imag**2))
     offsets, valid = np.empty(2 * count), np.zeros(2 * count)
     for a in range(count):
-        aligned = (complex(targets[a, 0], targets[a, 1]) - centre) / similarity + middle
+        aligned = (complex(targets[a, 0], targets[a, 1]) - centre) * inverse + middle
         offsets[2 * a], offsets[2 * a + 1] = aligned.real - mean[a, 0], aligned.imag - mean[a, 1]
     for mode in range(len(modes)):
         weight = 0.0

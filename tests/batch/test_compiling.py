@@ -1,10 +1,19 @@
 import os
 import subprocess
 import sys
+from importlib import import_module
 
+import numpy as np
+
+import shapestudio
+from shapestudio import Box, kernel_process
 from shapestudio.compiled import kernel
+from shapestudio.features import chains
 from shapestudio.gui.shell.status import Status
 from shapestudio.gui.state.session import Session
+from shapestudio.landmarks.sliding import slide
+from shapestudio.matching import kernels
+from shapestudio.workflows.synthetic import draw_scene
 
 COMMAND = """
 from shapestudio.cli.commands import commands
@@ -53,3 +62,35 @@ def test_the_status_bar_says_so_while_a_job_compiles(qtbot):
         assert status.compiling.isHidden()
     finally:
         session.jobs.shut_down()
+
+
+def test_numba_is_not_imported_before_a_kernel_runs():
+    code = "import sys, shapestudio.workflows.api; print('numba' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_the_second_process_compiles_the_annealing_as_a_search_calls_it():
+    ring = np.column_stack([np.cos(turns := np.linspace(0, 6.2, 60)), np.sin(turns)])
+    shapestudio.sketch([ring * 50]).trace(draw_scene(0).rgb, [Box(20, 20, 120, 120)])
+    assert kernels.anneal.dispatcher.signatures == [kernel_process.signature()]
+    assert getattr(import_module(kernel_process.MODULE), kernel_process.NAME) is kernels.anneal
+
+
+def test_the_annealing_is_left_to_one_second_process_and_awaited(monkeypatch):
+    started, aside = [], kernel_process.KernelProcess()
+    popen = subprocess.Popen
+
+    def start(command, **options):
+        started.append(command)
+        return popen([sys.executable, "-c", "import time; time.sleep(0.3)"], **options)
+
+    monkeypatch.setattr(subprocess, "Popen", start)
+    monkeypatch.setattr(kernel_process, "usable_cores", lambda: 2)
+    aside.start_beside(slide.dispatcher)
+    assert not started
+    for _ in range(2):
+        aside.start_beside(chains._follow.dispatcher)
+    assert [command[-1] for command in started] == ["shapestudio.kernel_process"]
+    assert aside.is_compiling(kernels.anneal) and not aside.is_compiling(kernels.correspond)
+    aside.wait()
+    assert not aside.is_compiling(kernels.anneal)

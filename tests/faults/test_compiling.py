@@ -17,7 +17,7 @@ def fresh(tmp_path, monkeypatch):
 
 def is_loaded(kernel):
     assert kernel(2) == 4
-    return bool(kernel.stats.cache_hits)
+    return bool(kernel.dispatcher.stats.cache_hits)
 
 
 def test_a_kernel_runs_when_its_cache_cannot_be_saved(fresh):
