@@ -3,18 +3,20 @@
 import atexit
 import gc
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from shapestudio.cli.commands import commands
 from shapestudio.errors import NoDisplay
+from shapestudio.workflows.demo.stops import Stop
 
 
-def show_window(path: Path | None, page: str) -> int:
+def show_window(path: Path | None, tour: Sequence[Stop] = ()) -> int:
     from shapestudio.gui.app import display_problem, run
 
     if problem := display_problem():
         raise NoDisplay(problem)
-    return run(path, page=page)
+    return run(path, tour=tour)
 
 
 def prepare_process() -> None:

@@ -54,7 +54,7 @@ def commands() -> None:
 @click.pass_context
 def window(ctx: click.Context, path: Path | None) -> None:
     """Open the window, on a project or a folder if one is given."""
-    ctx.exit(ctx.obj(path, "annotate"))
+    ctx.exit(ctx.obj(path))
 
 
 for command in (

@@ -14,16 +14,16 @@ from shapestudio.errors import NoDisplay
 @click.option("-o", "--output", type=PATH, default="shapestudio-demo", help="The folder for the scenes and results.")
 @click.pass_context
 def demo(ctx: click.Context, headless: bool, output: Path) -> None:
-    """Learn and detect on built-in synthetic scenes."""
-    from shapestudio.workflows.demo import run_demo
+    """Learn, detect, click and measure on built-in pictures."""
+    from shapestudio.workflows.demo.run import run_demo
 
-    warn("The scenes are synthetic: drawn fish and other shapes, on photographs that come with scikit-image.")
+    warn("The scenes are synthetic. The cat, the cup and the gravel are photographs that come with scikit-image.")
     with progress_bars() as progress:
         result = run_demo(output, progress)
     click.echo(result.summary)
     if not headless:
         try:
-            ctx.exit(ctx.obj(result.project, "detect"))
+            ctx.exit(ctx.obj(None, result.stops))
         except NoDisplay as problem:
             warn(str(problem))
-    click.echo(f"Pictures of the shape and the detections: {result.write_pictures()}")
+    click.echo(f"Pictures of the shapes and the results: {result.write_pictures()}")

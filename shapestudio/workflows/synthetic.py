@@ -1,4 +1,4 @@
-"""Synthetic scenes with known outlines: drawn fish among other drawn things, on pieces of photographs."""
+"""Plain scenes with known outlines, for tests and benchmarks: drawn fish among other drawn things, on pieces of photographs."""
 
 from dataclasses import dataclass
 from pathlib import Path

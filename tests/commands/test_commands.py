@@ -155,8 +155,14 @@ def test_the_demo_writes_pictures_when_there_is_no_display():
     )
     assert done.returncode == 0, done.stderr
     assert "synthetic" in done.stderr
-    assert re.search(r"Found 1[12] of 12 fish .* with [01] false", done.stdout)
-    assert len(list(Path("demo/pictures").glob("*.png"))) == 9
+    assert re.search(r"Learned 3 classes .* Found 2[23] of 23 objects .* with [01] false", done.stdout)
+    assert "Outlined 4 objects" in done.stdout
+    assert len(list(Path("demo/pictures").glob("*.png"))) == 10
+    fish = shapestudio.measure("demo/specimens.shapestudio")
+    # They were drawn 120 to 163 mm long, and deeper in the south.
+    assert len(fish) == 16 and 118 < fish["length_mm"].min() < fish["length_mm"].max() < 166
+    north, south = np.split(fish["fin span_mm"] / fish["length_mm"], 2)
+    assert north.max() < south.min()
 
 
 def test_the_api_and_the_commands_import_no_qt():

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from shapestudio.annotations import Annotation
+from shapestudio.detection.rigid.tolerance import unit_name
 
 INSPECTION = "inspection"
 _SAME_PLACE = 0.01
@@ -39,6 +40,12 @@ class Findings(msgspec.Struct, frozen=True):
     """Along each stroke of the drawing: x, y, the signed distance in pixels, and the state."""
     extra_edges: list[list[tuple[float, float, float]]]
     """The points of each: x, y, and the distance from the outline."""
+
+    def written(self, pixels: float) -> str:
+        """A length, in the drawing's unit if it has one."""
+        if not self.metres_per_unit:
+            return f"{pixels:.3g} px"
+        return f"{pixels / self.pixels_per_unit:.3g} {unit_name(self.metres_per_unit)}"
 
 
 class PartReport(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -63,7 +63,7 @@ class PartsLayer(Layer):
                 colour = {PASS: GREEN, FAIL: VERMILION}.get(one.result or "", WHITE)
                 draw_tag(painter, QRectF(rect.center().x() - 24, rect.top(), 0, 0), text, colour, hollow=not is_chosen)
         if self.parts:
-            _draw_key(painter, (self.chosen or self.parts[0]).limit)
+            _draw_key(painter, (self.chosen or self.parts[0]))
 
     def press(self, pointer: Pointer) -> None:
         if under := [one for one in self.parts if one.box.contains(pointer.point)]:
@@ -105,9 +105,9 @@ def _draw_ring(painter: QPainter, centre: np.ndarray, is_chosen: bool) -> None:
     draw_curves(painter, [ring], WHITE, width=2 if is_chosen else 1.2)
 
 
-def _draw_key(painter: QPainter, limit: float) -> None:
+def _draw_key(painter: QPainter, part: ShownPart) -> None:
     """On the picture, so that an exported view explains itself."""
-    metrics = painter.fontMetrics()
+    metrics, limit = painter.fontMetrics(), part.report.inspection.written(part.limit)
     line, bottom = metrics.height(), painter.window().height() / painter.device().devicePixelRatioF() - _INSET
     others = ((FAULT, "missing or extra"), (HIDDEN, "hidden"))
     width = len(SCALE) * _SWATCH + sum(metrics.horizontalAdvance(text) + 14 for _, text in others) + 16
@@ -119,7 +119,7 @@ def _draw_key(painter: QPainter, limit: float) -> None:
     for place, colour in enumerate(SCALE):
         painter.fillRect(QRectF(left + place * _SWATCH, top, _SWATCH, 4), QColor(colour))
     painter.setPen(QColor(WHITE))
-    for place, text in ((1, f"−{limit:.2g} px"), (len(SCALE) - 1, f"+{limit:.2g} px")):
+    for place, text in ((1, f"−{limit}"), (len(SCALE) - 1, f"+{limit}")):
         painter.drawText(QRectF(left + place * _SWATCH - 40, top + 6, 80, line), Qt.AlignmentFlag.AlignCenter, text)
     left += len(SCALE) * _SWATCH
     for colour, text in others:

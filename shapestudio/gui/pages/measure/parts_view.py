@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit
 
-from shapestudio.detection.rigid.tolerance import Tolerance, unit_name
+from shapestudio.detection.rigid.tolerance import Tolerance
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui.canvas.panel import CanvasPanel
@@ -74,8 +74,9 @@ class PartsView(MeasureView):
     def show_table(self, table: Measurements) -> None:
         self.table, parts = table, [one for one in table.forms.parts if one]
         results = Counter(self._results())
-        has_own = any(one.inspection.tolerance for one in parts)
-        self.field.setPlaceholderText("As the model says" if has_own else "Such as 0.2 mm or 1.5 px")
+        own = {one.inspection.written(one.inspection.tolerance) for one in parts if one.inspection.tolerance}
+        usual = f"{min(own)}, as the model says" if len(own) == 1 else "As the model says"
+        self.field.setPlaceholderText(usual if own else "Such as 0.2 mm or 1.5 px")
         judged = f"In all images, {results[PASS]:,} pass and {results[FAIL]:,} fail."
         self.tally.setText(judged if results[PASS] + results[FAIL] else "With a tolerance, each part passes or fails.")
         self.next_failed.setVisible(results[FAIL] > 0)
@@ -156,7 +157,7 @@ def _verdict(part: ShownPart) -> str:
 
 def _facts(part: ShownPart) -> str:
     report, findings = part.report, part.report.inspection
-    own = f"{report.deviation / findings.pixels_per_unit:.3g} {unit_name(findings.metres_per_unit)}"
+    own = findings.written(report.deviation)
     x, y = findings.centre
     lines = [
         f"Deviation {report.deviation:.2f} px" + f", or {own}" * bool(findings.metres_per_unit),

@@ -23,6 +23,8 @@ from shapestudio.render.morphometrics import Gauge, gauges, scale_bar
 _LONGEST_BAR, _BAR_INSET = 140, 16
 _LEAST_CAPTIONED = 30
 """Pixels of the screen. The caption of a shorter gauge would hide it."""
+_LEAST_NAMED = 300
+"""Pixels of the screen. On a smaller object, the names of its landmarks would hide the measurements."""
 
 
 def drawn(session: Session, table: Measurements, row: int, *, chosen: bool) -> DrawnObject:
@@ -46,7 +48,11 @@ class _Overlay(Layer):
         self.scale: Scale | None = None
 
     def paint(self, painter: QPainter, view: Viewport) -> None:
-        draw_objects(painter, view, self.objects)
+        objects = [
+            one if one.annotation.box.size * view.scale >= _LEAST_NAMED else one._replace(keypoint_names=())
+            for one in self.objects
+        ]
+        draw_objects(painter, view, objects)
         area = QRectF(self._canvas.rect())
         places = TagPlaces(area, np.empty((0, 4)))
         for gauge in self.gauges:
