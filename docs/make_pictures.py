@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageQt
 from PySide6.QtCore import QSettings, QTimer
-from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QSplitter, QWidget
 
 from shapestudio.gui.canvas.overlay_style import OverlayStyle, choose_style
 from shapestudio.gui.shell.tour import Tour
@@ -47,6 +47,9 @@ class Photographer(User):
             time.sleep(0.005)
             if self.session.jobs.running:
                 quiet_from = time.monotonic()
+
+    def lower_table(self) -> None:
+        self.page.view.findChild(QSplitter).setSizes((530, 160))
 
     def save(self, name: str, widget: QWidget) -> None:
         picture: Image.Image = ImageQt.fromqpixmap(widget.grab())
@@ -104,9 +107,7 @@ def study(user: Photographer, demo: Demo) -> None:
     user.open(demo.folder / "fish.shapestudio")
     learn = user.window.show_page("learn")
     user.rest()
-    methods = learn.form.editors["method"]
-    methods.setCurrentText("paper")
-    methods.activated.emit(methods.currentIndex())
+    learn.form.editors["method"].setCurrentText("paper")
     user.press("Ctrl+L")
     for stage in ("refinement", "modes", "compare"):
         learn.show_stage(stage)
@@ -145,6 +146,7 @@ def measure(user: Photographer, demo: Demo) -> None:
     user.click(RULER[2:])
     user.rest()
     user.page.pick(user.page.photograph.rows[2])
+    user.lower_table()
     user.shoot("measure")
     user.page.show_view(user.page.space)
     user.shoot("shape-space")
@@ -155,6 +157,7 @@ def inspect(user: Photographer, demo: Demo) -> None:
     drawing = demo.folder / "parts" / "bracket.dxf"
     user.shoot_dialog("new-part", lambda: user.drop(drawing), "bracket", "0.5 mm", accept=True)
     user.page.pick(4)
+    user.lower_table()
     user.shoot("parts")
 
 

@@ -1,4 +1,4 @@
-"""Plain scenes with known outlines, for tests and benchmarks: drawn fish among other drawn things, on pieces of photographs."""
+"""Plain scenes with known outlines, for tests and benchmarks: flat fish and other shapes on photographs."""
 
 from dataclasses import dataclass
 from pathlib import Path

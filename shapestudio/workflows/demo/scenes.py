@@ -64,7 +64,7 @@ def sea_bed(seed: int, counts: Mapping[str, int]) -> Scene:
 def specimen_board(seed: int, depth: float) -> Scene:
     """Four fish with their landmarks, from a population whose bodies have about this depth."""
     rng = np.random.default_rng(seed)
-    rgb = mix((26, 40, 58), (38, 56, 78), 0.5 + 0.3 * noise(rng, (HEIGHT, WIDTH), 400))
+    rgb = mix((10, 10, 11), (18, 18, 20), 0.5 + 0.3 * noise(rng, (HEIGHT, WIDTH), 400))
     left, level, right, _ = map(int, RULER)
     cv2.rectangle(rgb, (left - 24, level - 8), (right + 60, HEIGHT), (240, 214, 120), cv2.FILLED)
     for mm in range(0, (right - left) // PIXELS_PER_MM + 1, 5):
@@ -112,7 +112,8 @@ def bracket_dxf() -> bytes:
 
 def _bracket(fault: str = "") -> list[np.ndarray]:
     """Its rim and its holes, in millimetres around its middle."""
-    plate = shapely.LineString([(0, -42), (0, 0), (52, 0)]).buffer(13).buffer(9).buffer(-9)
+    plate = shapely.LineString([(0, -42), (0, 0), (52, 0)]).buffer(13)
+    plate = plate.union(plate.buffer(9).buffer(-9))
     holes = [shapely.Point(0, 0).buffer(6.5), shapely.LineString([(32, 0), (52, 0)]).buffer(4)]
     if fault != "no hole":
         holes.append(shapely.Point(0, -42).buffer(6.2 if fault == "wide hole" else 5))
