@@ -109,11 +109,9 @@ def study(user: Photographer, demo: Demo) -> None:
     user.rest()
     learn.form.editors["method"].setCurrentText("paper")
     user.press("Ctrl+L")
-    for stage in ("refinement", "modes", "compare"):
+    for stage in ("refinement", "compare"):
         learn.show_stage(stage)
         user.rest()
-        if stage == "modes":
-            learn.views[stage].sliders[0].setValue(220)
         user.shoot(stage, whole=stage == "refinement")
 
     user.commands["theme_dark"].trigger()
