@@ -4,9 +4,14 @@ A picture that was made from an 8-bit one becomes that one again. One that fills
 Any other is stretched, without regard to hot, dead and no-data pixels.
 """
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
+from shapestudio.io.tally import Tally
+
 Range = tuple[float, float]
+Ordered = np.ndarray | Tally
 
 _UNIT_RANGE, _BYTE_RANGE = (0, 1), (0, 255)
 _SENSOR_BITS = (10, 12, 14, 16)
@@ -53,12 +58,12 @@ def eight_bit_shares(values: np.ndarray) -> np.ndarray:
 def _scaled(values: np.ndarray, levels: Range) -> np.ndarray:
     black, white = levels
     result = np.empty(values.shape, np.uint8)
-    for top in range(0, len(values), _BAND_ROWS):
-        band = values[top : top + _BAND_ROWS].astype(np.result_type(values.dtype, np.float32))
+    for given, scaled in zip(bands_of(values), bands_of(result), strict=True):
+        band = given.astype(np.result_type(values.dtype, np.float32))
         with np.errstate(over="ignore", invalid="ignore"):
             band -= black
             band *= 255 / (white - black)
-        result[top : top + _BAND_ROWS] = np.rint(np.fmin(np.fmax(band, 0, out=band), 255, out=band), out=band)
+        scaled[:] = np.rint(np.fmin(np.fmax(band, 0, out=band), 255, out=band), out=band)
     return result
 
 
@@ -67,7 +72,7 @@ def _black_and_white(values: np.ndarray) -> Range:
     ordered, noise = _smoothed(values)
     if not len(ordered) or _span(_without_outliers(ordered, noise)[0]) <= _NOISE_SPAN * noise:
         # All that it shows is as thin as a hot pixel.
-        ordered = _finite_in_order(values.astype(ordered.dtype).ravel())
+        ordered = _finite_in_order(bands_of(values), ordered.dtype, values.size)
     if not len(ordered):
         return _UNIT_RANGE
     if original := _range_of_original(ordered, is_float):
@@ -82,45 +87,65 @@ def _black_and_white(values: np.ndarray) -> Range:
         return min(low, 0), max(high, 0)
     # Smoothing took the tips off the peaks.
     reach = _OVERSHOOT * (high - low)
-    near = (values >= np.float64(low - reach)) & (values <= np.float64(high + reach))
-    low, high = float(values.min(where=near, initial=kept[0])), float(values.max(where=near, initial=kept[-1]))
+    least, most = np.float64(low - reach), np.float64(high + reach)
+    for band in bands_of(values):
+        low = min(low, float(band.min(where=band >= least, initial=kept[0])))
+        high = max(high, float(band.max(where=band <= most, initial=kept[-1])))
     return low - region_below * _MARGIN * (high - low), high + region_above * _MARGIN * (high - low)
 
 
-def _smoothed(values: np.ndarray) -> tuple[np.ndarray, float]:
+def bands_of(values: np.ndarray) -> Iterator[np.ndarray]:
+    """Views of a few rows each."""
+    return (values[top : top + _BAND_ROWS] for top in range(0, len(values), _BAND_ROWS))
+
+
+def _smoothed(values: np.ndarray) -> tuple[Ordered, float]:
     """The values in order, after a median that removes single pixels, rows and columns; and the noise's size."""
     inner = values[1:-1, 1:-1]
-    smooth = np.empty(inner.shape, np.float32 if values.dtype == np.float16 else values.dtype.newbyteorder("="))
-    for top in range(0, len(smooth), _BAND_ROWS):
-        band = values[top : top + _BAND_ROWS + 2].astype(smooth.dtype)
-        band = _median(band[:, :-2], band[:, 1:-1], band[:, 2:])
-        smooth[top : top + _BAND_ROWS] = _median(band[:-2], band[1:-1], band[2:])
-    step = max(1, len(smooth) // _BAND_ROWS)
-    with np.errstate(over="ignore", invalid="ignore"):
-        removed = np.abs(inner[::step].astype(float) - smooth[::step])
-    # Flat ground, such as a region without data, says nothing of the noise elsewhere.
-    removed = removed[np.isfinite(removed) & (smooth[::step] != 0)]
-    return _finite_in_order(smooth.ravel()), float(np.quantile(removed, 0.75)) if removed.size else 0
+    dtype = np.dtype(np.float32) if values.dtype == np.float16 else values.dtype.newbyteorder("=")
+    step, removed = max(1, len(inner) // _BAND_ROWS), [np.empty(0)]
+
+    def smooth_bands() -> Iterator[np.ndarray]:
+        for top in range(0, len(inner), _BAND_ROWS):
+            band = values[top : top + _BAND_ROWS + 2].astype(dtype)
+            band = _median(band[:, :-2], band[:, 1:-1], band[:, 2:])
+            smooth, sampled = _median(band[:-2], band[1:-1], band[2:]), slice(-top % step, _BAND_ROWS, step)
+            with np.errstate(over="ignore", invalid="ignore"):
+                change = np.abs(inner[top:][sampled].astype(float) - smooth[sampled])
+            # Flat ground, such as a region without data, says nothing of the noise elsewhere.
+            removed.append(change[np.isfinite(change) & (smooth[sampled] != 0)])
+            yield smooth
+
+    ordered = _finite_in_order(smooth_bands(), dtype, inner.size)
+    changes = np.concatenate(removed)
+    return ordered, float(np.quantile(changes, 0.75)) if changes.size else 0
 
 
 def _median(first: np.ndarray, second: np.ndarray, third: np.ndarray) -> np.ndarray:
     return np.maximum(np.minimum(first, second), np.minimum(np.maximum(first, second), third))
 
 
-def _finite_in_order(values: np.ndarray) -> np.ndarray:
-    values.sort(kind="stable" if values.itemsize <= 2 else None)  # For short numbers that is a radix sort.
+def _finite_in_order(bands: Iterable[np.ndarray], dtype: np.dtype, size: int) -> Ordered:
+    if dtype.itemsize <= 2:
+        return Tally.of(bands, dtype)
+    values, filled = np.empty(size, dtype), 0
+    for band in bands:
+        values[filled : filled + band.size] = band.ravel()
+        filled += band.size
+    values.sort()
     if values.dtype.kind != "f":
         return values
     endless = values.dtype.type(np.inf)
     return values[values.searchsorted(-endless, "right") : values.searchsorted(endless)]
 
 
-def _span(ordered: np.ndarray) -> float:
+def _span(ordered: Ordered) -> float:
     return float(ordered[-1]) - float(ordered[0])
 
 
-def _range_of_original(ordered: np.ndarray, is_float: bool) -> Range | None:
+def _range_of_original(ordered: Ordered, is_float: bool) -> Range | None:
     """The range in which all values are the steps of an 8-bit picture, if there is one."""
+    ordered = ordered.distinct if isinstance(ordered, Tally) else ordered
     changes = ordered[1:] != ordered[:-1]
     if np.count_nonzero(changes) > 255 or ordered[0] < 0:
         return None
@@ -137,7 +162,7 @@ def _range_of_original(ordered: np.ndarray, is_float: bool) -> Range | None:
     return None
 
 
-def _without_outliers(ordered: np.ndarray, noise: float) -> tuple[np.ndarray, bool, bool]:
+def _without_outliers(ordered: Ordered, noise: float) -> tuple[Ordered, bool, bool]:
     """The values but for far ones that are few or stand for no data; and whether the latter lay below and above."""
     start, stop = 0, len(ordered)
     while _is_marker(ordered[start]) and ordered[start] != ordered[stop - 1]:
@@ -157,7 +182,7 @@ def _without_outliers(ordered: np.ndarray, noise: float) -> tuple[np.ndarray, bo
     return ordered[below:above], below > few, len(ordered) - above > few
 
 
-def _like(ordered: np.ndarray, value: float) -> np.generic:
+def _like(ordered: Ordered, value: float) -> np.generic:
     """`value` in the array's type, which spares a search the conversion of the array."""
     return (
         ordered[0]

@@ -3,15 +3,16 @@
 import numpy as np
 
 from shapestudio.errors import InputError
-from shapestudio.io.levels import eight_bit_shares, eight_bits
+from shapestudio.io.levels import bands_of, eight_bit_shares, eight_bits
 
 
 def as_rgb(array: np.ndarray) -> np.ndarray:
     """Grey (h, w), grey and alpha, RGB or RGBA of any numeric type as uint8 RGB (h, w, 3), over white."""
     colour, alpha = split_alpha(array)
     if alpha is not None and alpha.min() < 255:
-        cover = (255 - colour).astype(np.uint16) * alpha[..., None]
-        colour = (255 - (cover + 127) // 255).astype(np.uint8)
+        colour = np.require(colour, requirements="O")  # 8-bit colour is a view of the caller's array.
+        for band, opacity in zip(bands_of(colour), bands_of(alpha), strict=True):
+            band[:] = 255 - ((255 - band).astype(np.uint16) * opacity[..., None] + 127) // 255
     return np.repeat(colour, 3, axis=2) if colour.shape[2] == 1 else np.ascontiguousarray(colour)
 
 

@@ -1,11 +1,15 @@
 """Deep pictures as 8 bits."""
 
+import tracemalloc
+
 import cv2
 import numpy as np
 import pytest
 from skimage import data
 
 from shapestudio.io.images import as_rgb, read_image
+from shapestudio.io.levels import eight_bits
+from shapestudio.io.tally import Tally
 
 PHOTOGRAPH = data.camera()[::2, ::2]
 FLAT_SHAPES = np.full((256, 256), 40, np.uint8)
@@ -131,3 +135,21 @@ def test_the_array_is_left_as_it_was():
     values = noise(1)
     as_rgb(values)
     assert np.array_equal(values, noise(1))
+
+
+@pytest.mark.parametrize("dtype", [np.uint16, np.int16, np.int8])
+def test_a_tally_answers_as_the_sorted_array(dtype):
+    values = np.random.default_rng(0).integers(-40, 40, (9, 7)).astype(dtype)
+    tally, ordered = Tally.of(values, np.dtype(dtype))[5:-8], np.sort(values, axis=None)[5:-8]
+    assert [tally[place] for place in range(-len(tally), len(tally))] == [*ordered, *ordered]
+    for side in ("left", "right"):
+        assert [tally.searchsorted(one, side) for one in values.flat] == list(ordered.searchsorted(values.flat, side))
+
+
+def test_a_16_bit_image_is_scaled_in_little_more_memory_than_the_result():
+    values = np.random.default_rng(0).integers(500, 3000, (12_000, 500, 1), np.uint16)
+    tracemalloc.start()
+    eight_bits(values)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.3 * values.size

@@ -9,6 +9,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from shapestudio.io.images.header import ImageHeader, valid_orientation
 from shapestudio.io.images.orientation import upright
+from shapestudio.io.levels import bands_of
 
 # Pillow knows more formats, and opens some by running another program.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "AVIF", "JPEG2000")
@@ -59,7 +60,8 @@ class PillowDecoder:
             import cv2
 
             stored = decode_with_opencv(self._file, cv2.IMREAD_UNCHANGED)
-            stored[..., :3] = stored[..., 2::-1]
+            for band in bands_of(stored):
+                band[..., :3] = band[..., 2::-1]
         elif self.header.format == "JPEG2000" and self._picture.mode in ("LA", "RGB", "RGBA"):
             import imagecodecs
 

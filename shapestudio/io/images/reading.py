@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, Protocol
@@ -14,6 +14,7 @@ from shapestudio.annotations import AnnotatedImage
 from shapestudio.errors import InputError
 from shapestudio.io.files import check_file, read_bytes, unreadable
 from shapestudio.io.images.header import MAX_IMAGE_BYTES, MAX_PIXELS, TOO_MANY_PIXELS, ImageHeader
+from shapestudio.io.images.large import is_large, shared
 from shapestudio.io.images.listing import why_unopened
 from shapestudio.io.images.pillow import PillowDecoder, open_picture
 from shapestudio.io.pixels import as_rgb
@@ -36,9 +37,9 @@ class _Decoder(Protocol):
 
 
 def read_image(source: ImageSource) -> np.ndarray:
-    """uint8 RGB (h, w, 3) after EXIF rotation."""
+    """uint8 RGB (h, w, 3) after EXIF rotation. A large one may be read-only."""
     with _opened(source) as decoder:
-        return as_rgb(decoder.pixels())
+        return _rgb(source, decoder)
 
 
 def read_pixels(source: ImageSource) -> np.ndarray:
@@ -60,7 +61,12 @@ def read_thumbnail(source: ImageSource, side: int) -> np.ndarray:
     with _opened(source) as decoder:
         if isinstance(decoder, PillowDecoder) and decoder.header.format == "JPEG":
             return as_rgb(decoder.shrunk(side))
-        small = Image.fromarray(as_rgb(decoder.pixels()))
+        rgb = _rgb(source, decoder)
+        if is_large(decoder.header) and (step := min(max(rgb.shape) // (2 * side), *rgb.shape[:2])) > 1:
+            import cv2  # Pillow would begin with a copy that is larger than the image.
+
+            rgb = cv2.resize(rgb, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
+        small = Image.fromarray(rgb)
         small.thumbnail((side, side))
         return np.array(small)
 
@@ -80,11 +86,30 @@ def image_bytes(image: AnnotatedImage) -> bytes:
     return read_bytes(image.path, MAX_IMAGE_BYTES) if image.embedded is None else image.embedded
 
 
+def _rgb(source: ImageSource, decoder: _Decoder) -> np.ndarray:
+    if not is_large(decoder.header):
+        return as_rgb(decoder.pixels())
+    return shared(_identity(_content(source)), lambda: as_rgb(decoder.pixels()))
+
+
+def _content(source: ImageSource) -> Path | bytes:
+    if isinstance(source, AnnotatedImage):
+        return source.path if source.embedded is None else source.embedded
+    return source
+
+
+def _identity(content: Path | bytes) -> Hashable:
+    if isinstance(content, bytes):
+        return hash(content)
+    status = Path(content).stat()
+    return Path(content).resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 @contextmanager
 def _opened(source: ImageSource) -> Iterator[_Decoder]:
     """Yield the file's decoder, and turn whatever goes wrong with it into an InputError that names the file."""
     if isinstance(source, AnnotatedImage):
-        name, source = str(source.path), source.path if source.embedded is None else source.embedded
+        name, source = str(source.path), _content(source)
     else:
         name = "image data" if isinstance(source, bytes) else str(source)
     if not isinstance(source, bytes):

@@ -34,6 +34,7 @@ _KNOWN_COLOURS = (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.PA
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _MOST_ARRAY_BANDS = 16
 """Pages that are at most this many pixels wide are the rows of an array of bands, not pictures."""
+_READ_AT_ONCE = 16 * MEGABYTE
 
 # It logs what it finds odd in a file's metadata, which would be printed among our own messages.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
@@ -104,7 +105,8 @@ class TiffDecoder:
         alpha_band = next((band for band, role in roles.items() if role in _ALPHAS and band >= own), None)
         if alpha_band is None:
             return _colours(page, samples)
-        colours = _colours(page, np.delete(samples, alpha_band, axis=2))
+        is_last = alpha_band == samples.shape[2] - 1
+        colours = _colours(page, samples[..., :-1] if is_last else np.delete(samples, alpha_band, axis=2))
         alpha = eight_bit_shares(_widened(page, samples[..., alpha_band, None]))
         if roles[alpha_band] == EXTRASAMPLE.ASSOCALPHA:
             colours = np.minimum((colours * np.uint16(255) + alpha // 2) // np.maximum(alpha, 1), 255).astype(np.uint8)
@@ -159,7 +161,7 @@ def _samples(page: Any) -> np.ndarray:
     too_few = len(page.dataoffsets) < math.prod(page.chunked)
     if not page.is_contiguous and (too_few or end > page.parent.filehandle.size):
         raise EOFError
-    planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
+    planes = page.asarray(squeeze=False, maxworkers=1, buffersize=_READ_AT_ONCE)[:, 0]
     samples = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, 2)
     return np.abs(samples) if samples.dtype.kind == "c" else samples
 
