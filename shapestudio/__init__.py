@@ -35,6 +35,7 @@ _HOMES = {
     "split": "project.polygon_edits",
     "tidy": "workflows.tidying",
     "trace": "workflows.tracing",
+    "use_device": "workflows.networks",
 }
 __all__ = [
     "Annotation",
@@ -65,6 +66,7 @@ __all__ = [
     "split",
     "tidy",
     "trace",
+    "use_device",
 ]
 
 if TYPE_CHECKING:
@@ -79,7 +81,7 @@ if TYPE_CHECKING:
     from shapestudio.workflows.exporting import export
     from shapestudio.workflows.measuring import measure
     from shapestudio.workflows.model import Model, load, outline
-    from shapestudio.workflows.networks import download_networks, large_networks
+    from shapestudio.workflows.networks import download_networks, large_networks, use_device
     from shapestudio.workflows.reviewing import count, review
     from shapestudio.workflows.tidying import tidy
     from shapestudio.workflows.tracing import trace

@@ -6,6 +6,7 @@ from typing import Any
 from shapestudio.errors import InputError
 
 NETWORKS = ("auto", "large", "small")
+DEVICES = ("cpu", "gpu")
 _WITH_SHAPES = ("combined", "shape", "paper")
 
 

@@ -202,14 +202,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     folder, resources = parser.parse_args().folder, Path(__file__).parent.parent / "resources"
-    for build, weights in (
-        (sam_encoder, "sam2.1-hiera-tiny"),
-        (sam_decoder, "sam2.1-hiera-tiny"),
-        (dino, "dinov2-small"),
+    # The float graphs are for GPUs, for which onnxruntime has no 8-bit products of this kind.
+    for name, build, weights in (
+        ("sam_encoder", sam_encoder, "sam2.1-hiera-tiny"),
+        ("sam_encoder_float", sam_encoder, "sam2.1-hiera-tiny"),
+        ("sam_decoder", sam_decoder, "sam2.1-hiera-tiny"),
+        ("dino", dino, "dinov2-small"),
+        ("dino_float", dino, "dinov2-small"),
     ):
-        graph = Graph(folder / f"{weights}.safetensors")
+        graph = Graph(folder / f"{weights}.safetensors", may_round=not name.endswith("_float"))
         build(graph)
-        graph.save(resources / f"{build.__name__}.onnx")
+        graph.save(resources / f"{name}.onnx")
 
 
 if __name__ == "__main__":

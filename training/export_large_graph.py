@@ -17,7 +17,8 @@ MICROSOFT = "com.microsoft"
 class Graph:
     """Values are names. What depends on weights alone, such as their rounding, onnxruntime works out as it loads."""
 
-    def __init__(self, weights: Path) -> None:
+    def __init__(self, weights: Path, *, may_round: bool) -> None:
+        self._may_round = may_round
         with weights.open("rb") as file:
             length = int.from_bytes(file.read(8), "little")
             self._tensors = json.loads(file.read(length))
@@ -61,9 +62,9 @@ class Graph:
         return self.affine(x, *self.layer(name), rounded=rounded)
 
     def affine(self, x: str, weight: str, bias: str, *, rounded: bool = False) -> str:
-        """`weight` has a row for each output. `rounded` multiplies in 8 bits, at twice the speed."""
+        """`weight` has a row for each output. `rounded` multiplies in 8 bits, at twice a CPU's speed."""
         weight = self("Flatten", weight)
-        if not rounded:
+        if not (rounded and self._may_round):
             return self("Add", self("MatMul", x, self("Transpose", weight)), bias)
         largest = self("Max", self("ReduceMax", weight, [1]), self("Neg", self("ReduceMin", weight, [1])))
         step = self.reshape(self("Div", largest, float(STEPS)), -1)

@@ -8,6 +8,7 @@ import click
 from shapestudio.cli.console import finish, progress_bars, warn
 from shapestudio.cli.options import (
     PATH,
+    device_option,
     edge_maps_option,
     images_option,
     output_option,
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 @edge_maps_option
 @workers_option
 @scheduler_option
+@device_option
 def detect(paths: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Find objects and their outlines in images, folders, or the images that annotations list.
 

@@ -11,6 +11,7 @@ from shapestudio.cli.options import (
     PATH,
     F,
     class_option,
+    device_option,
     edge_maps_option,
     images_option,
     scheduler_option,
@@ -49,6 +50,7 @@ def _outputs_option(what: str) -> Callable[[F], F]:
 @settings_options(DetectSettings)
 @edge_maps_option
 @workers_option
+@device_option
 def evaluate(sources: tuple[Path, ...], annotations: Path, outputs: tuple[Path, ...], **options: Any) -> None:
     """Score models, or files of detections, against the truth in ANNOTATIONS.
 
@@ -72,6 +74,7 @@ def evaluate(sources: tuple[Path, ...], annotations: Path, outputs: tuple[Path, 
 @_outputs_option(_ANY_REPORT)
 @settings_options(LearnSettings)
 @edge_maps_option
+@device_option
 def cross_validate(annotations: Path, outputs: tuple[Path, ...], **options: Any) -> None:
     """Say how good a model of your boxes is on images it has not seen, and whether more boxes would help."""
     from shapestudio.evaluation.reports import cross_validation_report

@@ -7,7 +7,15 @@ import click
 
 from shapestudio.cli.console import finish, note, progress_bars, warn
 from shapestudio.cli.convert import FORMAT_NAMES
-from shapestudio.cli.options import PATH, class_option, edge_maps_option, images_option, output_option, settings_options
+from shapestudio.cli.options import (
+    PATH,
+    class_option,
+    device_option,
+    edge_maps_option,
+    images_option,
+    output_option,
+    settings_options,
+)
 from shapestudio.settings import AnnealingSettings, DetectSettings
 
 # Spelled out so that `--help` need not load the core.
@@ -36,6 +44,7 @@ EXPORT_NAMES = (
 @edge_maps_option
 @settings_options(DetectSettings)
 @settings_options(AnnealingSettings)
+@device_option
 def export(source: Path, inputs: tuple[Path, ...], to: str, output: Path, **options: Any) -> None:
     """Write a model, its shape and modes, the steps of its learning or of a search, or detections.
 

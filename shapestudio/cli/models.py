@@ -10,6 +10,7 @@ from shapestudio.cli.console import finish, progress_bars, warn
 from shapestudio.cli.options import (
     PATH,
     class_option,
+    device_option,
     edge_maps_option,
     images_option,
     output_option,
@@ -27,6 +28,7 @@ from shapestudio.settings import LearnSettings
 @output_option("The .shapemodel file to write.")
 @settings_options(LearnSettings)
 @edge_maps_option
+@device_option
 def learn(annotations: Path, output: Path, **options: Any) -> None:
     """Learn classes from the boxes in a project or an annotation file.
 

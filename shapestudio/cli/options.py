@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
+from shapestudio.settings import DEVICES
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path)
@@ -23,6 +25,22 @@ scheduler_option = click.option(
 )
 tolerance_option = click.option(
     "--tolerance", help='How far a rigid part may depart from its drawing: "1.5 px", "0.2 mm" or "0.5 units".'
+)
+
+
+def _use_device(_: click.Context, option: click.Parameter, device: str | None) -> None:
+    if device:
+        from shapestudio.workflows.networks import use_device
+
+        use_device(device)
+
+
+device_option = click.option(
+    "--device",
+    type=click.Choice(DEVICES),
+    expose_value=False,
+    callback=_use_device,
+    help="Where the large networks run. Without it on the CPU, or as SHAPESTUDIO_DEVICE says.",
 )
 
 

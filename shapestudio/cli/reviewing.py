@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from shapestudio.cli.console import finish, progress_bars, warn
-from shapestudio.cli.options import PATH, images_option
+from shapestudio.cli.options import PATH, device_option, images_option
 from shapestudio.render.words import counted
 
 
@@ -19,6 +19,7 @@ from shapestudio.render.words import counted
 @click.option("--missing/--no-missing", default=True, help="Look for missing objects, which takes most of the time.")
 @click.option("--first", type=click.IntRange(0), default=20, help="How many of the doubtful objects to print.")
 @click.option("-o", "--output", type=PATH, help="A .csv, .json or .md file for the list of all objects.")
+@device_option
 def review(annotations: Path, first: int, **options: Any) -> None:
     """List the objects that are most likely wrong, and say why.
 

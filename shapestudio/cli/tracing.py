@@ -10,6 +10,7 @@ from shapestudio.cli.detecting import images_done
 from shapestudio.cli.options import (
     PATH,
     class_option,
+    device_option,
     edge_maps_option,
     images_option,
     output_option,
@@ -37,6 +38,7 @@ from shapestudio.settings import NETWORKS, DetectSettings
 @edge_maps_option
 @workers_option
 @scheduler_option
+@device_option
 def trace(paths: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Give an outline to each box that has none, and correct outlines that have clicks.
 

@@ -9,7 +9,10 @@ from typing import Any
 import cv2
 import numpy as np
 
+from shapestudio.errors import InputError
 from shapestudio.resources import resource
+
+CPU = "CPUExecutionProvider"
 
 _loading = threading.Lock()
 
@@ -19,10 +22,15 @@ def run_shipped(file: str, **inputs: np.ndarray) -> list[np.ndarray]:
     return session(resource(file)).run(None, inputs)
 
 
-def session(path: Path, weights: Path | None = None) -> Any:
+def session(path: Path, weights: Path | None = None, provider: str = CPU) -> Any:
     """It is loaded once, and threads share it. `weights` is the folder of a graph that holds none itself."""
     with _loading:
-        return _load(path, weights)
+        return _load(path, weights, provider)
+
+
+def offered_providers() -> list[str]:
+    """Those that onnxruntime was built with, whether or not their devices are there."""
+    return _onnxruntime().get_available_providers()
 
 
 def planes(rgb: np.ndarray, *masks: np.ndarray, multiple: int = 16) -> np.ndarray:
@@ -35,16 +43,24 @@ def planes(rgb: np.ndarray, *masks: np.ndarray, multiple: int = 16) -> np.ndarra
     return stack
 
 
-@cache
-def _load(path: Path, weights: Path | None) -> Any:
+def _onnxruntime() -> Any:
     # Its official builds report usage to their maker unless told not to before they load.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
-    options = onnxruntime.SessionOptions()
+    return onnxruntime
+
+
+@cache
+def _load(path: Path, weights: Path | None, provider: str) -> Any:
+    options = _onnxruntime().SessionOptions()
     # Images run in parallel instead, which also keeps results the same for any number of cores.
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False
     if weights is not None:
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(weights))
-    return onnxruntime.InferenceSession(path.read_bytes(), options, providers=["CPUExecutionProvider"])
+    loaded = _onnxruntime().InferenceSession(path.read_bytes(), options, providers=[*dict.fromkeys([provider, CPU])])
+    # It falls back on the CPU with no more than a line in its log.
+    if provider not in loaded.get_providers():
+        raise InputError(f"onnxruntime could not start its {provider}; check the GPU's driver, or choose the CPU")
+    return loaded

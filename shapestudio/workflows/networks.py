@@ -5,10 +5,18 @@ from pathlib import Path
 
 from shapestudio.errors import InputError
 from shapestudio.io.network_files import copy_weights, download_weights
+from shapestudio.networks.large.device import use_device
 from shapestudio.networks.large.weights import LARGE_WEIGHTS, large_networks_present, networks_folder
 from shapestudio.progress import Progress, Step, silent
 
-__all__ = ["DOWNLOAD_MEGABYTES", "download_networks", "large_networks", "large_networks_present", "networks_folder"]
+__all__ = [
+    "DOWNLOAD_MEGABYTES",
+    "download_networks",
+    "large_networks",
+    "large_networks_present",
+    "networks_folder",
+    "use_device",
+]
 
 MEGABYTE = 1_000_000
 DOWNLOAD_MEGABYTES = round(sum(one.size for one in LARGE_WEIGHTS) / MEGABYTE)

@@ -190,6 +190,7 @@ MENUS: dict[str, list[list[Command]]] = {
         [
             Command("download_networks", "Download the Large Networks", icon="import", needs="nothing"),
             Command("copy_networks", "Large Networks from Folder…", icon="folder", needs="nothing"),
+            Command("use_gpu", "Run the Large Networks on the GPU", needs="nothing", checkable=True),
         ],
     ],
     "Meas&ure": [
@@ -276,6 +277,7 @@ _TIPS = {
     "click_remove": "Click what does not belong to the object",
     "download_networks": "Fetch DINOv2 and SAM 2.1 (Apache 2.0) from the Hugging Face hub. Nothing of yours is sent",
     "copy_networks": "Without the internet: take them from a folder that was copied from another computer",
+    "use_gpu": "This needs a build of onnxruntime for your GPU. The small networks always run on the CPU",
     "learn_all": "Learn every class that has boxes, together, so that they are told apart",
     "together": "Search with one model of each class. They compete, so that an object gets one label",
     "ruler": "Set the scale by clicking two marks of a ruler in the photograph",

@@ -1,4 +1,4 @@
-"""The commands that bring the large networks here."""
+"""The commands that bring the large networks here, and say where they run."""
 
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,27 @@ class NetworksMenu(QObject):
         super().__init__(window)
         self._window, self._session = window, session
         self._has_failed = False
-        actions.bind(download_networks=self._fetch, copy_networks=self._ask_folder)
+        actions.bind(download_networks=self._fetch, copy_networks=self._ask_folder, use_gpu=self._choose_device)
+        self._use_gpu = actions["use_gpu"]
+        if session.preferences.value("gpu", False, bool):
+            self._use_gpu.setChecked(True)
+            self._choose_device()
+
+    def _choose_device(self) -> None:
+        session, wanted = self._session, self._use_gpu.isChecked()
+
+        def fail(error: InputError) -> None:
+            self._use_gpu.setChecked(False)
+            session.preferences.setValue("gpu", False)
+            session.notified.emit(Notice("warning", f"The large networks stay on the CPU: {error}."))
+
+        session.jobs.start(
+            "device",
+            lambda _: networks.use_device("gpu" if wanted else "cpu"),
+            lambda _: session.preferences.setValue("gpu", wanted),
+            failed=fail,
+            outlives_project=True,
+        )
 
     def _ask_folder(self) -> None:
         if folder := dialogs.ask_folder(self._window, "Folder with the Large Networks", Path.home()):
