@@ -1,12 +1,14 @@
-"""Rigid parts: the time against OpenCV's matchTemplate, parts of many shapes, and real ones from one example each.
+"""Rigid parts: the time against matchTemplate, the error of poses, many shapes, and real parts from one example.
 
 python -m benchmarks.rigid_parts speed                  about half a minute
+python -m benchmarks.rigid_parts poses
 python -m benchmarks.rigid_parts shapes
 python -m benchmarks.rigid_parts examples TRUTH.json
 """
 
 import time
 from collections.abc import Iterator
+from itertools import cycle
 from pathlib import Path
 
 import click
@@ -17,7 +19,7 @@ import shapestudio
 from shapestudio.geometry.boxes import overlaps
 from shapestudio.workflows.converting import read_data_set
 from shapestudio.workflows.samples import EVERYDAY, sample_photograph
-from tests.rigid.scenes import BRACKET, SHAPES, model_of, picture, placed, pose, ring
+from tests.rigid.scenes import BRACKET, SHAPES, circle, model_of, nearest, picture, placed, polar, pose, ring
 
 SIZE, SCALE = (1280, 960), 1.3
 SCENES = ("clean", "clutter", "pile")
@@ -28,7 +30,7 @@ NEAR = 2
 
 
 def scene(name: str, rings: list[np.ndarray], seed: int = 0) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Twelve parts at unknown angles, and their poses."""
+    """Twelve parts at unknown angles, and their poses. In the scene `faults`, every other part is faulty."""
     rng, pitch, ground = np.random.default_rng(seed), 80 * SCALE if name == "pile" else 290, 55
     if name == "clutter":
         photograph = cv2.cvtColor(sample_photograph(EVERYDAY[seed % len(EVERYDAY)]), cv2.COLOR_RGB2GRAY)
@@ -37,12 +39,21 @@ def scene(name: str, rings: list[np.ndarray], seed: int = 0) -> tuple[np.ndarray
         -0.1, 0.1, (12, 2)
     )
     poses = [pose(*(cell * pitch + np.divide(SIZE, 2)), rng.uniform(0, 360), SCALE) for cell in cells]
-    layers = [(rings, one, rng.uniform(150, 230)) for one in poses]
+    made = [one for faulty in _faulty(rings) for one in (rings, faulty)] if name == "faults" else [rings]
+    layers = [(own, one, rng.uniform(150, 230)) for own, one in zip(cycle(made), poses)]
     for one in poses if name == "hidden" else ():
         columns = (picture((rings, one, 255), size=SIZE, ground=0, noise=0) / 255).sum(axis=0).cumsum()
         (x, y), edge = one[:, 2], np.searchsorted(columns, HIDDEN * columns[-1])
         layers.append(([ring(x - 120, y - 120, edge, y - 120, edge, y + 120, x - 120, y + 120)], pose(0, 0), 105))
     return picture(*layers, size=SIZE, ground=ground, noise=3), poses
+
+
+def _faulty(rings: list[np.ndarray]) -> list[list[np.ndarray]]:
+    """A part with two holes: without one, with one moved by 3 units, and with a corner moved by 5."""
+    outer, first, second = rings
+    bulging = outer.copy()
+    bulging[1] += 5 * outer[1] / np.hypot(*outer[1])
+    return [[outer, first], [outer, first, second + np.array([0, 3])], [bulging, first, second]]
 
 
 @click.group()
@@ -71,6 +82,36 @@ def speed() -> None:
             f"{name:<8} {len(found)} found  a new model {first:.3f} s, then {again:.3f} s  matchTemplate {theirs:.2f} s"
             f"  1/{theirs / first:.0f} and 1/{theirs / again:.0f} of its time"
         )
+
+
+@main.command()
+@click.option("--trials", default=10, help="Each has another random polygon with two holes.")
+def poses(trials: int) -> None:
+    """Found of all, false parts, the errors of sound parts as root mean squares, and the deviations."""
+    for name in (*SCENES, "faults"):
+        rows, false = [], 0
+        for seed in range(trials):
+            radii = np.random.default_rng(seed).uniform(40, 65, 9)
+            rings = [polar(lambda _, radii=radii: radii, len(radii)), circle(-16, 6, 9), circle(14, 11, 6)]
+            image, truths = scene(name, rings, seed)
+            found = model_of(rings).detect(image)
+            own = [(*_errors(nearest(found, one), one), name == "faults" and at % 2) for at, one in enumerate(truths)]
+            right = [row for row in own if max(row[:2]) < NEAR]
+            rows, false = rows + right, false + len(found) - len(right)
+        table = np.array(rows)
+        sound, faulty = table[table[:, 3] == 0], table[table[:, 3] == 1]
+        pixels, degrees = np.sqrt(np.mean(sound[:, :2] ** 2, axis=0))
+        print(
+            f"{name:<8} {len(rows)}/{12 * trials} {false} false  {pixels:.3f} px {degrees:.3f} degrees ",
+            f"deviation of sound parts at most {sound[:, 2].max():.2f} px",
+            *[f"and of faulty ones at least {faulty[:, 2].min():.2f}"] if len(faulty) else [],
+        )
+
+
+def _errors(found: shapestudio.Annotation, truth: np.ndarray) -> tuple[float, float, float]:
+    """Of the position in pixels and of the angle in degrees, and the deviation."""
+    turn = complex(*found.transform[:, 0]) / complex(*truth[:, 0])
+    return np.hypot(*(found.transform - truth)[:, 2]), abs(np.angle(turn, deg=True)), found.deviation
 
 
 @main.command()
