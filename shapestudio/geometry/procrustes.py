@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from shapestudio.geometry.complex_points import as_points
+
 
 def align(shapes: np.ndarray, target: np.ndarray) -> np.ndarray:
     """Move, turn and scale shapes (..., k, 2) onto the target (k, 2).
@@ -11,7 +13,7 @@ def align(shapes: np.ndarray, target: np.ndarray) -> np.ndarray:
     ours, theirs = shapes @ [1, 1j], target @ [1, 1j]
     ours, centred = ours - ours.mean(axis=-1, keepdims=True), theirs - theirs.mean()
     aligned = ours * (np.vdot(centred, centred) / (ours @ centred.conj()))[..., None] + theirs.mean()
-    return np.stack([aligned.real, aligned.imag], axis=-1)
+    return as_points(aligned)
 
 
 def align_together(shapes: np.ndarray, reference: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Bending the grids of examples onto that of an object: robust point matching, with looks in the place of edgels."""
+"""Warping the examples' grids onto an object's by robust point matching, with feature cells in place of edgels."""
 
 from typing import NamedTuple
 
@@ -7,13 +7,13 @@ import numpy as np
 from shapestudio.landmarks.looks import CELL, PLACES, SIDE, STEPS
 
 REACHES = (0.12, 0.09, 0.07, 0.05, 0.04, 0.035, 0.035)
-"""In diagonals: how far a cell looks for its like, in each step of the annealing."""
+"""In diagonals: how far a cell looks for similar cells, in each step of the annealing."""
 CONTRAST = 0.05
 """A cell that is more alike by this cosine attracts e times as much."""
 KNOT_SPACING = 0.14
 """In diagonals, between the centres of the smooth bumps that a bend is made of. It is also their width."""
 SHIFT, SHEAR, BEND = 0.1, 0.15, 0.035
-"""The usual sizes of a bend's shift and bumps, in diagonals, and of its linear part."""
+"""The prior standard deviations of a warp's shift, linear part and bumps. The first and last are in diagonals."""
 EVIDENCE = 40.0
 """An object's cells count as so many independent measurements."""
 STRAIN = 0.002

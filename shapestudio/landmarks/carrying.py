@@ -1,20 +1,21 @@
-"""Which way an object lies, and where its matches with the examples put their landmarks."""
+"""Finding an object's angle and side, which make its *way*, and carrying the examples' landmarks over to it."""
 
 import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from shapestudio.geometry.complex_points import as_complex
 from shapestudio.geometry.placement import Placement
 from shapestudio.landmarks.bending import bend, rough_likeness
 from shapestudio.landmarks.examples import Examples
 from shapestudio.landmarks.looks import PLACES, looks_of
-from shapestudio.landmarks.rings import as_complex
 from shapestudio.landmarks.surroundings import Surroundings, upright
 
 ANGLES = np.arange(12) * math.tau / 12
 """Those that are tried. Bending makes up for the rest."""
 WAYS_A_SIDE = 3
+"""The most angles that are matched for the plain object, and as many for its mirror image."""
 HOPELESS = 8.0
 """Log odds: a way to lie that is so far behind after the rough comparison is not matched."""
 NEAREST = 4

@@ -8,7 +8,8 @@ from shapestudio.geometry.strokes import distances
 from shapestudio.landmarks.filters import Refined
 
 BIAS, SPREAD, LIKENESS, MOVE = -12.0, -4.45, 6.7, -1.2
-"""A logistic regression, on specimens as they were photographed and on copies that were bent and partly covered."""
+"""The weights of a logistic regression, fitted on specimens as they were photographed and on
+copies that were bent and partly covered."""
 SLACK = 0.01
 """In diagonals: refining moves even a landmark that was carried well by so much."""
 ELSEWHERE, SWAPPED = 0.15, 0.04

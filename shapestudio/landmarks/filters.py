@@ -25,7 +25,7 @@ CHANNELS = DIRECTIONS + 3
 TILTS = (0.0, -0.2, 0.2)
 """Radians. A limb or a head is turned against its body by about so much, so each example is also learned turned."""
 RIDGE = 1.5
-"""Over the mean power of the patches."""
+"""The ridge penalty, as a multiple of the patches' mean spectral power."""
 SHARPNESS = 10.0
 """The log odds between a place that answers as the examples did and one that does not answer."""
 STRAY = 2.0

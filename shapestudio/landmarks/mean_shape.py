@@ -8,8 +8,8 @@ import numpy as np
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.complex_points import as_complex
 from shapestudio.landmarks.outline_points import mean_outline
-from shapestudio.landmarks.rings import as_complex
 from shapestudio.matching.spline import warp
 
 SIDE = 900

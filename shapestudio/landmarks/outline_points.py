@@ -11,7 +11,8 @@ import numpy as np
 
 from shapestudio.annotations import Annotation
 from shapestudio.errors import require
-from shapestudio.landmarks.rings import as_complex, as_points, evenly_spaced, outer_ring
+from shapestudio.geometry.complex_points import as_complex, as_points
+from shapestudio.landmarks.rings import evenly_spaced, outer_ring
 
 POINTS = 100
 FINE = 3 * POINTS
@@ -25,7 +26,7 @@ ON_OUTLINE = 0.06
 NOISE = 0.001
 """A misfit, as a share of the variance, that the drawing of an outline explains."""
 CLEARLY = 2.0
-"""A way round that has so many times the misfit of another is no rival to it."""
+"""An alignment whose misfit is this many times that of the best is no rival to it."""
 TURNED = 1.3
 """The misfit of a half turn counts so many times, so that objects which fit either way stay as they lie."""
 

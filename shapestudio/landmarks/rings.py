@@ -3,6 +3,7 @@
 import numpy as np
 
 from shapestudio.annotations import Annotation
+from shapestudio.geometry.complex_points import as_complex
 from shapestudio.geometry.masks import ring_area
 from shapestudio.geometry.polygons import with_slits_shut
 from shapestudio.geometry.strokes import is_closed
@@ -24,14 +25,6 @@ def evenly_spaced(ring: np.ndarray, count: int) -> np.ndarray:
     closed = np.append(ring, ring[0])
     along = np.append(0, np.abs(closed[1:] - closed[:-1]).cumsum())
     return np.interp(np.arange(count) * (along[-1] / count), along, closed)
-
-
-def as_complex(points: np.ndarray) -> np.ndarray:
-    return points[..., 0] + 1j * points[..., 1]
-
-
-def as_points(values: np.ndarray) -> np.ndarray:
-    return np.stack([values.real, values.imag], axis=-1)
 
 
 def _largest_loop(ring: np.ndarray) -> np.ndarray:

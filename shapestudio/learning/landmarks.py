@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from shapestudio.annotations import Annotation
+from shapestudio.geometry.complex_points import as_complex
 from shapestudio.geometry.placement import Placement
 from shapestudio.landmarks.carrying import ways_to_lie
 from shapestudio.landmarks.examples import Examples, Grids, cell_weights, usual_places
@@ -15,7 +16,6 @@ from shapestudio.landmarks.filters import learn_filters, level_count, training_p
 from shapestudio.landmarks.looks import PLACES, SMALL_LAYERS, Looks, looks_of
 from shapestudio.landmarks.marking import keypoints_of
 from shapestudio.landmarks.model import LandmarkModel
-from shapestudio.landmarks.rings import as_complex
 from shapestudio.landmarks.sides import are_symmetric
 from shapestudio.landmarks.surroundings import Surroundings, upright
 from shapestudio.learning.examples import each, spread

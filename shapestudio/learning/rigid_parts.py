@@ -9,9 +9,10 @@ import numpy as np
 from shapestudio.detection.rigid.calipers import read_edges
 from shapestudio.detection.rigid.edges import Pyramid
 from shapestudio.detection.rigid.fitting import faintest_edge
-from shapestudio.detection.rigid.outline import as_rows, oriented, sample
+from shapestudio.detection.rigid.outline import oriented, sample
 from shapestudio.detection.rigid.part import Part
 from shapestudio.geometry.boxes import Box, overlaps
+from shapestudio.geometry.complex_points import as_points
 from shapestudio.geometry.masks import mask_boundaries, ring_area
 from shapestudio.geometry.strokes import length, simplify
 
@@ -64,7 +65,7 @@ def _snapped(stroke: np.ndarray, pyramid: Pyramid, reach: float, window: int) ->
     faintest = 2 * faintest_edge(pyramid)
     offsets = read_edges(pyramid.pixels(), samples.points, normals, reach=reach, smoothing=1, faintest=faintest).offsets
     moves = _around(np.median(_around(np.nan_to_num(offsets), window), axis=1), 5).mean(axis=1)
-    points = as_rows(samples.points + moves * normals)
+    points = as_points(samples.points + moves * normals)
     points = (2 * points + np.roll(points, 1, axis=0) + np.roll(points, -1, axis=0)) / 4
     return np.vstack([points, points[:1]])
 

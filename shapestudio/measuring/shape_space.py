@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shapestudio.geometry.complex_points import as_points
+
 LEAST_OBJECTS, LEAST_POINTS = 3, 3
 MOST_COMPONENTS = 40
 """Later ones hold only the noise of outlines. Twenty-two landmarks have no more than this."""
@@ -52,7 +54,7 @@ def shape_space(shapes: np.ndarray) -> ShapeSpace:
     consensus *= np.exp(-0.5j * np.angle(consensus @ consensus))
     consensus *= 1 if (ours @ consensus.conj()).real.sum() >= 0 else -1
     fitted = ours * (ours.conj() @ consensus)[:, None]
-    aligned = np.stack([fitted.real, fitted.imag], axis=-1)
+    aligned = as_points(fitted)
     mean = aligned.mean(axis=0)
     residuals = (aligned - mean).reshape(len(shapes), -1)
     spreads, vectors = _principal(residuals)

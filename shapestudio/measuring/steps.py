@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapestudio.geometry.complex_points import as_points
+
 ROUNDING = 0.02
 """Pixels by which a file may have moved a corner of a mask."""
 CORNER_RUN = 3
@@ -74,4 +76,4 @@ def _levelled(rings: Rings, is_free: np.ndarray) -> np.ndarray:
     smooth = blurred(given)
     moves = smooth + blurred(given - smooth) - given
     points = given + moves * np.minimum(1, LEEWAY / np.maximum(np.abs(moves), 1e-9))
-    return np.column_stack([points.real, points.imag])
+    return as_points(points)

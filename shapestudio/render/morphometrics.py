@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.complex_points import as_points
 from shapestudio.geometry.scale import Scale
-from shapestudio.landmarks.rings import as_points, outer_ring
+from shapestudio.landmarks.rings import outer_ring
 from shapestudio.matching.spline import warp
 from shapestudio.measuring.forms import Comparison
 from shapestudio.measuring.groups import NO_VALUE, Groups
@@ -194,7 +195,7 @@ def gauges(table: Measurements, row: int) -> Iterator[Gauge]:
             along = (offsets / direction).real
             ends = centroid + direction * np.array([along.min(), along.max()])
             ends = ends[np.argsort(ends.real + ends.imag)]
-            yield Gauge(np.column_stack([ends.real, ends.imag]), written(pixels), False)
+            yield Gauge(as_points(ends), written(pixels), False)
     own = table.forms.landmarks[one.label]
     points = own.points[np.searchsorted(own.rows, [row])]
     for dimension in table.dimensions[one.label]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from shapestudio.annotations import AnnotatedImage, Annotation, Category, DataSet
 from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.complex_points import as_points
 from shapestudio.io.formats import write_annotations
-from shapestudio.landmarks.rings import as_points
 
 SIDE = 320
 FISH = ("snout", "eye", "fin", "tail")

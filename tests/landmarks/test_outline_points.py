@@ -5,10 +5,10 @@ import pytest
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.complex_points import as_complex, as_points
 from shapestudio.geometry.polygons import simple_rings
 from shapestudio.geometry.rings import join_rings
 from shapestudio.landmarks.outline_points import POINTS, corresponding_points
-from shapestudio.landmarks.rings import as_complex, as_points
 
 AROUND = np.linspace(0, 2 * np.pi, 360, endpoint=False)
 ELLIPSE = 2 * np.cos(AROUND) + 1j * np.sin(AROUND)

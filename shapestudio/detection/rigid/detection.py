@@ -9,10 +9,11 @@ from shapestudio.annotations import Annotation
 from shapestudio.detection.maps import Peak
 from shapestudio.detection.results import Detection
 from shapestudio.detection.rigid.measuring import Measured
-from shapestudio.detection.rigid.outline import Pose, as_rows
+from shapestudio.detection.rigid.outline import Pose
 from shapestudio.detection.rigid.report import Findings, PartReport, State
 from shapestudio.detection.rigid.tolerance import Tolerance
 from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.complex_points import as_points
 from shapestudio.geometry.masks import nest_rings
 from shapestudio.geometry.outline import Outline
 from shapestudio.geometry.placement import Placement
@@ -40,7 +41,7 @@ class PartDetection(Detection):
         size: tuple[int, int],
     ) -> "PartDetection":
         """`size` is the image's."""
-        voted, box = measured.fit.steps[0].pose, Box.around(as_rows(measured.fit.points))
+        voted, box = measured.fit.steps[0].pose, Box.around(as_points(measured.fit.points))
         start = Placement(voted.centre.real, voted.centre.imag, voted.size, float(np.angle(voted.turn)), voted.mirrored)
         peak, outline = Peak(start, score, box), _outline(measured)
         own = Box.around(np.vstack(outline.strokes or [box.corners])).clipped(*size)
@@ -56,7 +57,7 @@ class PartDetection(Detection):
 
     @property
     def model_points(self) -> np.ndarray:
-        return as_rows(self._pose.points(self.measured.fit.part.rough(128).points[::4]))
+        return as_points(self._pose.points(self.measured.fit.part.rough(128).points[::4]))
 
     @property
     def details(self) -> dict[str, float | int | bool]:
@@ -69,7 +70,7 @@ class PartDetection(Detection):
         measured, part, pose = self.measured, self.measured.fit.part, self._pose
         (deviation, worst, fault), scale = measured.worst, pose.size / part.size
         limit = None if self.tolerance is None else round(self.tolerance.in_pixels(scale, part.metres), 4)
-        extras = [np.column_stack([as_rows(one.points), one.depths]).round(2).tolist() for one in measured.extras]
+        extras = [np.column_stack([as_points(one.points), one.depths]).round(2).tolist() for one in measured.extras]
         findings = Findings(
             (round(pose.centre.real, 4), round(pose.centre.imag, 4)),
             self.details["angle"],
@@ -94,7 +95,7 @@ def _outline(measured: Measured) -> Outline:
     """The part as it is: where its edges were found, as drawn where it is hidden, and without what is missing."""
     fit, departures = measured.fit, measured.departures
     moves = np.where(departures.states == State.MEASURED, departures.distances, 0)
-    points, strokes, rings = as_rows(fit.points + moves * fit.normals), [], []
+    points, strokes, rings = as_points(fit.points + moves * fit.normals), [], []
     for closed, own in zip(fit.part.closed, fit.expected.samples.by_stroke(), strict=True):
         there, path = departures.states[own] != State.MISSING, np.r_[own, own[: int(closed)]]
         strokes += [simplify(one, _STRAIGHT) for one in runs(points[path], there[path - own[0]], shortest=3)]
@@ -108,7 +109,7 @@ def _profile(measured: Measured) -> list[list[tuple[float, float, float, State]]
     changes = (np.abs(np.diff(distances)) > 0.2) | (np.diff(states) != 0)
     kept = np.r_[changes, True] | np.r_[True, changes] | ~fit.expected.resolved
     kept[::_PROFILE_STRIDE] = kept[np.abs(distances).argmax()] = True
-    rows, profile = np.column_stack([as_rows(fit.points), distances]).round(2) + 0.0, []
+    rows, profile = np.column_stack([as_points(fit.points), distances]).round(2) + 0.0, []
     for closed, own in zip(fit.part.closed, fit.expected.samples.by_stroke(), strict=True):
         chosen = np.r_[own[0], own[1:-1][kept[own[1:-1]]], own[-1], own[: int(closed)]]
         profile.append(list(zip(*rows[chosen].T.tolist(), states[chosen].tolist(), strict=True)))

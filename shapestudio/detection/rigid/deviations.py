@@ -10,8 +10,8 @@ from shapestudio.detection.rigid.calipers import colours_at, read_edges
 from shapestudio.detection.rigid.edges import Pyramid
 from shapestudio.detection.rigid.fitting import Fit, faintest_edge
 from shapestudio.detection.rigid.neighbours import Neighbours, off_image
-from shapestudio.detection.rigid.outline import as_rows
 from shapestudio.detection.rigid.report import State
+from shapestudio.geometry.complex_points import as_points
 
 _FURTHEST = 0.12
 """Of the part's size. An edge that is further from its place counts as missing."""
@@ -22,7 +22,7 @@ _OTHER_COLOUR = 0.15
 _FADED = 0.3
 """Of the part's usual contrast. An edge that is this faint where it ends has run into a ground like the part."""
 _LONG = 0.4
-"""Of the part's size."""
+"""Of the part's size. A gap this long counts as covered if a foreign rim crosses just one of its ends."""
 _WITNESSES = 8
 """So many samples on either side of the end of a gap say what lies there."""
 
@@ -145,7 +145,7 @@ class _Judge:
         if not screened.any() or not self._sound.any():
             return False
         fit = self._fit
-        hull = cv2.convexHull(as_rows(fit.points[screened]).astype(np.float32))
+        hull = cv2.convexHull(as_points(fit.points[screened]).astype(np.float32))
         middle = fit.points[gap[len(gap) // 2]]
         outside = -cv2.pointPolygonTest(hull, (middle.real, middle.imag), True)
         if not 2 * fit.blur < outside < 0.25 * fit.pose.size:

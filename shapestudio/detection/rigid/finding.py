@@ -21,19 +21,24 @@ from shapestudio.progress import Progress, reported
 BELIEVED = 0.5
 """A part that scores this much owns its edges, and hides what lies under it."""
 _PATIENCE = 45
-"""So many candidates in a row that are fitted in vain end the search."""
+"""The search ends after this many candidates in a row were fitted and turned out to be no parts."""
 _DECOY = 0.2
-"""What counts of a failure on the clean edges of something larger. These rank high, and hidden parts come later."""
+"""A failure on the clean edges of a larger thing uses only this much patience, since such candidates rank above
+the hidden parts that are still to be found."""
 _HOPELESS = 0.003
 """A candidate that scores less is not asked again when more parts are known."""
-_CALM, _SCREEN_PATIENCE = 0.08, 16
-"""Only on a ground less busy than this is the rim of something told from chance, and so many may fail in a row."""
+_CALM = 0.08
+"""A value of the term `busy ground`. Only below it can the rim of a covering object be told from chance edges."""
+_SCREEN_PATIENCE = 16
+"""The search for parts under unknown objects ends after this many failures in a row."""
 _WORTH_TURNING = 0.1
 """The score from which a nearly symmetric part is tried at its other turns."""
 _IN_A_PILE = 0.1
-"""Of an outline that lies under other parts."""
-_MOST_CHALLENGES, _CLEARLY_MORE = 4, 1.05
-"""A part that is not whole must stand so many larger poses, and yields to one with this much more."""
+"""If other parts cover this share of a part's outline, the image holds a pile and is searched again."""
+_MOST_CHALLENGES = 4
+"""A part with an incomplete outline may be a piece of a larger one, so up to this many larger poses are tried."""
+_CLEARLY_MORE = 1.05
+"""A pose replaces another only if it explains this many times the length of edges."""
 _LEAST_OWN = 0.22
 """Of the outline: the support that a candidate needs beside the edges that are taken."""
 
@@ -73,7 +78,7 @@ class _Tried:
 
 
 def find_parts(part: Part, pyramid: Pyramid, wanted: Wanted, scorer: Scorer, progress: Progress) -> list[Found]:
-    """The best first. Those that are believed are the same, and are all there, whatever the least score."""
+    """The best first. The parts that score at least `BELIEVED` do not depend on the least score that is wanted."""
     chooser = _Chooser(part, pyramid, scorer, wanted.knows_size)
     chooser.consider(find_candidates(part, pyramid, wanted.sizes, mirror=wanted.mirror, progress=progress), progress)
     if chooser.has_pile:

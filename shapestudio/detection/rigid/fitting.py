@@ -19,15 +19,16 @@ _SETTLED = 0.5
 _FEWEST = 0.35
 """Of the outline. With fewer edges along it, a pose is not worth another round."""
 _CLOSING_IN = (1.5, 0.7, 0.35, 0.2)
-"""Reaches within which no point is an outlier, round by round. The few at the end of a rod must get their say."""
+"""For each round, the least cutoff for outliers, in multiples of the calipers' reach. It starts wide, so that the
+few points at the end of a rod are not rejected."""
 _HOLDING = (0.6, 0.4, 0.3, 0.3)
 """The same in pixels, once the pose is nearly exact."""
 _SPREADS_IN_A_TERCILE = 2.32
-"""A normal deviate is within 0.43 standard deviations one time in three. The median may be an outlier here."""
+"""Turns the first tercile of the misses into a standard deviation. The median is not used, as half may be outliers."""
 _STEADY = 2e-4
 """Damping, as a share of all points' weight. What no edge holds stays where it was."""
 _THIN = 0.06
-"""Model units: about the mean width of the material."""
+"""Model units. A part whose material is on average narrower than about this counts as thin."""
 _NARROW = 0.5
 """How much the widening of the material is damped, so that it costs a solid part little precision."""
 _OUTSHONE = 0.15
@@ -35,7 +36,7 @@ _OUTSHONE = 0.15
 _TO_AN_END = 0.12
 """Of the size: how far the end of a thin part is looked for, since its sides do not say how long it is."""
 _TUKEY = 4.685
-"""Spreads at which a point's weight reaches 0."""
+"""The usual constant of Tukey's biweight: a point this many standard deviations off has no weight."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,7 +214,7 @@ def _solve(
     # The fifth motion widens the material everywhere, as glare or a shadow does. It must not pass for a shift.
     rows = np.column_stack([motions((points - pose.centre) / pose.size, normals), np.ones(len(points))])
     misses = left = ((edges - points) * np.conj(normals)).real
-    # What glare adds to both sides of a thin part looks just like growth, so there it is given its way.
+    # What glare adds to both sides of a thin part looks just like growth, so there the widening is hardly damped.
     is_thin = (samples.lengths @ dot(samples.points, samples.normals)) / samples.lengths.sum() < _THIN
     growth, widening = (1e9, 1e9) if holds_size else (_STEADY, _STEADY if is_thin else _NARROW)
     damping = np.diag([_STEADY / 10, _STEADY / 10, growth, _STEADY, widening]) * weights.sum()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
+from shapestudio.geometry.complex_points import as_complex, as_points
 from shapestudio.geometry.strokes import is_closed, walked
 
 if TYPE_CHECKING:
@@ -19,14 +20,6 @@ _MAP_SIDE, _MAP_SPAN = 768, 1.5
 """Pixels, and model units."""
 _MOST_LEVERAGE = 8.0
 """Times the usual: no short stretch may outweigh the rest."""
-
-
-def as_complex(points: np.ndarray) -> np.ndarray:
-    return points[..., 0] + 1j * points[..., 1]
-
-
-def as_rows(points: np.ndarray) -> np.ndarray:
-    return np.stack([points.real, points.imag], axis=-1)
 
 
 def dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -64,7 +57,7 @@ class Pose:
     @property
     def matrix(self) -> np.ndarray:
         """(2, 3)"""
-        return as_rows(self.points(np.array([1, 1j, 0])) - (self.centre, self.centre, 0)).T
+        return as_points(self.points(np.array([1, 1j, 0])) - (self.centre, self.centre, 0)).T
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,8 +14,6 @@ from shapestudio.detection.rigid.outline import (
     DepthMap,
     Pose,
     Samples,
-    as_complex,
-    as_rows,
     oriented,
     sample,
     segment_tree,
@@ -23,6 +21,7 @@ from shapestudio.detection.rigid.outline import (
 from shapestudio.detection.rigid.symmetry import Lookalikes, Symmetry, find_lookalikes, find_symmetry
 from shapestudio.detection.rigid.voting import VoteTable, vote_table
 from shapestudio.errors import InputError, require
+from shapestudio.geometry.complex_points import as_complex, as_points
 from shapestudio.geometry.strokes import is_closed, length, simplify
 from shapestudio.lazy import lazy
 
@@ -145,7 +144,9 @@ class Part:
         """From the outline, in model units."""
         import shapely
 
-        return self._segments.query_nearest(shapely.points(as_rows(points)), return_distance=True, all_matches=False)[1]
+        return self._segments.query_nearest(shapely.points(as_points(points)), return_distance=True, all_matches=False)[
+            1
+        ]
 
     @lazy
     def working_size(self) -> int:

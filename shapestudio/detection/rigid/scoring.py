@@ -30,15 +30,15 @@ RIGID_SCORER = Scorer(
     },
     bias=-10.4,
 )
-"""Logits for each unit of a term: begun by a logistic regression on rendered parts, and then set by hand."""
+"""Logits for each unit of a term. They were set by hand on rendered parts, since a drawing has no examples."""
 _MOST_FOR_FAULTS, _GRAVE = 0.9, 0.02
-"""A share of the logit, and the deviation that takes half of that."""
+"""The most of the logit that faults take away, and the deviation, as a share of the size, that takes half as much."""
 _LARGE = 4
 """Working sizes. Beyond this the leeway grows with the part, so chance matches become no rarer."""
 _BEYOND = (14, 18, 22, 26)
-"""Pixels past the last point on an edge, or more for a large part."""
+"""Pixels past the end of a straight side, at which to test whether its edge runs on. They grow for a large part."""
 _SURE, WHOLE = 0.7, 0.85
-"""Of the outline, on edges."""
+"""Shares of the outline that lie on edges: from the first a part vouches for its size, from the second it is whole."""
 _SAME_SIZE = 0.015
 """Parts in a pile lie at different heights, so their sizes differ by about this share."""
 

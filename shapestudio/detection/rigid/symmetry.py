@@ -9,14 +9,13 @@ from shapestudio.detection.rigid.outline import (
     DepthMap,
     Pose,
     Samples,
-    as_complex,
-    as_rows,
     dot,
     motions,
     sample,
     segment_tree,
 )
 from shapestudio.errors import require
+from shapestudio.geometry.complex_points import as_complex, as_points
 
 ROUND = 0
 """The order of an outline that every turn leaves as it is."""
@@ -70,7 +69,7 @@ def find_symmetry(strokes: Sequence[np.ndarray], tolerance: float) -> Symmetry:
         own = np.conj(points) if mirrored else points
         tries = (some * turn for some in (own[:: len(own) // 16 + 1], own) for turn in turns)
         return all(
-            len(set(lines.query(shapely.points(as_rows(one)), "dwithin", tolerance)[0])) == len(one) for one in tries
+            len(set(lines.query(shapely.points(as_points(one)), "dwithin", tolerance)[0])) == len(one) for one in tries
         )
 
     # No polygon is kept by both of these turns.

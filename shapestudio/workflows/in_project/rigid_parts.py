@@ -59,8 +59,8 @@ def make_part(project: Project, source: Source, order: Order, progress: Progress
 def fit_frames(project: Project, mark: Mark, progress: Progress) -> list["FitFrame"]:
     """The steps by which a part was fitted. The search is run again, with whichever model gives the same pose."""
     from shapestudio.detection.rigid.detection import PartDetection
-    from shapestudio.detection.rigid.outline import as_complex, as_rows
     from shapestudio.features.analysed import AnalysedImage
+    from shapestudio.geometry.complex_points import as_complex, as_points
     from shapestudio.render.deviations import FitFrame
 
     image, pose = AnalysedImage(read_image(project.source(mark.image_id))), mark.annotation.pose
@@ -70,7 +70,10 @@ def fit_frames(project: Project, mark: Mark, progress: Progress) -> list["FitFra
                 strokes = list(map(as_complex, one.measured.fit.part.strokes))
                 return [
                     FitFrame(
-                        step.name, [as_rows(step.pose.points(own)) for own in strokes], as_rows(step.edges), step.spread
+                        step.name,
+                        [as_points(step.pose.points(own)) for own in strokes],
+                        as_points(step.edges),
+                        step.spread,
                     )
                     for step in one.measured.fit.steps
                 ]
