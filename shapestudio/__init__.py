@@ -14,7 +14,7 @@ _HOMES = {
     "Model": "workflows.model",
     "add_area": "project.polygon_edits",
     "convert": "workflows.converting",
-    "count": "workflows.reviewing",
+    "count": "workflows.counting",
     "cross_validate": "workflows.cross_validation",
     "detect": "workflows.api",
     "download_networks": "workflows.networks",
@@ -76,13 +76,14 @@ if TYPE_CHECKING:
     from shapestudio.project.polygon_edits import add_area, drop_pieces, fill_holes, merge, remove_area, simplify, split
     from shapestudio.workflows.api import detect, learn, sketch
     from shapestudio.workflows.converting import convert
+    from shapestudio.workflows.counting import count
     from shapestudio.workflows.cross_validation import cross_validate
     from shapestudio.workflows.evaluating import evaluate
     from shapestudio.workflows.exporting import export
     from shapestudio.workflows.measuring import measure
     from shapestudio.workflows.model import Model, load, outline
     from shapestudio.workflows.networks import download_networks, large_networks, use_device
-    from shapestudio.workflows.reviewing import count, review
+    from shapestudio.workflows.reviewing import review
     from shapestudio.workflows.tidying import tidy
     from shapestudio.workflows.tracing import trace
 

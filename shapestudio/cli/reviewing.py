@@ -47,9 +47,9 @@ def review(annotations: Path, first: int, **options: Any) -> None:
 def count(annotations: Path, each_image: bool, **options: Any) -> None:
     """Count the objects of each class and in each image."""
     from shapestudio.render.reports import table_to_text
-    from shapestudio.workflows import reviewing
+    from shapestudio.workflows import counting
 
     with progress_bars() as progress:
-        counts = reviewing.count(annotations, progress=progress, **options)
+        counts = counting.count(annotations, progress=progress, **options)
     click.echo(table_to_text(counts.images if each_image else counts.classes))
     finish(counts.skipped, counts.notes)

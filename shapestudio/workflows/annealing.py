@@ -20,7 +20,7 @@ def rescheduled(schedule: Schedule, settings: AnnealingSettings) -> Schedule:
     changes = {name: value for name, value in asdict(settings).items() if value}
     first, last = changes.get("first", schedule.first), changes.get("last", schedule.last)
     if last > first:
-        raise InputError(f"The temperature must fall, but last is {last:g} and first only {first:g}")
+        raise InputError(f"The last radius ({last:g}) may not be larger than the first ({first:g})")
     if settings.steps == 1:
         raise InputError("An annealing needs at least 2 steps")
     return replace(schedule, **changes)

@@ -74,7 +74,7 @@ def convert(
     in the parts that they have there.
     """
     if anew and like:
-        raise InputError(f"{like}: images cannot both stay in their parts and be dealt anew")
+        raise InputError(f"{like}: --like keeps a split and --anew replaces it; give only one of them")
     is_asked = split is not None or test or seed or anew or like
     shares = Split(Split.val if split is None else split, test, seed, anew) if is_asked else None
     source, folder = Path(annotations), None if images is None else Path(images)

@@ -47,7 +47,7 @@ def measure(
     """
     source, targets = Path(annotations), [_checked(Path(one), Path(annotations)) for one in (output, counts) if one]
     if len({one.resolve() for one in targets}) < len(targets):
-        raise InputError(f"{output}: cannot take both the measurements and the counts")
+        raise InputError(f"{output}: the measurements and the counts need two different files")
     request = Request(
         label,
         objects,

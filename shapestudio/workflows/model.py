@@ -76,7 +76,7 @@ class Model:
     def with_tolerance(self, tolerance: str | float) -> "Model":
         """Its rigid parts pass or fail by this one: pixels, or text such as "0.2 mm"."""
         if not any(isinstance(one, RigidModel) for one in self.classes):
-            raise InputError(f"A tolerance is for rigid parts, and the model of {', '.join(self.labels)} is of none")
+            raise InputError(f"A tolerance is for rigid parts, but the model of {', '.join(self.labels)} is not rigid")
         chosen = Tolerance.parse(tolerance)
         return Model(*(replace(one, tolerance=chosen) if isinstance(one, RigidModel) else one for one in self.classes))
 

@@ -1,4 +1,4 @@
-"""Finding the objects of a data set that are most likely wrong, and counting all."""
+"""Finding the objects of a data set that are most likely wrong."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,9 +10,8 @@ import numpy as np
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.errors import InputError
 from shapestudio.evaluation.neighbours import Neighbours
-from shapestudio.evaluation.reports import Cell, Report, Table
+from shapestudio.evaluation.reports import Cell, Table
 from shapestudio.io.formats.exporting import geometry_digest
-from shapestudio.io.formats.splits import is_split, part_of
 from shapestudio.io.images import read_image
 from shapestudio.parallel import ordered_map
 from shapestudio.progress import Progress, Step, silent
@@ -20,12 +19,11 @@ from shapestudio.project import Project
 from shapestudio.project.inventory import Inventory
 from shapestudio.project.reading import is_project
 from shapestudio.reviewing import missing as gaps
-from shapestudio.reviewing.counts import Counts, count_objects
 from shapestudio.reviewing.doubts import WORTH_A_LOOK, Doubt, ReviewedObject, worth_naming
 from shapestudio.settings import DetectSettings
 from shapestudio.workflows.converting import read_data_set
 from shapestudio.workflows.inputs import AnyPath, boxed_classes, optional_path
-from shapestudio.workflows.overwriting import Output
+from shapestudio.workflows.table_files import table_output, write_tables
 
 if TYPE_CHECKING:
     from shapestudio.detection.model import ClassModel
@@ -35,7 +33,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-TABLE_SUFFIXES = (".csv", ".json", ".md")
 _COLUMNS = ("Image", "Class", "Left", "Top", "Right", "Bottom", "Doubt", "Reason", "Explanation", "Suggested class")
 _DETAILS = ("Right", "Bottom", "Suggested class")
 
@@ -76,7 +73,7 @@ def review(
     from shapestudio.reviewing.judging import judge
     from shapestudio.workflows.model import Model, load, ready
 
-    source, target = Path(annotations), _table_output(output, "review", annotations)
+    source, target = Path(annotations), table_output(output, "review", annotations)
     given = None if model is None else ready(model if isinstance(model, Model) else load(model))
     data = read_data_set(source, purpose="scoring", images=optional_path(images), progress=progress)
     if target:
@@ -103,37 +100,6 @@ def review(
     if target:
         write_tables([result.table()], target.path)
     return result
-
-
-@dataclass(frozen=True)
-class Count:
-    classes: Table
-    images: Table
-    skipped: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-
-
-def count(
-    annotations: AnyPath, *, output: AnyPath | None = None, images: AnyPath | None = None, progress: Progress = silent
-) -> Count:
-    """The objects of each class and in each image. A CSV file gets the table of images, other files both."""
-    target = _table_output(output, "count", annotations)
-    data = read_data_set(Path(annotations), images=optional_path(images), keep_missing=True, progress=progress)
-    counts = counts_of(data.images, data.classes)
-    if target:
-        target.check_not_in(data)
-        write_tables([counts.images, counts.classes], target.path)
-    return Count(*counts, data.skipped, data.notes)
-
-
-def counts_of(images: Sequence[AnnotatedImage], classes: Sequence[str]) -> Counts:
-    return count_objects(images, classes, list(map(part_of, images)) if is_split(images) else ())
-
-
-def write_tables(tables: Sequence[Table], target: Path) -> None:
-    from shapestudio.render.reports import write_report
-
-    write_report(Report(tuple(tables)), target)
 
 
 class Looks:
@@ -233,17 +199,6 @@ def _each_image(
             skipped.append(str(outcome))
         else:
             yield image, outcome
-
-
-def _table_output(output: AnyPath | None, command: str, source: AnyPath) -> Output | None:
-    from shapestudio.render.reports import check_report_path
-
-    if output is None:
-        return None
-    target = Output(Path(output), command, [Path(source)])
-    check_report_path(target.path, TABLE_SUFFIXES)
-    target.check()
-    return target
 
 
 def _row(one: ReviewedObject) -> tuple[Cell, ...]:

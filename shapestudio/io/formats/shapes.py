@@ -68,7 +68,7 @@ def add_objects(entry: Entry, shapes: Sequence[LooseShape], listing: Listing) ->
         with listing.record(entry.source, f"{shape.label} in {entry.name}", entry):
             owners = [] if shape.group is None else groups[shape.group]
             if len(owners := [parts for parts in owners if parts[0].label == shape.label] or owners) != 1:
-                raise BadRecordError("loose points mark no object; as keypoints they need the group of just one")
+                raise BadRecordError("loose points mark no object; to be keypoints they must be in one object's group")
             owners[0].append(shape)
     for parts in objects:
         # A group that only holds one object's shapes together says nothing of it.

@@ -12,7 +12,8 @@ from shapestudio.project.inventory import Stock
 from shapestudio.reviewing.counts import Counts
 from shapestudio.reviewing.doubts import WORTH_A_LOOK, Doubt, Reason, joint_strength, worth_naming
 from shapestudio.reviewing.missing import is_unmarked
-from shapestudio.workflows.reviewing import Looks, counts_of, find_missing
+from shapestudio.workflows.counting import counts_of
+from shapestudio.workflows.reviewing import Looks, find_missing
 
 Doubts = Mapping[int, tuple[Doubt, ...]]
 """By object id."""

@@ -34,7 +34,7 @@ from shapestudio.gui.pages.review.reviewer import Reviewer
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Change
 from shapestudio.workflows.in_project.reviewing import ORDERS, Entry, Key
-from shapestudio.workflows.reviewing import write_tables
+from shapestudio.workflows.table_files import write_tables
 
 _TABS = ("Objects", "Counts")
 _TOOLS = {
