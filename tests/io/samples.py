@@ -102,3 +102,9 @@ def written_as(kind, folder, corners, size=SIZE):
     put(folder / "classes.txt", "cup\n")
     rows = [f"0 {(x1 + x2) / 160} {(y1 + y2) / 120} {(x2 - x1) / 80} {(y2 - y1) / 60}\n" for x1, y1, x2, y2 in corners]
     return put(folder / "a.txt", "".join(rows))
+
+
+def bare_dxf(entities, header=""):
+    """As small exporters write it, without tables."""
+    head = f"0\nSECTION\n2\nHEADER\n{header}0\nENDSEC\n" if header else ""
+    return f"{head}0\nSECTION\n2\nENTITIES\n{entities}0\nENDSEC\n0\nEOF\n"

@@ -1,54 +1,47 @@
 """A part's outline from a DXF file, without the dimensions, text, frame and other views around it."""
 
-import io
-import logging
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import shapely
 
+from shapestudio.errors import InputError
+from shapestudio.io.drawings.bridging import Enclosure, enclosure
 from shapestudio.io.drawings.drawing import Drawing
 from shapestudio.io.drawings.dxf_entities import Contents, DxfWalker
-from shapestudio.io.drawings.loops import gap_of, join_loops
-from shapestudio.io.files import MEGABYTE, read_bytes
+from shapestudio.io.drawings.dxf_parsing import parse_dxf
+from shapestudio.io.drawings.loops import SLIP, gap_of, join_loops
 from shapestudio.io.formats.records import BadRecordError
 
-MAX_DXF_BYTES = 20 * MEGABYTE
 _METRES = {1: 0.0254, 2: 0.3048, 4: 1e-3, 5: 1e-2, 6: 1.0, 7: 1e3, 9: 2.54e-5, 10: 0.9144, 12: 1e-9, 13: 1e-6, 14: 0.1}
 """By the header's `$INSUNITS`."""
 _TITLE_TEXTS = 4
 """A title block has at least so many."""
 _BROKEN = 0.5
 """A chain whose ends are nearer than this share of its size was meant to be closed."""
-
-# What it mends in a file is nothing that the user could act on.
-logging.getLogger("ezdxf").addHandler(logging.NullHandler())
+_WIDE_GAP = 0.1
+"""So were lines that enclose the rest but for gaps of this share of their size."""
 
 
 def read_dxf(path: Path, layers: Collection[str] = ()) -> Drawing:
     """The largest closed outline with the holes in it. `layers` are the only ones to read, if given."""
-    data = read_bytes(path, MAX_DXF_BYTES)
     try:
-        document = _parsed(data, path)
+        document, notes = parse_dxf(path)
         contents = DxfWalker(document, layers).contents()
-    except BadRecordError:
+    except (BadRecordError, InputError):
         raise
     except Exception as error:  # The parser raises many types of exception on a damaged file.
         raise BadRecordError("is damaged, or is not a DXF file") from error
     _require_lines(contents, layers)
     rings, chains = join_loops(contents.pieces)
-    strokes, notes = _part_among(rings, chains, contents)
+    strokes, left_out = _part_among(rings, chains, contents)
+    notes += left_out
+    if contents.frames:
+        notes += (
+            f"layers that are named like a sheet's frame were left out ({', '.join(sorted(contents.frames)[:5])})",
+        )
     return Drawing(strokes, True, _METRES.get(document.header.get("$INSUNITS", 0), 0.0), notes=notes)
-
-
-def _parsed(data: bytes, path: Path) -> Any:
-    import ezdxf.recover
-
-    if data.startswith(b"AC10"):
-        raise BadRecordError("is a DWG file; save it as DXF")
-    return ezdxf.readfile(path) if data.startswith(b"AutoCAD Binary DXF") else ezdxf.recover.read(io.BytesIO(data))[0]
 
 
 def _require_lines(contents: Contents, layers: Collection[str]) -> None:
@@ -73,19 +66,41 @@ def _part_among(
         faces = [
             one for one in faces[1:] if one.distance(rim) > 1e-4 * rim.length or _is_frame(one, faces[2:], contents)
         ]
-    for chain in chains:
-        is_largest = len(chain) > 3 and shapely.MultiPoint(chain).convex_hull.area > (faces[0].area if faces else 0)
-        if is_largest and gap_of(chain) < _BROKEN:
-            (x, y), (other_x, other_y) = chain[[0, -1]]
-            raise BadRecordError(f"its outline is open between ({x:.6g}, {y:.6g}) and ({other_x:.6g}, {other_y:.6g})")
+    loose = len(chains)
+    if mended := _around_the_rest(enclosure(chains, SLIP), faces, contents):
+        faces, before, loose = [mended.face, *faces], before + 1, loose - mended.chains
+    else:
+        _refuse_open_outline(chains, faces, contents)
     if not faces:
         raise BadRecordError("has no closed outline; join the ends of its lines")
     outer = shapely.make_valid(faces[0])
     shapely.prepare(outer)
     own = [faces[0], *(one for one in faces[1:] if outer.contains(one.exterior))]
     notes = [f"closed outlines outside the largest were left out ({before - len(own):,})"] * (before > len(own))
-    notes += [f"lines that close no outline were left out ({len(chains):,})"] * bool(chains)
+    notes += [f"lines that close no outline were left out ({loose:,})"] * bool(loose)
     return [shapely.get_coordinates(one.exterior) for one in own], tuple(notes)
+
+
+def _around_the_rest(found: Enclosure | None, faces: list[shapely.Polygon], contents: Contents) -> Enclosure | None:
+    """Dimensions that were drawn as plain lines may enclose a part too, but touch its corners."""
+    if found is None or not faces:
+        return found
+    is_clear = found.face.exterior.distance(faces[0]) > SLIP * np.sqrt(found.face.area)
+    return found if found.face.contains(faces[0]) and is_clear and not _is_frame(found.face, faces, contents) else None
+
+
+def _refuse_open_outline(chains: list[np.ndarray], faces: list[shapely.Polygon], contents: Contents) -> None:
+    """One of its holes would otherwise pass for the part."""
+    largest = faces[0].area if faces else 0
+    gaps = [
+        one[[0, -1]]
+        for one in chains
+        if len(one) > 3 and gap_of(one) < _BROKEN and shapely.MultiPoint(one).convex_hull.area > largest
+    ]
+    if not gaps and (found := _around_the_rest(enclosure(chains, _WIDE_GAP), faces, contents)):
+        gaps = [found.gap]
+    for (x, y), (other_x, other_y) in gaps:
+        raise BadRecordError(f"its outline is open between ({x:z.6g}, {y:z.6g}) and ({other_x:z.6g}, {other_y:z.6g})")
 
 
 def _is_frame(face: shapely.Polygon, others: list[shapely.Polygon], contents: Contents) -> bool:

@@ -24,6 +24,8 @@ _NOT_THE_PART = re.compile(
     r"cent(er|re)(lines?|marks?)?|hidden|construction|hatch(ing)?|bend(lines?|s)?)(?![a-z])"
 )
 """What layers are usually called that hold no outline."""
+_FRAME = re.compile(r"(?<![a-z])(frame|border)(?![a-z])")
+"""Of those, the names that people also give to a part's outline."""
 
 
 @dataclass
@@ -34,6 +36,8 @@ class Contents:
     texts: list[np.ndarray] = field(default_factory=list)
     layers: set[str] = field(default_factory=set)
     """All that hold lines, also those that are left out."""
+    frames: set[str] = field(default_factory=set)
+    """The layers that were left out as a sheet's frame."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +58,14 @@ class DxfWalker:
         self._dashed = {one.dxf.name.casefold() for one in document.linetypes if len(one.simplified_line_pattern()) > 1}
         self._entities = self._points = 0
         self._contents = Contents()
+        self._fills: list[tuple[Any, Matrix44]] = []
 
     def contents(self) -> Contents:
         self._walk(self._document.modelspace(), _Inherited(Matrix44()))
+        # Illustration programs save a shape that has no stroke as its filling alone.
+        for entity, matrix in () if self._contents.layers else self._fills:
+            self._contents.layers.add(entity.dxf.layer)
+            self._add(_rims(entity), matrix)
         return self._contents
 
     def _walk(self, entities: Iterable[Any], outer: _Inherited) -> None:
@@ -79,6 +88,10 @@ class DxfWalker:
                 self._contents.layers.add(layer)
                 if self._is_wanted(own):
                     self._add(_CURVES[kind](entity), outer.matrix)
+                elif not self._chosen and _FRAME.search(layer.casefold()):
+                    self._contents.frames.add(layer)
+            elif kind == "HATCH" and self._is_wanted(own):
+                self._fills.append((entity, outer.matrix))
 
     def _insert(self, entity: Any, own: _Inherited) -> None:
         layer = self._layers.get(own.layer.casefold())
@@ -143,11 +156,33 @@ def _ellipse(entity: Any) -> Iterator[Iterable[Any]]:
 def _spline(entity: Any) -> Iterator[Iterable[Any]]:
     if _POINTS_PER_SPAN * (entity.control_point_count() + 30 * entity.fit_point_count()) > MAX_DXF_POINTS:
         raise BadRecordError(f"its curves take more than the limit of {MAX_DXF_POINTS:,} points")
+    if entity.closed and not entity.control_point_count():
+        yield _ring_through(np.array(entity.fit_points))
+        return
     spline = entity.construction_tool()
     # Span by span, since a knot may be a corner. Outside these knots a periodic spline is not defined.
     knots = np.unique(spline.knots()[spline.degree : spline.count + 1])
     steps = max(_POINTS_PER_SPAN, _POINTS_PER_TURN // len(knots))
     yield spline.points([*np.linspace(knots[:-1], knots[1:], steps, endpoint=False).T.ravel(), knots[-1]])
+
+
+def _ring_through(points: np.ndarray) -> list[Vec3]:
+    """The periodic cubic spline by chord length. The library would leave such a curve open."""
+    from scipy.interpolate import CubicSpline
+
+    points = points[np.abs(points - np.roll(points, 1, axis=0)).any(axis=1)]
+    points = np.vstack([points, points[:1]])
+    knots = np.r_[0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()]
+    steps = np.linspace(0, len(knots) - 1, max(_POINTS_PER_SPAN * len(knots), _POINTS_PER_TURN))
+    return Vec3.list(CubicSpline(knots, points, bc_type="periodic")(np.interp(steps, np.arange(len(knots)), knots)))
+
+
+def _rims(entity: Any) -> Iterator[Iterable[Any]]:
+    from ezdxf.path import from_hatch
+
+    for path in from_hatch(entity):
+        for rim in path.sub_paths():
+            yield rim.flattening(math.inf, _POINTS_PER_SPAN)
 
 
 def _polyline(entity: Any) -> Iterator[Iterable[Any]]:

@@ -9,8 +9,10 @@ from shapestudio.geometry.strokes import is_closed
 
 _MEETING = 2e-4
 """Of the drawing's size. Ends that are nearer to each other are the same point, written with few digits."""
-_GAP = 5e-3
+SLIP = 5e-3
 """Of a chain's size. A gap as small as this is a slip of the hand, and is closed."""
+_SAME_RING = 5e-4
+"""Of a ring's size. One that was drawn again, from other kinds of curve, differs by less."""
 
 
 def join_loops(pieces: Sequence[np.ndarray]) -> tuple[list[np.ndarray], list[np.ndarray]]:
@@ -19,8 +21,8 @@ def join_loops(pieces: Sequence[np.ndarray]) -> tuple[list[np.ndarray], list[np.
     from scipy.sparse.csgraph import connected_components
 
     rings = [one for one in pieces if is_closed(one)]
-    if not (loose := [one for one in pieces if not is_closed(one)]):
-        return _distinct(rings), []
+    if not (loose := _distinct([one for one in pieces if not is_closed(one)])):
+        return _once_each(rings), []
     ends = np.concatenate([one[[0, -1]] for one in loose])
     firsts = _first_of_each_cluster(ends, _MEETING * np.ptp(np.concatenate(loose), axis=0).max())
     loose = [np.vstack([ends[a], one[1:-1], ends[b]]) for one, (a, b) in zip(loose, firsts.reshape(-1, 2), strict=True)]
@@ -36,9 +38,9 @@ def join_loops(pieces: Sequence[np.ndarray]) -> tuple[list[np.ndarray], list[np.
         rings += [shapely.get_coordinates(one) for one in outlines if one is not None and not one.is_empty]
         left = shapely.multilinestrings(shapely.get_parts(rest)) if shapely.get_parts(rest).size else None
         chains += map(shapely.get_coordinates, shapely.get_parts(shapely.line_merge(left))) if left else []
-    nearly = [len(one) > 3 and gap_of(one) < _GAP for one in chains]
+    nearly = [len(one) > 3 and gap_of(one) < SLIP for one in chains]
     rings += [np.vstack([one[:-1], one[:1]]) for one, closes in zip(chains, nearly, strict=True) if closes]
-    return _distinct(rings), [one for one, closes in zip(chains, nearly, strict=True) if not closes]
+    return _once_each(rings), [one for one, closes in zip(chains, nearly, strict=True) if not closes]
 
 
 def gap_of(chain: np.ndarray) -> float:
@@ -47,7 +49,7 @@ def gap_of(chain: np.ndarray) -> float:
 
 
 def _first_of_each_cluster(points: np.ndarray, reach: float) -> np.ndarray:
-    """For each point, the index of an earlier one within reach, or its own. The ends of one piece stay apart."""
+    """For each point, the index of one within reach, or its own. The ends of one piece stay apart."""
     from scipy.spatial import KDTree
 
     # Exact meetings come first, so that the short pieces of a fine curve do not collapse.
@@ -59,13 +61,39 @@ def _first_of_each_cluster(points: np.ndarray, reach: float) -> np.ndarray:
         distances, nearest = KDTree(points[lone]).query(points[lone], k=2)
         mutual = (distances[:, 1] <= reach) & (nearest[nearest[:, 1], 1] == np.arange(len(lone)))
         chosen[lone[mutual]] = np.minimum(lone, lone[nearest[:, 1]])[mutual]
+        lone = lone[~mutual]
+    # An arc's end is computed, and so misses a corner at which the written ends of other lines meet.
+    if len(lone) and len(corners := firsts[counts > 1]):
+        distances, nearest = KDTree(points[corners]).query(points[lone])
+        is_near = (distances <= reach) & (corners[nearest] != chosen[lone ^ 1])
+        chosen[lone[is_near]] = corners[nearest[is_near]]
     return chosen
+
+
+def _measures(stroke: np.ndarray) -> np.ndarray:
+    """Its centre, length, width and height, which do not depend on where it starts."""
+    steps = np.hypot(*np.diff(stroke, axis=0).T)
+    middle = steps @ (stroke[1:] + stroke[:-1]) / (2 * steps.sum() or 1)
+    return np.array([*middle, steps.sum(), *np.ptp(stroke, axis=0)])
+
+
+def _once_each(rings: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """A second ring in the same place would be a hole that leaves nothing, or would fill a hole again."""
+    from scipy.spatial import KDTree
+
+    if len(rings := _distinct(rings)) < 2:
+        return rings
+    measures = np.array(list(map(_measures, rings)))
+    distances, nearest = KDTree(measures).query(measures, k=min(len(rings), 8), p=np.inf)
+    is_same = distances <= _SAME_RING * measures[:, 3:].max(axis=1, keepdims=True)
+    is_repeat = (is_same & (nearest < np.arange(len(rings))[:, None])).any(axis=1)
+    return [one for one, repeats in zip(rings, is_repeat, strict=True) if not repeats]
 
 
 def _distinct(strokes: Sequence[np.ndarray]) -> list[np.ndarray]:
     def key(stroke: np.ndarray) -> tuple[str, ...]:
-        steps = np.hypot(*np.diff(stroke, axis=0).T)
-        middle = steps @ (stroke[1:] + stroke[:-1]) / (2 * steps.sum() or 1)
-        return tuple(f"{one:z.6f}" for one in (*middle, steps.sum(), *np.ptp(stroke, axis=0)))
+        # The two diagonals of a square have the same measures, but not the same ends.
+        ends = () if is_closed(stroke) else min(stroke[[0, -1]].tolist())
+        return tuple(f"{one:z.6f}" for one in (*_measures(stroke), *ends))
 
     return list({key(one): one for one in strokes}.values())
