@@ -7,6 +7,9 @@ import numpy as np
 from shapestudio.geometry.rings import join_rings
 from shapestudio.geometry.strokes import is_closed
 
+_ROUNDING = 0.01
+"""Pixels: more than OpenCV's single precision loses."""
+
 
 def mask_boundaries(mask: np.ndarray) -> list[list[np.ndarray]]:
     """For each region of a boolean mask, its outer ring and then its holes, exactly along the pixels' edges."""
@@ -41,14 +44,18 @@ def nest_rings(rings: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
     import cv2
 
     regions: list[list[np.ndarray]] = []
+    lows, highs = np.empty((2, len(rings), 2))
     for ring in sorted(rings, key=ring_area, reverse=True):
-        for region in regions:
+        low, high, known = ring.min(axis=0), ring.max(axis=0), len(regions)
+        around = ((lows[:known] <= low + _ROUNDING) & (highs[:known] >= high - _ROUNDING)).all(axis=1)
+        for region in (regions[index] for index in np.flatnonzero(around)):
             outer = region[0].astype(np.float32)
             if all(cv2.pointPolygonTest(outer, point, False) >= 0 for point in ring.tolist()):
                 # A hole runs the other way round, so that its area counts against the whole.
                 region.append(ring[::-1] if _signed_area(ring) * _signed_area(region[0]) > 0 else ring)
                 break
         else:
+            lows[known], highs[known] = low, high
             regions.append([ring])
     return tuple(map(join_rings, regions))
 

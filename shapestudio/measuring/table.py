@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 PIXELS, DEGREES = "px", "°"
+_MOST_DECIMALS = 30
+"""Rounding to hundreds of them overflows."""
 DIGITS = 8
 """That are written of a column's largest number."""
 
@@ -59,7 +61,7 @@ class Column:
 
     def decimals(self, digits: int) -> int:
         """How many give its largest number so many digits."""
-        return 0 if self.is_whole else max(0, digits - self._whole_digits)
+        return 0 if self.is_whole else min(max(0, digits - self._whole_digits), _MOST_DECIMALS)
 
     def text(self, row: int, decimals: int) -> str:
         """A cell, for people."""

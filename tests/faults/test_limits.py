@@ -9,7 +9,7 @@ import zlib
 
 import pytest
 
-from tests.io.samples import coco, labelme, picture, put
+from tests.io.samples import bare_dxf, coco, labelme, picture, put
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on memory")
 
@@ -68,6 +68,9 @@ DOUBLING = '<path id="0" d="M0 0L9 9"/>' + "".join(
 )
 LINES = "".join(f'<path d="M{x} 0V9" stroke="black"/>' for x in range(501))
 LONG_CURVE = [[1, 1], [9, 9]] * 500_001
+CLICKED = {"bbox": [1, 1, 9, 9], "clicks": [[5, 5, 1]] * 1001}
+TPS_CURVE = "LM=0\nCURVES=1\nPOINTS=1000001\n1 2\n"
+CIRCLE = "0\nCIRCLE\n10\n0\n20\n0\n40\n1\n"
 
 CASES = {
     "pixels": ("read_pixels", "b.png", png_of_many_pixels, "160 megapixels"),
@@ -91,6 +94,17 @@ CASES = {
         holding(lambda: labelme({"shape_type": "linestrip", "points": LONG_CURVE})),
         "limit of 1,000,000 points",
     ),
+    "clicks": ("read_annotations", "a.json", holding(lambda: coco(CLICKED)), "limit of 1,000 clicks"),
+    "TPS bytes": ("read_annotations", "a.tps", of_size(512), "limit of 512 MB"),
+    "landmarks": ("read_annotations", "a.tps", holding(lambda: "LM=5001\n" + "1 2\n" * 5001), "5,000 landmarks"),
+    "points of a TPS curve": (
+        "read_annotations",
+        "a.tps",
+        holding(lambda: TPS_CURVE),
+        "1,000,000 points",
+    ),
+    "DXF bytes": ("read_drawing", "a.dxf", of_size(20), "limit of 20 MB"),
+    "DXF points": ("read_drawing", "a.dxf", holding(lambda: bare_dxf(CIRCLE * 2800)), "limit of 1,000,000 points"),
     "strokes": ("read_drawing", "a.svg", svg(LINES), "limit of 500 strokes"),
     "SVG bytes": ("read_drawing", "a.svg", of_size(20), "limit of 20 MB"),
     "SVG depth": ("read_drawing", "a.svg", svg("<g>" * 10**5), "limit of 100"),

@@ -34,6 +34,7 @@ def read(tmp_path):
         PLAIN.replace("a.jpg", "C:\\Users\\me\\Fish\\A.JPG"),
         PLAIN.replace("IMAGE=a.jpg\nID=7", "ID=a.jpg"),
         "Perch, left side\n" + PLAIN,
+        PLAIN.replace("LM=3", "LM=3 left side"),
     ],
 )
 def test_files_as_people_save_them(read, text):
@@ -67,8 +68,11 @@ def test_a_bad_specimen_is_named_and_the_others_are_read(read, bad, cause):
     assert [image.name for image in data.images if image.finished or image.annotations] == ["a.jpg"]
 
 
-def test_an_image_that_is_yet_to_be_digitised_is_no_negative(read):
-    data = read(f"{PLAIN}LM=0\nIMAGE=b.jpg\nID=8\nSCALE=0\n")
+@pytest.mark.parametrize(
+    "waiting", ["LM=0\nIMAGE=b.jpg\nID=8\nSCALE=0\n", "LM=3\n0 0\n0 0\n0 0\nID=b.jpg\n"], ids=["tpsUtil", "geomorph"]
+)
+def test_an_image_that_is_yet_to_be_digitised_is_no_negative(read, waiting):
+    data = read(PLAIN + waiting)
     assert [(image.finished, len(image.annotations), bool(image.extra)) for image in data.images] == [
         (1, 1, 1),
         (0, 0, 0),

@@ -35,6 +35,9 @@ from shapestudio.io.formats.run_lengths import decode_runs, expand_counts
 from shapestudio.io.formats.shapes import turned
 from shapestudio.io.formats.splits import split_named, subset_split
 
+MAX_CLICKS = 1000
+"""On one object. Outlining runs a network for each."""
+
 _FILE_FIELDS = {"images", "annotations", "categories", "licenses", "written_by"}
 IMAGE_FIELDS = {"id", "file_name", "width", "height", "finished", "path"}
 OBJECT_FIELDS = {"id", "image_id", "category_id", "bbox", "area", CROWD, "segmentation", "outline", "score", "details"}
@@ -91,7 +94,7 @@ def read_objects(
             if (category := categories.get(key(record["category_id"]))) is None:
                 raise BadRecordError(f"no category has the id {record['category_id']!r}")
             try:
-                entry.add(_annotation(record, category, is_first=first_named[category.name] is category))
+                entry.add(_annotation(record, category, entry.size, is_first=first_named[category.name] is category))
             except BadRecordError as error:
                 raise BadRecordError(f"{error} ({category.name} in {entry.name})") from None
     for entry in entries.values() if has_orphans else ():
@@ -198,18 +201,21 @@ def _read_images(source: Path, images: list[Any], licence_ids: dict[str, Any], l
     return {id_: entry for id_, entry in entries.items() if id_ not in ambiguous}
 
 
-def _annotation(record: dict[str, Any], category: Category, *, is_first: bool) -> Annotation:
+def _annotation(
+    record: dict[str, Any], category: Category, size: tuple[int, int] | None, *, is_first: bool
+) -> Annotation:
     extra: dict[str, Any] = _others(record, OBJECT_FIELDS) | ({} if is_first else {CATEGORY_ID: category.id})
     attributes = extra.pop("attributes") if isinstance(extra.get("attributes"), dict) else {}
-    box, polygons = None, _polygons(record.get("segmentation"))
-    if record.get("bbox"):
+    box, polygons = None, _polygons(record.get("segmentation"), size)
+    keypoints = _keypoints(record["keypoints"], len(category.keypoints)) if record.get("keypoints") else None
+    # Tools write four zeros where nobody drew a box.
+    if record.get("bbox") and not (record["bbox"] == [0] * 4 and (polygons or keypoints is not None)):
         x, y, width, height = four_numbers(record["bbox"])
         box = box_between(x, y, x + width, y + height)
         # CVAT writes a rotated box as it was before it was turned.
         if not polygons and isinstance(degrees := attributes.get("rotation"), int | float) and degrees % 360:
             polygons, box = [turned(box.corners, attributes.pop("rotation"))], None
     has_match = record.get("model_points") is not None
-    keypoints = triples(record["keypoints"], "keypoints") if record.get("keypoints") else None
     has_scores = keypoints is not None and _are_scores(extra.get("keypoint_scores"), len(keypoints))
     one = checked_annotation(
         category.name,
@@ -221,7 +227,7 @@ def _annotation(record: dict[str, Any], category: Category, *, is_first: bool) -
         keypoints=keypoints,
         keypoint_scores=tuple(extra.pop("keypoint_scores")) if has_scores else (),
         outline_points=points(record["outline_points"]) if record.get("outline_points") else None,
-        clicks=triples(record["clicks"], "clicks") if record.get("clicks") else None,
+        clicks=_clicks(record["clicks"]) if record.get("clicks") else None,
         model_points=points(record["model_points"]) if has_match else None,
         pose=numbers(extra.pop("pose")).reshape(2, 3) if has_match and "pose" in extra else None,
         crowd=record.get(CROWD) in (1, "1"),
@@ -243,14 +249,40 @@ def _are_scores(values: Any, count: int) -> bool:
     """Other programs use the field's name for other things, which are then only carried along."""
     if not isinstance(values, list) or len(values) != count:
         return False
-    return all(one is None or (isinstance(one, int | float) and 0 <= one <= 1) for one in values)
+    return all(one is None or (type(one) in (int, float) and 0 <= one <= 1) for one in values)
 
 
-def _polygons(segmentation: Any) -> Sequence[np.ndarray]:
+def _keypoints(values: Any, named: int) -> np.ndarray:
+    """Converters from pose estimators write NaN or -1 for an unmarked point, and some leave the visibility out."""
+    array = np.array(values, dtype=float)
+    if named and array.size == 2 * named and (array.size % 3 or array.ravel()[2::3].max() > 2):
+        array = np.column_stack([pairs := array.reshape(-1, 2), 2 * (pairs > 0).any(axis=1)])
+    if array.size % 3 == 0 and (array.ndim == 1 or array.shape[-1] == 3):
+        array = array.reshape(-1, 3)
+        array[np.isnan(array).any(axis=1) | (array[:, 2] < 0)] = 0
+    return triples(array, "keypoints")
+
+
+def _clicks(values: Any) -> np.ndarray:
+    if len(clicks := triples(values, "clicks")) > MAX_CLICKS:
+        raise BadRecordError(f"it has more than the limit of {MAX_CLICKS:,} clicks")
+    return clicks
+
+
+def _polygons(segmentation: Any, size: tuple[int, int] | None) -> Sequence[np.ndarray]:
     if not segmentation:
         return ()
     if isinstance(segmentation, dict):
-        counts, (height, width) = segmentation["counts"], segmentation["size"]
-        left, columns = decode_runs(expand_counts(counts) if isinstance(counts, str) else counts, width, height)
-        return mask_to_polygons(columns.T, (left, 0))
-    return [points(ring) for ring in (segmentation if isinstance(segmentation[0], list) else [segmentation]) if ring]
+        return _mask_polygons(segmentation, size)
+    if isinstance(segmentation[0], dict):
+        return [ring for mask in segmentation for ring in _mask_polygons(mask, size)]
+    is_one_ring = not isinstance(segmentation[0], list) or all(np.shape(one) == (2,) for one in segmentation)
+    return [points(ring) for ring in ([segmentation] if is_one_ring else segmentation) if ring]
+
+
+def _mask_polygons(mask: dict[str, Any], size: tuple[int, int] | None) -> Sequence[np.ndarray]:
+    counts, (height, width) = mask["counts"], mask["size"]
+    left, columns = decode_runs(expand_counts(counts) if isinstance(counts, str) else counts, width, height)
+    if size not in (None, (width, height)):
+        raise BadRecordError("its mask is {}×{}, but its image {}×{}".format(width, height, *size or ()))
+    return mask_to_polygons(columns.T, (left, 0))

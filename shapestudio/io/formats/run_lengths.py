@@ -24,6 +24,9 @@ def expand_counts(compressed: str) -> list[int]:
     """COCO's text form: signed numbers in groups of 5 bits, from the fourth on relative to the last but one."""
     runs: list[int] = []
     value = shift = 0
+    # Python programs often save the text of the bytes that pycocotools gives them.
+    if compressed.startswith("b'"):
+        compressed = compressed[2:-1].replace("\\\\", "\\")
     for character in compressed:
         group = ord(character) - 48
         value |= (group & 0x1F) << shift

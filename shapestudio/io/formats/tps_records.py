@@ -11,7 +11,7 @@ import numpy as np
 from shapestudio.errors import InputError
 from shapestudio.io.documents import MAX_DOCUMENT_BYTES, read_text
 from shapestudio.io.files import read_bytes
-from shapestudio.io.formats.records import BadRecordError, numbers
+from shapestudio.io.formats.records import MAX_POINTS_PER_CURVE, BadRecordError, numbers
 from shapestudio.io.images import ImageHeader
 
 SUFFIX = ".tps"
@@ -80,6 +80,9 @@ def parsed(lines: Lines) -> Specimen:
     if len(blocks[0][2]) > MAX_LANDMARKS:
         raise BadRecordError(f"it has more than the limit of {MAX_LANDMARKS:,} landmarks")
     specimen, is_outline = Specimen(_points(*blocks[0])), False
+    # geomorph fills its file with zeros before the first specimen is digitised.
+    if len(specimen.landmarks) > 1 and not specimen.landmarks.any():
+        specimen.landmarks = specimen.landmarks[:0]
     for key, value, rows in blocks[1:]:
         if key in ("CURVES", "OUTLINES"):
             is_outline = key == "OUTLINES"
@@ -105,14 +108,17 @@ def plain_header(size: tuple[int, int]) -> ImageHeader:
 
 
 def _points(key: str, count: str, rows: Sequence[str]) -> np.ndarray:
+    count = count.partition(" ")[0]
+    if count.isdecimal() and int(count) > MAX_POINTS_PER_CURVE:
+        raise BadRecordError(f"it has more than the limit of {MAX_POINTS_PER_CURVE:,} points")
     words = [word for row in rows for word in _words(row)]
     if not count.isdecimal() or len(words) != 2 * int(count):
         raise BadRecordError(f"{key}={count} is followed by {len(words) / 2:g} points")
-    points = np.reshape(list(map(_number, words)), (-1, 2))
-    x, y = points.T
+    pairs = np.reshape(list(map(_number, words)), (-1, 2))
+    x, y = pairs.T
     is_missing = np.isnan(x + y) | ((x == y) & ((x < 0) | (x == _FAR_AWAY)))
-    numbers(points[~is_missing])
-    return np.where(is_missing[:, None], np.nan, points)
+    numbers(pairs[~is_missing])
+    return np.where(is_missing[:, None], np.nan, pairs)
 
 
 def _words(row: str) -> list[str]:
