@@ -1,7 +1,5 @@
 """Seeded damage to the kinds of file that tests/io/test_limits.py leaves: drawings, zips, masks and class lists."""
 
-import random
-import re
 import zipfile
 
 import numpy as np
@@ -10,10 +8,11 @@ from PIL import Image, ImageDraw
 
 from shapestudio.errors import InputError
 from shapestudio.io.drawings import read_drawing
+from tests.chance import ROUNDS
+from tests.faults.damage import damaged
 from tests.io.samples import coco, cvat, labelme, picture, put, voc
 from tests.io.test_limits import assert_sound_or_refused
 
-WILD_NUMBERS = (b"0", b"-1", b"nan", b"NaN", b"inf", b"1e-320", b"1e308", b"999999", b"9" * 30, b"")
 SVG = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 90 90" width="90" height="90">
 <defs><path id="a" d="M5 5C20 9 30 20 40 5A9 7 3 0 1 50 20Q60 30 9 40z"/></defs>
 <g transform="rotate(9) scale(2)" stroke="black" fill="none"><use href="#a" x="3"/><circle cx="9" cy="9" r="5"/></g>
@@ -31,21 +30,6 @@ RUN_LENGTHS = coco(
     {"segmentation": {"size": [60, 80], "counts": [610, 9, 51, 9, 51, 9, 4061]}},
     {"segmentation": {"size": [60, 80], "counts": "Rc09c1000Zm3"}},
 )
-
-
-def damaged(path, count):
-    """Rewrite the file again and again: cut short, with other bytes, or with a wild number."""
-    rng, content = random.Random(0), path.read_bytes()
-    numbers = [found.span() for found in re.finditer(rb"\d+", content)]
-    for _ in range(count):
-        place, (start, end) = rng.randrange(len(content)), rng.choice(numbers)
-        choices = (
-            content[:place],
-            content[:place] + rng.randbytes(1) + content[place + 1 :],
-            content[:start] + rng.choice(WILD_NUMBERS) + content[end:],
-        )
-        path.write_bytes(rng.choices(choices, weights=(1, 4, 5))[0])
-        yield path
 
 
 def line_drawing(path):
@@ -80,7 +64,7 @@ ANNOTATIONS = {
 def test_a_damaged_drawing_gives_strokes_or_one_line(tmp_path, name):
     DRAWINGS[name](tmp_path / name)
     assert read_drawing(tmp_path / name)
-    for path in damaged(tmp_path / name, 150):
+    for path in damaged(tmp_path / name, 50 * ROUNDS):
         try:
             strokes = read_drawing(path)
         except InputError as error:
@@ -95,6 +79,6 @@ def test_damaged_annotations_give_sound_boxes_or_one_line(tmp_path, name):
     picture(tmp_path / "a.jpg")
     ANNOTATIONS[name](tmp_path / name)
     before = set(tmp_path.rglob("*"))
-    for path in damaged(tmp_path / name, 150):
+    for path in damaged(tmp_path / name, 50 * ROUNDS):
         assert_sound_or_refused(path)
     assert set(tmp_path.rglob("*")) == before
