@@ -70,6 +70,7 @@ def evaluate(sources: tuple[Path, ...], annotations: Path, outputs: tuple[Path, 
 @images_option
 @class_option("The class. It may be left out when there is only one.")
 @click.option("--folds", type=click.IntRange(2), default=5, help="Into how many parts the images are split.")
+@click.option("--together", is_flag=True, help="Also learn the other classes, and let them compete with this one.")
 @_criterion_option
 @_outputs_option(_ANY_REPORT)
 @settings_options(LearnSettings)

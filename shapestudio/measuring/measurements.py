@@ -72,7 +72,7 @@ class Measurements:
         """The columns of numbers that are worth a histogram, the sizes first."""
         plain = (one for one in self.columns if not one.is_detail or one.name in ("count_in_image", "score"))
         known = (one for one in plain if one.is_numeric and one.is_filled.any() and one.name != "object")
-        return sorted(known, key=lambda one: (one.is_detail, one in self.groupings))
+        return sorted(known, key=lambda one: (one.is_detail, one in self.groupings, one.name == "score"))
 
     @cached_property
     def colourings(self) -> list[Column]:

@@ -17,7 +17,7 @@ from shapestudio.workflows.assessing import Assessment, assess
 from shapestudio.workflows.converting import read_data_set
 from shapestudio.workflows.evaluating import choose_criterion
 from shapestudio.workflows.inputs import AnyPath, choose_class, optional_path
-from shapestudio.workflows.learning import learn_class
+from shapestudio.workflows.learning import learn_classes
 from shapestudio.workflows.overwriting import files_read
 
 FOLDS = 5
@@ -32,16 +32,27 @@ def cross_validate(
     images: AnyPath | None = None,
     folds: int = FOLDS,
     criterion: str = Criterion.PASCAL,
+    together: bool = False,
     edge_maps: str | None = None,
     progress: Progress = silent,
     **settings: Any,
 ) -> CrossValidation:
-    """Cross-validate a class of a project or an annotation file. `settings` are those of `learn`."""
+    """Cross-validate a class of a project or an annotation file. `settings` are those of `learn`.
+
+    With `together`, all classes are learned, and compete with this one.
+    """
     chosen, rule = LearnSettings(**settings), choose_criterion(criterion)
     data = read_data_set(Path(annotations), purpose="learning", images=optional_path(images), progress=progress)
     label = choose_class(data, label, annotations)
     result = cross_validate_class(
-        data.images, label, folds=folds, criterion=rule, settings=chosen, edge_maps=edge_maps, progress=progress
+        data.images,
+        label,
+        folds=folds,
+        criterion=rule,
+        together=together,
+        settings=chosen,
+        edge_maps=edge_maps,
+        progress=progress,
     )
     return replace(result, skipped=data.skipped + result.skipped, notes=data.notes, files_read=files_read(data))
 
@@ -52,6 +63,7 @@ def cross_validate_class(
     *,
     folds: int = FOLDS,
     criterion: Criterion = Criterion.PASCAL,
+    together: bool = False,
     settings: LearnSettings = LearnSettings(),
     edge_maps: str | None = None,
     progress: Progress = silent,
@@ -69,6 +81,7 @@ def cross_validate_class(
 
     plan = [(fold, divisor) for fold in range(folds) for divisor in divisors]
     assessments: dict[int, list[Assessment]] = {divisor: [] for divisor in divisors}
+    rivals: list[Assessment] = []
     skipped: list[str] = []
     for done, (fold, divisor) in enumerate(reported(plan, "Learning the folds", len(plan), progress)):
         held_out = positives[fold::folds] + negatives[fold::folds]
@@ -77,13 +90,21 @@ def cross_validate_class(
         )
         training = boxed[: -(-len(boxed) // divisor)] + empty
         inner = holding(progress, Step("Learning the folds", done, len(plan)))
-        learned = learn_class(training, label, settings=settings, edge_maps=edge_maps, progress=inner)
-        skipped += learned.skipped
-        assessment = Assessment(learned.model, label, held_out)
-        assessments[divisor].append(replace(assessment, outline_from=threshold) if divisor == 1 else assessment)
-    results, unread = assess(
-        [assessment for row in assessments.values() for assessment in row], edge_maps=edge_maps, progress=progress
-    )
+        present = {one.label for image in training for one in image.annotations if together and not one.is_ignored}
+        labels, team = sorted({label, *present}), f"{fold}/{divisor}"
+        for name, learned in learn_classes(
+            training, labels, settings=settings, edge_maps=edge_maps, watched=False, progress=inner
+        ):
+            if isinstance(learned, InputError):
+                if name == label:
+                    raise learned
+                continue
+            skipped += learned.skipped
+            assessment = Assessment(learned.model, name, held_out, team=team)
+            own = replace(assessment, outline_from=threshold) if divisor == 1 else assessment
+            (assessments[divisor] if name == label else rivals).append(own)
+    wanted = [assessment for row in assessments.values() for assessment in row]
+    results, unread = assess([*wanted, *rivals], edge_maps=edge_maps, progress=progress)
 
     points = []
     for row in assessments.values():

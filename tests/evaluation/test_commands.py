@@ -16,7 +16,8 @@ from shapestudio.workflows import cross_validation
 from shapestudio.workflows.experiments.running import run_experiments
 from shapestudio.workflows.experiments.tables import experiments
 from shapestudio.workflows.experiments.trials import Variant, make_trials
-from shapestudio.workflows.synthetic import LABEL
+from shapestudio.workflows.synthetic import LABEL, write_scenes
+from tests.core.two_classes import two_class_scene
 from tests.evaluation.samples import run
 
 WINDOW = LearnSettings(method="window")
@@ -95,6 +96,19 @@ def test_cross_validation_never_tests_on_a_training_image(scenes, monkeypatch):
     assert sorted(one.name for one in result.evaluation.images) == sorted(one.name for one in scenes.images)
     assert [point.boxes for point in result.learning_curve.points] == [2, 3, 5]
     assert result.learning_curve.points[-1].value == result.evaluation.average_precision > 0.5
+
+
+def test_classes_that_are_cross_validated_together_compete_within_each_fold(tmp_path, monkeypatch):
+    images = write_scenes(tmp_path, {f"{seed}.png": two_class_scene(seed) for seed in range(2)}).images
+    assessments, search = [], cross_validation.assess
+    monkeypatch.setattr(
+        cross_validation, "assess", lambda some, **more: assessments.extend(some) or search(some, **more)
+    )
+    cross_validation.cross_validate_class(images, LABEL, together=True, settings=WINDOW)
+    for image in images:
+        team = [one for one in assessments if image in one.images]
+        assert [one.label for one in team] == [LABEL, "diver"] and team[0].team == team[1].team != ""
+        assert all(image.name not in one.model.origin.sources for one in team)
 
 
 def test_cross_validation_of_unfinished_images_measures_recall(scenes):

@@ -121,3 +121,22 @@ def test_a_sketch_becomes_a_rigid_part_that_the_other_pages_show(user):
     user.commands["detect"].trigger()
     user.settle()
     assert len(user.page.inspection.detections) == 1
+
+
+def test_a_tray_that_is_added_later_is_named_as_unsearched_and_the_next_project_starts_afresh(user, dxf, folder):
+    will_fill_in(user, {"Tolerance": "0.5 mm"})
+    user.drop(dxf)
+    page = user.page
+    page.parts.field.setFocus()
+    QTest.keyClicks(page.parts.field, "2 mm")
+    user.press("Return", "D")
+    assert (page.parts.field.text(), user.image_name) == ("2 mm", "b.png")
+    page.show_view(page.histogram)
+    assert page.histogram.column.name == "deviation"
+    user.drop(folder / "c.png")
+    assert "Not searched yet: 1 of 3" in page.inspector.notes.text()
+
+    user.open(folder)
+    assert user.page is user.window.pages["annotate"]
+    user.press("Alt+6")
+    assert page.inspector.request().objects == "boxes"

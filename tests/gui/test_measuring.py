@@ -112,6 +112,8 @@ def test_selected_rows_become_a_group_with_its_own_mean(user):
 
 def test_the_export_is_the_commands_table_with_a_named_distance(user, choose, tmp_path):
     answer(user, "add_distance", "head")
+    grid = user.page.table.grid
+    assert 0 <= grid.columnViewportPosition([one.name for one in grid.cells.columns].index("head")) < grid.width()
     choose(tmp_path / "window.csv")
     user.commands["export_measurements"].trigger()
     user.settle()

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QElapsedTimer, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from shapestudio.gui.controls import dialogs
@@ -16,6 +16,8 @@ _MOST_CHARACTERS = 400
 _MOST_LINES = 9
 _READING_MILLISECONDS = 20_000
 """Good news that offers nothing to do goes by itself after this long, since it lies over the picture."""
+_GLANCE_MILLISECONDS = 2_000
+"""A notice that is older has been seen by a user who turns to another page."""
 
 
 class Banner(QFrame):
@@ -32,6 +34,7 @@ class Banner(QFrame):
         self.setLayout(layout)
         self._expiry = QTimer(self, singleShot=True, interval=_READING_MILLISECONDS)
         self._expiry.timeout.connect(self.hide)
+        self._age = QElapsedTimer()
         self.setMinimumHeight(40)
         self.hide()
 
@@ -50,10 +53,18 @@ class Banner(QFrame):
         self.buttons = {text: button(text, remedy) for text, remedy in remedies.items()}
         for new in self.buttons.values():
             self._button_row.addWidget(new)
+        self._age.start()
         self._expiry.stop()
         if notice.level == "info" and not remedies:
             self._expiry.start()
         self.show()
+
+    def dismiss_if_read(self) -> None:
+        """An error stays, and so does a warning that offers a remedy."""
+        notice = self.notice
+        is_passing = notice and (notice.level == "info" or (notice.level == "warning" and not notice.remedies))
+        if is_passing and self._age.hasExpired(_GLANCE_MILLISECONDS):
+            self.dismiss()
 
     def dismiss(self) -> None:
         self.notice = None

@@ -1,6 +1,6 @@
 """The banners float over the view, so that none moves or resizes what the user is working on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QEvent, QObject, QPoint
 from PySide6.QtWidgets import QFrame, QWidget
@@ -12,10 +12,12 @@ _WIDEST = 760
 
 
 class BannerStack(QFrame):
-    def __init__(self, parent: QWidget, view: QWidget, banners: Sequence[QWidget]) -> None:
-        """They lie under the bar of `view`, or at the top of `parent` while that is not shown."""
+    def __init__(
+        self, parent: QWidget, view: QWidget, picture: Callable[[], QWidget], banners: Sequence[QWidget]
+    ) -> None:
+        """They lie on the picture under the bars of `view`, or at the top of `parent` while that is not shown."""
         super().__init__(parent)
-        self._parent, self._view = parent, view
+        self._parent, self._view, self._picture = parent, view, picture
         self._column = column(*banners, spacing=6)
         self.setLayout(self._column)
         for watched in (self, parent, view):
@@ -24,11 +26,13 @@ class BannerStack(QFrame):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kinds = QEvent.Type
         if event.type() in (kinds.Resize, kinds.Show, kinds.LayoutRequest):
-            self._place()
+            self.place()
         return False
 
-    def _place(self) -> None:
-        under, top = (self._view, BAR_HEIGHT) if self._view.isVisible() else (self._parent, 0)
+    def place(self) -> None:
+        under, top = self._parent, 0
+        if self._view.isVisible():
+            under, top = self._view, max(self._picture().mapTo(self._view, QPoint()).y(), BAR_HEIGHT)
         width = min(under.width() - 2 * BAR_HEIGHT - 2 * _MARGIN, _WIDEST)
         corner = under.mapTo(self._parent, QPoint((under.width() - width) // 2, top + _MARGIN))
         self.setGeometry(corner.x(), corner.y(), width, max(self._column.totalHeightForWidth(width), 0))

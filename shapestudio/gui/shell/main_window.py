@@ -26,6 +26,7 @@ from shapestudio.gui.shell.banner_stack import BannerStack
 from shapestudio.gui.shell.fix_bar import FixBar
 from shapestudio.gui.shell.image_list import ImageList
 from shapestudio.gui.shell.status import Status
+from shapestudio.gui.shell.tour import run_demo_and_tour
 from shapestudio.gui.shell.welcome import Welcome
 from shapestudio.gui.state.session import Notice, Session
 from shapestudio.settings import DetectSettings
@@ -56,7 +57,7 @@ class MainWindow(QMainWindow):
         self.image_list = ImageList(session, self.commands)
         self.banner, self.save_banner, self.image_banner = Banner(), Banner(closable=False), Banner(closable=False)
         self.status = Status(session)
-        self.welcome = Welcome(self.commands, self.files.recent(), self.files.open)
+        self.welcome = Welcome(self.commands, self.files.recent(), self.files.open, partial(run_demo_and_tour, self))
         self._project_name = ElidedLabel("strong")
         self.fix_bar = FixBar(session, self.commands, self.show_page)
         self._views, self._inspectors = QStackedWidget(), QStackedWidget()
@@ -64,8 +65,10 @@ class MainWindow(QMainWindow):
         self._body.addWidget(self.welcome)
         self._body.addWidget(self.splitter)
         self._header.hide()
-        self.setCentralWidget(middle := frame(column(self._header, self._body, spacing=0)))
-        BannerStack(middle, self._views, (self.save_banner, self.banner, self.image_banner))
+        self.parts = column(self._header, self._body, spacing=0)
+        self.setCentralWidget(middle := frame(self.parts))
+        banners = self.save_banner, self.banner, self.image_banner
+        self._banners = BannerStack(middle, self._views, lambda: self.page.picture(), banners)
         self.setStatusBar(self.status)
         for title, groups in MENUS.items():
             self.commands.fill(self.menuBar().addMenu(title), *([one.name for one in group] for group in groups))
@@ -85,6 +88,8 @@ class MainWindow(QMainWindow):
         if name not in self.pages:
             self._add_page(name)
         self.fix_bar.end()
+        if name != self._page_name:
+            self.banner.dismiss_if_read()
         self._page_name = name
         self.status.position.clear()
         self._views.setCurrentWidget(self.page.view)
@@ -95,6 +100,7 @@ class MainWindow(QMainWindow):
         for other, page in self.pages.items():
             page.set_active(other == name)
         self._show_hint()
+        self._banners.place()
         self.page.view.setFocus()
         return self.page
 
@@ -227,9 +233,12 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(f"{name.replace('[*]', '[*][*]')} – Shape Studio")
         self._project_name.setText(name)
         self.banner.dismiss()
+        is_another = self._body.currentWidget() is self.splitter
         self._header.show()
         self._body.setCurrentWidget(self.splitter)
-        self.show_page(self._page_name)
+        # The page on which the last project was left would have nothing to show.
+        is_bare = not (self.session.box_count or self.session.current_model())
+        self.show_page(PAGES[0] if is_another and is_bare else self._page_name)
 
     def _on_jobs(self) -> None:
         if self._body.isEnabled() == self.session.is_busy:

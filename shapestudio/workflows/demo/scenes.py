@@ -39,7 +39,7 @@ _FINE = 4
 
 def sea_bed(seed: int, counts: Mapping[str, int]) -> Scene:
     rng = np.random.default_rng(seed)
-    gravel = np.rot90(sample_photograph("gravel"), rng.integers(4))[: 512 * HEIGHT // WIDTH]
+    gravel = np.rot90(sample_photograph("gravel"), int(rng.integers(4)))[: 512 * HEIGHT // WIDTH]
     gravel = cv2.resize(gravel, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC).astype(np.float32)
     water = mix((0.2, 0.5, 0.62), (0.56, 0.74, 0.7), 0.45 + 0.3 * noise(rng, gravel.shape, 300))
     rgb = (45 + 0.8 * gravel) * water.astype(np.float32)
@@ -78,7 +78,8 @@ def specimen_board(seed: int, depth: float) -> Scene:
 
     objects = []
     for centre in ((205, 128), (595, 128), (205, 362), (595, 362)):
-        where = Placement(*rng.normal(centre, 6), rng.uniform(240, 325), rng.normal(0, 0.06), False)
+        x, y = rng.normal(centre, 6)
+        where = Placement(x, y, rng.uniform(240, 325), rng.normal(0, 0.06), False)
         painted = creatures.fish(rgb, where, rng, rng.normal(depth, 0.008), shadow=0.08)
         keypoints = np.insert(np.asarray(painted.landmarks), 2, 2, axis=1)
         objects.append(Annotation("fish", Box.around(painted.outline), keypoints=keypoints))
@@ -112,7 +113,7 @@ def bracket_dxf() -> bytes:
 
 def _bracket(fault: str = "") -> list[np.ndarray]:
     """Its rim and its holes, in millimetres around its middle."""
-    plate = shapely.LineString([(0, -42), (0, 0), (52, 0)]).buffer(13)
+    plate: shapely.geometry.base.BaseGeometry = shapely.LineString([(0, -42), (0, 0), (52, 0)]).buffer(13)
     plate = plate.union(plate.buffer(9).buffer(-9))
     holes = [shapely.Point(0, 0).buffer(6.5), shapely.LineString([(32, 0), (52, 0)]).buffer(4)]
     if fault != "no hole":

@@ -70,14 +70,23 @@ def compare(
 
 
 def cross_validate(
-    project: Project, label: str, like: StoredModel | None, folds: int, criterion: Criterion, progress: Progress
+    project: Project,
+    label: str,
+    like: StoredModel | None,
+    folds: int,
+    criterion: Criterion,
+    progress: Progress,
+    *,
+    together: bool = False,
 ) -> Measurement:
     """With the settings that `like` was learned with, if it has any."""
     from shapestudio.workflows.cross_validation import cross_validate_class
 
     settings = (load(project, like).origin.settings if like else None) or LearnSettings()
     images = project.data_set(for_learning=True).images
-    result = cross_validate_class(images, label, folds=folds, criterion=criterion, settings=settings, progress=progress)
+    result = cross_validate_class(
+        images, label, folds=folds, criterion=criterion, together=together, settings=settings, progress=progress
+    )
     return Measurement({criterion: [result.evaluation]}, result.skipped, validation=result)
 
 
@@ -128,5 +137,7 @@ def _miss(miss: "Miss") -> Mistake:
 
 
 def _false_alarm(alarm: JudgedDetection) -> Mistake:
-    caption = f"{_CAUSES[alarm.verdict]}, {alarm.score:.2f}"
+    under = _under(alarm.detection, alarm.image.annotations) if alarm.verdict == Verdict.BACKGROUND else None
+    cause = f"Is “{under.label}”" if under and under.label != alarm.detection.label else _CAUSES[alarm.verdict]
+    caption = f"{cause}, {alarm.score:.2f}"
     return Mistake(alarm.image, alarm.detection, caption, alarm.score, is_miss=False)

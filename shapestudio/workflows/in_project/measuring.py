@@ -67,6 +67,8 @@ def measure_project(
     categories = categories_of(project.store.rows(CATEGORIES))
     data = DataSet(tuple(filled), tuple(labels.values()), skipped, categories=categories)
     table = measure_data(data, request, forms=earlier.table.forms if earlier else None, progress=progress)
+    if request.objects == DETECTIONS and by_image and (waiting := len(images.keys() - by_image.keys())):
+        table = replace(table, notes=(f"Not searched yet: {waiting:,} of {len(images):,} images.", *table.notes))
     marks = (one for key in images for one in by_image.get(key, ()) if not one.annotation.crowd)
     return Measured(table, tuple(images), tuple(marks), by_image)
 

@@ -153,7 +153,8 @@ class EvaluatePage(Page):
         session, inspector = self.session, self.inspector
         if current := session.current_class:
             plan = current.name, session.current_model(), inspector.folds.currentData(), inspector.criterion
-            self._start(_FOLDS, "Cross-validating", partial(evaluating.cross_validate, session.project, *plan))
+            work = partial(evaluating.cross_validate, session.project, *plan, together=bool(inspector.competing))
+            self._start(_FOLDS, "Cross-validating", work)
 
     def _start(self, kind: str, title: str, measure: Callable[[Progress], Measurement]) -> None:
         key, edits = self._key(kind), self._edits

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from shapestudio.errors import InputError
@@ -19,6 +20,9 @@ _ROLES = {2: ("From", "To"), 3: ("From", "Corner", "To")}
 
 
 class DimensionsSection(QFrame):
+    added = Signal(str)
+    """The name of a new distance or angle."""
+
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
         self._session, self._actions = session, actions
@@ -74,6 +78,7 @@ class DimensionsSection(QFrame):
         is_taken = any(one.name == new.name for one in self._dimensions)
         if not is_taken or dialogs.confirm(self, f"New {kind}", f"“{new.name}” exists. Replace it?", "Replace"):
             self._keep([*self._dimensions, new], f"Add {kind.lower()}")
+            self.added.emit(new.name)
 
     def _remove(self) -> None:
         self._keep(

@@ -82,7 +82,7 @@ class Grid(PlainTable):
         self.cells = _Cells(self)
         self._sorting: tuple[str, bool] = ("", False)
         """A column's header, and whether it falls."""
-        self._is_quiet = False
+        self._is_quiet, self._awaited = False, ""
         self.setModel(self.cells)
         header = self.horizontalHeader()
         # A header with a selection model asks of every row whether it is selected, each time that it is painted.
@@ -126,6 +126,13 @@ class Grid(PlainTable):
         self.updateGeometries()
         for bar, value in scrolled:
             bar.setValue(value)
+        if self._awaited in (names := [one.name for one in columns]):
+            self.scrollTo(cells.index(max(self.rowAt(0), 0), names.index(self._awaited)))
+            self._awaited = ""
+
+    def await_column(self, name: str) -> None:
+        """It is scrolled into sight when it comes."""
+        self._awaited = name
 
     def sort_by(self, header: str, *, descending: bool = False) -> None:
         current = self.current

@@ -36,6 +36,7 @@ class MeasureInspector(QFrame):
         self.classes.activated.connect(self._pick_class)
         self.source.activated.connect(self._pick_source)
         self.basis.activated.connect(self.changed)
+        session.opened.connect(self._forget_source)
         self.notes = label(role="caution", wrap=True)
         self.outline_all = button("Find All Outlines", actions["outline_all"], icon="outline")
         self.propose = button("Propose Landmarks", actions["propose_landmarks"], icon="landmarks")
@@ -61,6 +62,10 @@ class MeasureInspector(QFrame):
             self.classes.addItem("All classes together", 0)
         self.classes.setCurrentIndex(self.classes.findData(0 if self.request().together else self._session.class_id))
         self.classes.setEnabled(self.classes.count() > 0)
+
+    def _forget_source(self) -> None:
+        self.has_chosen_source = False
+        self.changed.emit()
 
     def _pick_source(self) -> None:
         self.has_chosen_source = True

@@ -162,6 +162,7 @@ class MeasurePage(Page):
         self.inspector.changed.connect(self._refresh_if_active)
         self.colours.activated.connect(lambda: self._colour_by(self.colours.currentData()))
         self.table.grid.picked.connect(self.pick)
+        self.inspector.dimensions.added.connect(self.table.grid.await_column)
         self.parts.tolerance_changed.connect(self._refresh_if_active)
         self.parts.panel.described.connect(self.photograph.panel.described)
         for view in self.views:

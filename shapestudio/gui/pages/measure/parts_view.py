@@ -144,6 +144,8 @@ class PartsView(MeasureView):
         if tolerance != self.tolerance:
             self.tolerance = tolerance
             self.tolerance_changed.emit()
+        if self.field.hasFocus():
+            self.setFocus()  # Or the keys for the next image would be typed into it.
 
     def _forget_tolerance(self) -> None:
         self.tolerance = None
