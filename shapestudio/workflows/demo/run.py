@@ -134,7 +134,8 @@ def _click(path: Path, photographs: Sequence[AnnotatedImage]) -> tuple[Sequence[
         clicked.append(replace(image, annotations=tuple(objects), finished=True))
     total = sum(len(clicks) for own in CLICKS.values() for _, clicks in own)
     labels = dict.fromkeys(label for own in CLICKS.values() for label, _ in own)
-    create_project(path, DataSet(tuple(clicked), tuple(labels))).close()
+    # The first class is the current one, and the tour asks for a click on the ear.
+    create_project(path, DataSet(tuple(clicked), ("ear", *labels))).close()
     return clicked, f"Outlined {_objects(clicked)} objects in {len(clicked)} photographs, with {total} clicks in all."
 
 

@@ -16,7 +16,7 @@ def stops(*, sea: Path, clicks: Path, specimens: Path, parts: Path) -> tuple[Sto
         Stop("Find", sea, "detect", "Three classes, learned just now from boxes alone. D shows the next image."),
         Stop("Label", sea, "annotate", "Dashed objects are proposed. Space accepts them, and X rejects one."),
         Stop(
-            "Click", clicks, "annotate", "One click made each outline. Press Q and click an ear. A right-click removes."
+            "Click", clicks, "annotate", "Clicks made these outlines. Press Q and click the cat's ear."
         ),
         Stop("Study", sea, "learn", "Each tab shows one stage of how the class was learned."),
         Stop("Measure", specimens, "measure", "Fish from two lakes. Shape Space shows how they differ."),
