@@ -69,6 +69,8 @@ def speed() -> None:
         picture((BRACKET, pose(side / 2, side / 2, turn, SCALE), 200), size=(side, side)) for turn in range(360)
     ]
     model_of(BRACKET).detect(scene("pile", BRACKET)[0])  # Loads or compiles the kernels.
+    print("| Scene | Found of 12 | A new model, s | Again, s | `matchTemplate`, s | Times as fast |")
+    print("|---|--:|--:|--:|--:|--:|")
     for name in SCENES:
         (image, _), model = scene(name, BRACKET), model_of(BRACKET)
         marks = [time.process_time()]
@@ -78,10 +80,7 @@ def speed() -> None:
         for template in templates:
             cv2.matchTemplate(image, template, cv2.TM_CCOEFF_NORMED)
         first, again, theirs = np.diff([*marks, time.process_time()])
-        print(
-            f"{name:<8} {len(found)} found  a new model {first:.3f} s, then {again:.3f} s  matchTemplate {theirs:.2f} s"
-            f"  1/{theirs / first:.0f} and 1/{theirs / again:.0f} of its time"
-        )
+        print(f"| {name.title()} | {len(found)} | {first:.2f} | {again:.2f} | {theirs:.1f} | {theirs / again:.0f} |")
 
 
 @main.command()

@@ -12,6 +12,7 @@ from pathlib import Path
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
+from benchmarks.speed_timing import clock
 from shapestudio.__main__ import prepare_process
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
@@ -19,30 +20,71 @@ from shapestudio.gui.shell.main_window import MainWindow
 from shapestudio.gui.state.preferences import Preferences
 from shapestudio.io.drawings import read_drawing
 
-GIVE_UP_SECONDS = 120
+GIVE_UP_SECONDS = 300
 """A dialog that opens would wait for ever."""
-QUIET_SECONDS = 0.2
+QUIET_SECONDS = 0.1
 """A task has ended when no job has run for this long, since one job may start another."""
 
 
-def timed(window: MainWindow, name: str, act: Callable[[], object], busy: Callable[[], object] = bool) -> None:
-    """Also gives the longest time for which the window took no input."""
-    began = time.perf_counter()
-    act()
-    QApplication.processEvents()
-    ended = now = time.perf_counter()
-    stall = now - began
-    while now - ended < QUIET_SECONDS:
-        working = window.session.jobs.running or busy()
-        time.sleep(0.001)
-        QApplication.processEvents()
-        before, now = now, time.perf_counter()
-        stall, ended = max(stall, now - before), now if working else ended
-    print(json.dumps([name, ended - began, stall]), flush=True)
+class Worker:
+    """Its public methods are the scripts."""
+
+    def __init__(self, window: MainWindow, project: Path) -> None:
+        self._window, self._session, self._project = window, window.session, project
+        self._time("Open the project", partial(window.files.open, project))
+        self._time("", lambda: self._session.go_to(self._session.catalogue.shown[-1]))
+
+    def first(self) -> None:
+        self._time("", partial(self._window.show_page, "learn"))
+        self._time("Learn", self._window.page.run)
+        self._time("Detect in one image", partial(self._window.show_page, "detect"))
+
+    def pages(self) -> None:
+        window = self._window
+        self.first()
+        self._time("Detect in all images", window.page.searcher.search_all)
+        self._time("Review", partial(window.show_page, "review"))
+        self._time("Measure", partial(window.show_page, "measure"))
+        strokes = read_drawing(self._project.with_name("drawing.svg"))
+        self._time("", partial(window.show_page, "sketch"))
+        self._time("Search for a drawing", partial(window.page.sketches.add, "sketched", "drawing", strokes))
+        self._time("", partial(window.show_page, "annotate"))
+        proposer = window.page.proposer
+        self._time("", partial(proposer.set_enabled, True), lambda: not proposer.is_idle)
+        self._time("One more box, until all is learned anew", self._add_box, lambda: not proposer.is_idle)
+
+    def crowded(self) -> None:
+        self._time("Add a box", self._add_box)
+        self._time("Undo that", self._session.undo)
+        self.first()
+
+    def large(self) -> None:
+        self._time("Zoom in to all pixels", self._session.photos.sharpen)
+        self._time("", self._add_box)
+        self._time("Outline the boxes", self._window.commands["outline"].trigger)
+        self.first()
+
+    def _add_box(self) -> None:
+        label, *box = json.loads(self._project.with_name("next.txt").read_text())
+        self._session.edit(lambda opened: opened.add_objects(self._session.image_id, [Annotation(label, Box(*box))]))
+
+    def _time(self, name: str, act: Callable[[], object], busy: Callable[[], object] = bool) -> None:
+        """A task without a name only prepares another."""
+        began = ended = clock()
+        step, stall, active = act, 0.0, time.perf_counter()
+        while step is act or time.perf_counter() - active < QUIET_SECONDS:
+            before, working = time.perf_counter(), step is act or self._session.jobs.running or busy()
+            step()
+            QApplication.processEvents()
+            stall, step = max(stall, time.perf_counter() - before), partial(time.sleep, 0.002)
+            if working:
+                ended, active = clock(), time.perf_counter()
+        if name:
+            print(json.dumps([name, ended - began, stall]), flush=True)
 
 
 def main() -> None:
-    project, scope, added = Path(sys.argv[1]), sys.argv[2], json.loads(sys.argv[3])
+    script, project = sys.argv[1], Path(sys.argv[2])
     faulthandler.dump_traceback_later(GIVE_UP_SECONDS, exit=True)
     prepare_process()
     application = QApplication([])
@@ -50,32 +92,11 @@ def main() -> None:
     Preferences().setValue("propose", False)
     window = MainWindow(page="annotate")
     gc.freeze()  # As the program does.
+    window.session.notified.connect(lambda notice: notice.kind == "error" and sys.exit(notice.text))
     window.resize(1366, 768)
     window.show()
     QApplication.processEvents()
-    session, task = window.session, partial(timed, window)
-
-    def add_box() -> None:
-        session.edit(lambda opened: opened.add_objects(session.image_id, [Annotation("fish", Box(*added))]))
-
-    task("open the project", partial(window.files.open, project))
-    task("go to the last image", lambda: session.go_to(session.catalogue.shown[-1]))
-    task("show the Learn page", partial(window.show_page, "learn"))
-    task("learn", window.page.run)
-    task("add a box", add_box)
-    if scope != "crowded":
-        task("learn again after that box", window.page.run)
-    task("show the Detect page and detect", partial(window.show_page, "detect"))
-    task("undo the box", session.undo)
-    if scope == "all":
-        task("detect in all images", window.page.searcher.search_all)
-        task("show the Evaluate page", partial(window.show_page, "evaluate"))
-        task("evaluate", window.page.run)
-        sketches, strokes = window.show_page("sketch").sketches, read_drawing(project.parent.with_name("fish.svg"))
-        task("search for a drawing", partial(sketches.add, "fish", "drawing", strokes))
-    if scope != "crowded":
-        proposer = window.show_page("annotate").proposer
-        task("propose boxes", partial(proposer.set_enabled, True), lambda: not proposer.is_idle)
+    getattr(Worker(window, project), script)()
     window.close()
     application.quit()
 
