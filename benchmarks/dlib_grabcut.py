@@ -67,7 +67,9 @@ def detect(model: str, record: Record) -> list[dict]:
     rectangles, margins, _ = dlib.simple_object_detector.run_multiple([detector(model)], image, 1, REPORTED)
     for one, margin in zip(rectangles, margins, strict=True):
         box = [one.left(), one.top(), one.width(), one.height()]
-        found.append({"bbox": box, "score": margin, "segmentation": outline(image, np.array(box)) if margin > OUTLINED else []})
+        found.append(
+            {"bbox": box, "score": margin, "segmentation": outline(image, np.array(box)) if margin > OUTLINED else []}
+        )
     return found
 
 
@@ -80,7 +82,10 @@ def main(verb: str, annotations: str, model: str, output: str = "") -> None:
     cv2.setNumThreads(0)
     coco = json.loads(Path(annotations).read_text())
     records = [
-        (image["file_name"], np.reshape([one["bbox"] for one in coco["annotations"] if one["image_id"] == image["id"]], (-1, 4)))
+        (
+            image["file_name"],
+            np.reshape([one["bbox"] for one in coco["annotations"] if one["image_id"] == image["id"]], (-1, 4)),
+        )
         for image in coco["images"]
     ]
     if verb == "learn":

@@ -45,7 +45,9 @@ FURTHER: dict[str, Section] = {
     "long-batch": sections.long_batch,
     "playback": lambda inputs: printed_by(inputs, "playback"),
     "measure-page": lambda inputs: printed_by(inputs, "measure_page"),
-    "review-page": lambda inputs: printed_by(inputs, "review_window", inputs.listed(inputs.trays(4, 100, 5), "polygons")),
+    "review-page": lambda inputs: printed_by(
+        inputs, "review_window", inputs.listed(inputs.trays(4, 100, 5), "polygons")
+    ),
     "match-template": lambda inputs: printed_by(inputs, "rigid_parts", "speed"),
 }
 
@@ -59,7 +61,9 @@ def markdown(rows: Rows) -> str:
 
 def write(name: str, table: str) -> None:
     """In place of the table that follows the section's mark."""
-    page, found = re.subn(rf"(<!-- {name} -->\n\n)(\|.*\n)*", lambda mark: f"{mark[1]}{table}\n", PAGE.read_text("utf-8"))
+    page, found = re.subn(
+        rf"(<!-- {name} -->\n\n)(\|.*\n)*", lambda mark: f"{mark[1]}{table}\n", PAGE.read_text("utf-8")
+    )
     if not found:
         sys.exit(f"{PAGE} has no mark for {name}")
     PAGE.write_text(page, "utf-8")
@@ -71,7 +75,12 @@ def main() -> None:
     parser.add_argument("--write", action="store_true", help="also put the tables into docs/speed.md")
     parser.add_argument("--cpu", action="store_true", help="count the processor's time, for a busy machine")
     parser.add_argument("--labelme", metavar="PYTHON", help="a Python with labelme 7.9.1, for the section labelme")
-    parser.add_argument("--dlib", nargs=2, metavar=("PYTHON", "ETHZ"), help="a Python with dlib and OpenCV, and the data set, for the section dlib")
+    parser.add_argument(
+        "--dlib",
+        nargs=2,
+        metavar=("PYTHON", "ETHZ"),
+        help="a Python with dlib and OpenCV, and the data set, for the section dlib",
+    )
     options, known = parser.parse_args(), USUAL | FURTHER
     if options.labelme:
         known["labelme"] = lambda inputs: printed_by(inputs, "annotator", "--labelme", options.labelme)

@@ -120,13 +120,17 @@ def large_image(inputs: Inputs) -> Rows:
         yield row("`learn`", command("learn", boxes, "-o", model))
         yield row("`detect`", command("detect", model, image.path, "-o", inputs.new(".json")))
         yield row("`trace`", command("trace", boxes, "-o", inputs.new(".json")))
-        yield row("The window: open, zoom in, outline, learn and detect", in_the_window("large", inputs.project([image]))[1])
+        yield row(
+            "The window: open, zoom in, outline, learn and detect", in_the_window("large", inputs.project([image]))[1]
+        )
 
 
 def scaling(inputs: Inputs) -> Rows:
     yield "Ten times the", "Work", "From", "Seconds", "To", "Seconds", "Times as long"
 
-    def compared(what: str, work: str, few: int, prepare: Callable[[int], Callable[[], object]], repeats: int = 1) -> Sequence[str]:
+    def compared(
+        what: str, work: str, few: int, prepare: Callable[[int], Callable[[], object]], repeats: int = 1
+    ) -> Sequence[str]:
         short, long = (timed(prepare(count), repeats) for count in (few, 10 * few))
         return what, work, f"{few:,}", figure(short), f"{10 * few:,}", figure(long), f"{long / short:.1f}"
 
@@ -138,7 +142,7 @@ def scaling(inputs: Inputs) -> Rows:
         return lambda: models.update({classes: shapestudio.learn(boxes)})
 
     def on_copies(function: Callable[..., object], *shown: str) -> Callable[[int], Callable[[], object]]:
-        return lambda total: partial(function, inputs.listed(inputs.fresh(inputs.scenes, total), *shown))
+        return lambda total: partial(function, inputs.listed(inputs.fresh(inputs.scenes[:SCENES_IN_TURN], total), *shown))
 
     with inputs.networks("small"):
         fish, pieces, models = shapestudio.load(inputs.model()), inputs.tray_model(), {}
@@ -158,7 +162,10 @@ def scaling(inputs: Inputs) -> Rows:
         yield compared("Objects in an image", "Rigid parts", 10, lambda count: partial(part.detect, tray(count).path))
         for work, model in (("Detect", pieces), ("Rigid parts", part)):
             yield compared(
-                "Megapixels", work, 2, lambda size, model=model: partial(model.detect, inputs.enlarged(tray(10), size).path)
+                "Megapixels",
+                work,
+                2,
+                lambda size, model=model: partial(model.detect, inputs.enlarged(tray(10), size).path),
             )
         yield compared("Images", "Detect", 10, on_copies(partial(shapestudio.detect, fish)))
         yield compared("Images", "Outline boxes", 10, on_copies(partial(shapestudio.trace, fish)))

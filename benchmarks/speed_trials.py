@@ -40,7 +40,9 @@ def beside_dlib(interpreter: str, folder: Path, inputs: Inputs) -> Rows:
             ours, theirs, found = inputs.new(".shapemodel"), inputs.new(".svm"), inputs.new(".json")
             learning = both("learn", (training, "-o", ours), (training, theirs))
             searching = both("detect", (ours, test, "--min-score", 0, "-o", found), (test, theirs, inputs.new(".json")))
-            tracing = both("trace", (ours, training, "-o", inputs.new(".json")), (training, theirs, inputs.new(".json")))
+            tracing = both(
+                "trace", (ours, training, "-o", inputs.new(".json")), (training, theirs, inputs.new(".json"))
+            )
             times.append([learning, 1000 * searching / len(trial.test), 1000 * tracing / len(trial.training)])
     names = "`learn`, s", "`detect`, ms an image", "`trace` in the training boxes, ms an image"
     for name, (our_time, their_time) in zip(names, np.mean(times, axis=0), strict=True):

@@ -92,7 +92,7 @@ def main() -> None:
     Preferences().setValue("propose", False)
     window = MainWindow(page="annotate")
     gc.freeze()  # As the program does.
-    window.session.notified.connect(lambda notice: notice.kind == "error" and sys.exit(notice.text))
+    window.session.notified.connect(lambda notice: notice.level == "error" and sys.exit(notice.text))
     window.resize(1366, 768)
     window.show()
     QApplication.processEvents()
