@@ -16,6 +16,8 @@ from shapestudio.project import Project
 
 _QUICK_SIDE = 900
 """While the user waits, a large view gets a copy of this size first, and then asks for the rest."""
+_MOST_COPIED = 24_500_000
+"""Pixels. A larger level is painted straight from the decoded array, which is slower but takes no further memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,8 @@ class Photo:
     """Of the image itself, whatever the levels hold."""
     levels: tuple[QImage, ...]
     """Copies from the smallest to the largest."""
+    arrays: tuple[np.ndarray, ...] = ()
+    """Those whose memory the levels share."""
 
     @property
     def is_complete(self) -> bool:
@@ -37,8 +41,11 @@ class Photo:
 def as_qimage(rgb: np.ndarray) -> QImage:
     """A copy in the format that Qt paints fastest."""
     rgb = np.ascontiguousarray(rgb)
-    shared = QImage(rgb.data, rgb.shape[1], rgb.shape[0], rgb.strides[0], QImage.Format.Format_RGB888)
-    return shared.convertToFormat(QImage.Format.Format_RGB32)
+    return _sharing(rgb).convertToFormat(QImage.Format.Format_RGB32)
+
+
+def _sharing(rgb: np.ndarray) -> QImage:
+    return QImage(rgb.data, rgb.shape[1], rgb.shape[0], rgb.strides[0], QImage.Format.Format_RGB888)
 
 
 class Photos(QObject):
@@ -130,8 +137,14 @@ def _read_preview(project: Project, image_id: int, side: int, progress: Progress
 
 
 def _read_complete(project: Project, image_id: int, side: int, progress: Progress) -> Photo:
-    image = as_qimage(read_image(project.source(image_id)))
-    return _photo((image.width(), image.height()), image, side)
+    rgb = read_image(project.source(image_id))
+    size, shared = (rgb.shape[1], rgb.shape[0]), []
+    while rgb.shape[0] * rgb.shape[1] > _MOST_COPIED and min(rgb.shape[:2]) > 1:
+        import cv2
+
+        shared.insert(0, rgb)
+        rgb = cv2.resize(rgb, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return Photo(size, (*_photo(size, as_qimage(rgb), side).levels, *map(_sharing, shared)), tuple(shared))
 
 
 def _photo(size: tuple[int, int], largest: QImage, side: int) -> Photo:
