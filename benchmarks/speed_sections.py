@@ -142,14 +142,20 @@ def scaling(inputs: Inputs) -> Rows:
         return lambda: models.update({classes: shapestudio.learn(boxes)})
 
     def on_copies(function: Callable[..., object], *shown: str) -> Callable[[int], Callable[[], object]]:
-        return lambda total: partial(function, inputs.listed(inputs.fresh(inputs.scenes[:SCENES_IN_TURN], total), *shown))
+        """Both sizes repeat the same five scenes."""
+        return lambda total: partial(function, inputs.listed(inputs.fresh(inputs.scenes[:5], total), *shown))
 
     with inputs.networks("small"):
         fish, pieces, models = shapestudio.load(inputs.model()), inputs.tray_model(), {}
         part, mixed = shapestudio.sketch(inputs.drawing(piece(0)), rigid=True), inputs.trays(1, 20, 2, seed=100)[0].path
         for warmed in (pieces, part):
             warmed.detect(tray(10).path)
-        yield compared("Boxes", "Learn", SCENES, on_copies(shapestudio.learn))
+        yield compared(
+            "Boxes",
+            "Learn",
+            SCENES,
+            lambda total: partial(shapestudio.learn, inputs.listed(inputs.fresh(inputs.scenes, total))),
+        )
         yield compared("Classes", "Learn, ten boxes each", 2, learn_classes)
         yield compared("Classes", "Detect", 2, lambda classes: partial(models[classes].detect, mixed))
         yield compared("Objects in an image", "Detect", 10, lambda count: partial(pieces.detect, tray(count).path))

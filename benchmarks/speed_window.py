@@ -17,6 +17,7 @@ from shapestudio.__main__ import prepare_process
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui.shell.main_window import MainWindow
+from shapestudio.gui.state.memory import release_freed_memory
 from shapestudio.gui.state.preferences import Preferences
 from shapestudio.io.drawings import read_drawing
 
@@ -34,9 +35,10 @@ class Worker:
         self._time("Open the project", partial(window.files.open, project))
         self._time("", lambda: self._session.go_to(self._session.catalogue.shown[-1]))
 
-    def first(self) -> None:
+    def first(self, pause: Callable[[], object] = bool) -> None:
         self._time("", partial(self._window.show_page, "learn"))
         self._time("Learn", self._window.page.run)
+        pause()
         self._time("Detect in one image", partial(self._window.show_page, "detect"))
 
     def pages(self) -> None:
@@ -59,10 +61,11 @@ class Worker:
         self.first()
 
     def large(self) -> None:
+        """After learning, freed memory is handed back, as the window does once it has been idle for two seconds."""
         self._time("Zoom in to all pixels", self._session.photos.sharpen)
         self._time("", self._add_box)
         self._time("Outline the boxes", self._window.commands["outline"].trigger)
-        self.first()
+        self.first(pause=release_freed_memory)
 
     def _add_box(self) -> None:
         label, *box = json.loads(self._project.with_name("next.txt").read_text())
