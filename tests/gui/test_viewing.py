@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QTextBrowser
 from shapestudio.gui.controls.actions import COMMANDS
 from shapestudio.gui.look.theme import THEMES
 from shapestudio.gui.pages import PAGES
+from shapestudio.gui.state import photos
 from tests.gui.driver import RIGHT
 
 RED = (255, 0, 0)
@@ -68,7 +69,9 @@ def test_on_a_scaled_screen_pixels_are_sharp_and_clicks_land_on_them(tmp_path, f
     assert box == pytest.approx([198, 148, 203, 152], abs=0.06)
 
 
-def test_a_large_photograph_is_decoded_in_full_only_for_a_close_look(start, tmp_path):
+@pytest.mark.parametrize("most_copied", [photos._MOST_COPIED, 1_000_000], ids=["copied", "shared"])
+def test_a_large_photograph_is_decoded_in_full_only_for_a_close_look(start, tmp_path, monkeypatch, most_copied):
+    monkeypatch.setattr(photos, "_MOST_COPIED", most_copied)
     marked_picture((4000, 2400), (3001, 2001, 3002, 2002)).save(tmp_path / "large.bmp")
     user = start(tmp_path)
     assert not user.canvas.photo.is_complete

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+import zlib
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ MAX_BYTES = 256 * MEGABYTE
 LARGEST_NUMBER = 1e6
 """Models are in units near 1, so a larger number is damage, and might overflow in compiled code."""
 _INDEX = "model.json"
+_SAMPLED_BYTES = 4096
 
 
 class ArchiveWriter:
@@ -37,8 +39,14 @@ class ArchiveWriter:
             raise InputError(f"The classes need more than a model file's {MAX_BYTES // MEGABYTE} MB; take fewer")
         with zipfile.ZipFile(file, "w") as archive:
             for name, content in members.items():
-                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+                archive.writestr(zipfile.ZipInfo(name), content, _compression(content))
         return file.getvalue()
+
+
+def _compression(content: bytes) -> int:
+    """Learned weights shrink by under a tenth, and would take 30 ms a class whenever a model is saved or identified."""
+    sample = content[len(content) // 2 :][:_SAMPLED_BYTES]
+    return zipfile.ZIP_DEFLATED if len(zlib.compress(sample)) < 0.8 * len(sample) else zipfile.ZIP_STORED
 
 
 class ArchiveReader:
