@@ -20,7 +20,7 @@ from pathlib import Path
 from benchmarks import speed_sections as sections
 from benchmarks.speed_inputs import Inputs
 from benchmarks.speed_sections import Rows, printed_by
-from benchmarks.speed_timing import CPU_VARIABLE, ROOT
+from benchmarks.speed_timing import CPU_VARIABLE, ROOT, counts_cpu
 from benchmarks.speed_trials import beside_dlib
 from shapestudio.__main__ import prepare_process
 
@@ -33,7 +33,7 @@ USUAL: dict[str, Section] = {
     "commands": sections.commands,
     "window": sections.window,
     "clicks": sections.clicks,
-    "editing": lambda inputs: printed_by(inputs, "editing"),
+    "editing": lambda inputs: printed_by(inputs, "editing", *["--cpu"] * counts_cpu()),
     "first-run": sections.first_run,
     "scaling": sections.scaling,
     "large-image": sections.large_image,
@@ -54,6 +54,8 @@ FURTHER: dict[str, Section] = {
 
 def markdown(rows: Rows) -> str:
     header, *body = rows
+    if counts_cpu():
+        header = [f"{header[0]} (processor time)".strip(), *header[1:]]
     is_text = [any(row[index][:1].isalpha() or row[index][:1] == "`" for row in body) for index in range(len(header))]
     first, *others = (f"| {' | '.join(row)} |" for row in (header, *body))
     return "\n".join([first, f"|{'|'.join('---' if text else '--:' for text in is_text)}|", *others])

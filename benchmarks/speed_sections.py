@@ -3,16 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
+from pathlib import Path
 
 import shapestudio
 from benchmarks.speed_inputs import SCENES, Inputs, piece
-from benchmarks.speed_timing import Run, command, figure, in_the_window, python, timed
+from benchmarks.speed_timing import Run, command, counts_cpu, figure, in_the_window, python, timed
+from shapestudio.annotations import AnnotatedImage
 from shapestudio.cli.convert import FORMAT_NAMES
 from shapestudio.io.formats import EXPORT_FORMATS
 from shapestudio.io.images import read_image
 from shapestudio.workflows.converting import read_data_set
 
 Rows = Iterator[Sequence[str]]
+Work = Callable[[], object]
 MARKED = "polygons", "keypoints"
 
 
@@ -28,7 +31,7 @@ def by_size(inputs: Inputs, columns: Sequence[str], rows: Callable[[str], Rows])
 
 
 def row(name: str, run: Run) -> Sequence[str]:
-    return name, figure(run.seconds), figure(run.megabytes)
+    return name, figure(run.seconds), f"{run.megabytes:,.0f}"
 
 
 def commands(inputs: Inputs) -> Rows:
@@ -40,9 +43,9 @@ def commands(inputs: Inputs) -> Rows:
         yield row("`detect`, one image", command("detect", model, image, "-o", inputs.new(".json")))
         yield row(f"`detect`, {SCENES} images", command("detect", model, boxes, "-o", found))
         yield row(f"`trace`, {SCENES} boxes", command("trace", model, boxes, "-o", inputs.new(".json")))
-        yield row(f"`review`, {SCENES} objects", command("review", marked, "--no-missing"))
         if size == "large":
             return
+        yield row(f"`review`, {SCENES} objects", command("review", marked, "--no-missing"))
         yield row("`review`, also for missing objects", command("review", marked))
         yield row("`evaluate`, those detections", command("evaluate", found, marked))
         yield row(f"`measure`, {SCENES} objects", command("measure", marked, "-o", inputs.new(".csv")))
@@ -85,7 +88,7 @@ def api(inputs: Inputs) -> Rows:
 
 def window(inputs: Inputs) -> Rows:
     def rows(_: str) -> Rows:
-        tasks, _ = in_the_window("pages", inputs.project(inputs.scenes, *MARKED[:1]))
+        tasks, _ = in_the_window("pages", inputs.project(inputs.scenes, "polygons"))
         return ((name, figure(task.seconds), f"{1000 * task.stall:.0f}") for name, task in tasks.items())
 
     return by_size(inputs, ("s", "stall in ms"), rows)
@@ -95,7 +98,7 @@ def first_run(inputs: Inputs) -> Rows:
     yield "", "First run, s", "Later runs, s", "Compiling adds, s"
     model, boxes, image = inputs.model(), inputs.boxes(8), inputs.scenes[-1].path
 
-    def in_window(cache: object) -> float:
+    def in_window(cache: Path) -> float:
         tasks, _ = in_the_window("first", inputs.project(inputs.scenes[:9]), cache)
         return sum(task.seconds for task in tasks.values())
 
@@ -128,20 +131,21 @@ def large_image(inputs: Inputs) -> Rows:
 def scaling(inputs: Inputs) -> Rows:
     yield "Ten times the", "Work", "From", "Seconds", "To", "Seconds", "Times as long"
 
-    def compared(
-        what: str, work: str, few: int, prepare: Callable[[int], Callable[[], object]], repeats: int = 1
-    ) -> Sequence[str]:
-        short, long = (timed(prepare(count), repeats) for count in (few, 10 * few))
+    def compared(what: str, work: str, few: int, prepare: Callable[[int], Work]) -> Sequence[str]:
+        short, long = (timed(prepare(count)) for count in (few, 10 * few))
         return what, work, f"{few:,}", figure(short), f"{10 * few:,}", figure(long), f"{long / short:.1f}"
 
-    def tray(objects: int) -> object:
+    def tray(objects: int) -> AnnotatedImage:
         return inputs.trays(1, objects, seed=100)[0]
 
-    def learn_classes(classes: int) -> Callable[[], object]:
+    def learn_boxes(total: int) -> Work:
+        return partial(shapestudio.learn, inputs.listed(inputs.fresh(inputs.scenes, total)))
+
+    def learn_classes(classes: int) -> Work:
         boxes = inputs.listed(inputs.fresh(inputs.trays(classes // 2, 20, classes)))
         return lambda: models.update({classes: shapestudio.learn(boxes)})
 
-    def on_copies(function: Callable[..., object], *shown: str) -> Callable[[int], Callable[[], object]]:
+    def on_copies(function: Callable[..., object], *shown: str) -> Callable[[int], Work]:
         """Both sizes repeat the same five scenes."""
         return lambda total: partial(function, inputs.listed(inputs.fresh(inputs.scenes[:5], total), *shown))
 
@@ -150,12 +154,7 @@ def scaling(inputs: Inputs) -> Rows:
         part, mixed = shapestudio.sketch(inputs.drawing(piece(0)), rigid=True), inputs.trays(1, 20, 2, seed=100)[0].path
         for warmed in (pieces, part):
             warmed.detect(tray(10).path)
-        yield compared(
-            "Boxes",
-            "Learn",
-            SCENES,
-            lambda total: partial(shapestudio.learn, inputs.listed(inputs.fresh(inputs.scenes, total))),
-        )
+        yield compared("Boxes", "Learn", SCENES, learn_boxes)
         yield compared("Classes", "Learn, ten boxes each", 2, learn_classes)
         yield compared("Classes", "Detect", 2, lambda classes: partial(models[classes].detect, mixed))
         yield compared("Objects in an image", "Detect", 10, lambda count: partial(pieces.detect, tray(count).path))
@@ -177,16 +176,16 @@ def scaling(inputs: Inputs) -> Rows:
         yield compared("Images", "Outline boxes", 10, on_copies(partial(shapestudio.trace, fish)))
         yield compared("Images", "Review", 25, on_copies(partial(shapestudio.review, missing=False), *MARKED))
         yield compared("Images", "Measure", 100, on_copies(shapestudio.measure, *MARKED))
-        split = on_copies(lambda path: shapestudio.convert(path, "yolo-polygons", inputs.new(), split=0.2), *MARKED[:1])
+        split = on_copies(lambda path: shapestudio.convert(path, "yolo-polygons", inputs.new(), split=0.2), "polygons")
         yield compared("Images", "Convert with a split", 100, split)
 
 
 def clicks(inputs: Inputs) -> Rows:
     def rows(_: str) -> Rows:
         _header, *printed = cells_of(python("-m", "benchmarks.clicks", "--objects", 5).printed)
-        return ((name, median, worst) for name, median, _, worst, _ in printed)
+        return ((name, computed if counts_cpu() else waited) for name, waited, _, _, computed in printed)
 
-    return by_size(inputs, ("median ms", "worst ms"), rows)
+    return by_size(inputs, ("ms",), rows)
 
 
 def formats(inputs: Inputs) -> Rows:

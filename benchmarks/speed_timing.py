@@ -38,8 +38,12 @@ class Task(NamedTuple):
     """The longest time for which the window took no input, in seconds."""
 
 
-def clock() -> float:
-    return time.process_time() if CPU_VARIABLE in os.environ else time.perf_counter()
+def counts_cpu() -> bool:
+    return CPU_VARIABLE in os.environ
+
+
+def clock(cpu_clock: Callable[[], float] = time.process_time) -> float:
+    return cpu_clock() if counts_cpu() else time.perf_counter()
 
 
 def timed(work: Callable[[], object], repeats: int = 1) -> float:
@@ -61,7 +65,7 @@ def python(*words: object, interpreter: str = sys.executable, cache: Path | None
         sys.exit(f"{' '.join(map(str, words))} failed:\n{result.stderr}")
     printed, _, last = result.stdout.rstrip().rpartition("\n")
     waited, computed, megabytes = map(float, last.split())
-    return Run(computed if CPU_VARIABLE in os.environ else waited, megabytes, printed.strip())
+    return Run(computed if counts_cpu() else waited, megabytes, printed.strip())
 
 
 def command(*words: object, repeats: int = 1, cache: Path | None = None) -> Run:

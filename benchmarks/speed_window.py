@@ -50,10 +50,6 @@ class Worker:
         strokes = read_drawing(self._project.with_name("drawing.svg"))
         self._time("", partial(window.show_page, "sketch"))
         self._time("Search for a drawing", partial(window.page.sketches.add, "sketched", "drawing", strokes))
-        self._time("", partial(window.show_page, "annotate"))
-        proposer = window.page.proposer
-        self._time("", partial(proposer.set_enabled, True), lambda: not proposer.is_idle)
-        self._time("One more box, until all is learned anew", self._add_box, lambda: not proposer.is_idle)
 
     def crowded(self) -> None:
         self._time("Add a box", self._add_box)
@@ -76,10 +72,10 @@ class Worker:
         began = ended = clock()
         step, stall, active = act, 0.0, time.perf_counter()
         while step is act or time.perf_counter() - active < QUIET_SECONDS:
-            before, working = time.perf_counter(), step is act or self._session.jobs.running or busy()
+            before, working = clock(time.thread_time), step is act or self._session.jobs.running or busy()
             step()
             QApplication.processEvents()
-            stall, step = max(stall, time.perf_counter() - before), partial(time.sleep, 0.002)
+            stall, step = max(stall, clock(time.thread_time) - before), partial(time.sleep, 0.002)
             if working:
                 ended, active = clock(), time.perf_counter()
         if name:
