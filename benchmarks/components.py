@@ -10,7 +10,7 @@ import numpy as np
 
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.detection.combined.locating_model import LocatingModel
-from shapestudio.detection.combined.team_search import ROOM, merging_overlap
+from shapestudio.detection.combined.team_search import TeamSearch
 from shapestudio.detection.combined.terms import HIDDEN, LOOKS, PIECE, SHAPE
 from shapestudio.detection.competition import SAME_OBJECT
 from shapestudio.detection.results import Detection
@@ -20,6 +20,7 @@ from shapestudio.features.analysed import AnalysedImage
 from shapestudio.geometry.boxes import overlaps
 from shapestudio.io.images import read_image
 from shapestudio.parallel import ordered_map
+from shapestudio.progress import silent
 from shapestudio.settings import NETWORKS, DetectSettings, LearnSettings
 from shapestudio.workflows.converting import read_data_set
 from shapestudio.workflows.learning import Learned, learn_classes
@@ -52,8 +53,7 @@ def learned(images: Sequence[AnnotatedImage], labels: Sequence[str], networks: s
 
 def proposed(team: Sequence[LocatingModel], image: AnalysedImage) -> np.ndarray:
     """The boxes of all that their locator sights, of any class."""
-    least = min(one.least_size for one in team) * max(image.size)
-    return team[0].recogniser.locate(image, (ROOM * least, least), merging_overlap(team)).boxes
+    return TeamSearch(team, image, DetectSettings(), keep=False).sightings(silent).boxes
 
 
 def searched(models: Models, image: AnnotatedImage) -> tuple[int, list[Detection]]:

@@ -11,7 +11,8 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.learning.recognition.photographs import Figure
 from shapestudio.networks.features import FIRST_FEATURES
 from shapestudio.recognition.judge import proportions
-from shapestudio.recognition.looks import DESCRIBERS, Reductions
+from shapestudio.recognition.looks import DESCRIBERS
+from shapestudio.recognition.reductions import Reductions
 
 COUNT, SIDE, SHORTEST = 200, 224, 60
 
@@ -22,12 +23,13 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, default=Path("resources/strangers-1.npy"))
     args = parser.parse_args()
     pictures, rows = Pictures(read_photographs(args.objects), np.random.default_rng(0)), []
+    describer = DESCRIBERS[FIRST_FEATURES.name]
     while len(rows) < COUNT:
         # Plain grains are left out, since many users' classes are just that.
         picture = pictures.lone(SIDE) if len(rows) % 2 else pictures.photograph(SIDE)
         figures = [Figure(Box.around(one.hull), (one.hull,), (), ()) for one in picture.things if one.certain]
         for figure in [one for one in figures if SHORTEST < one.length < 0.8 * SIDE][:1]:
-            looks = DESCRIBERS[FIRST_FEATURES.name].describe(Reductions(picture.rgb), figure.extent)
+            (looks,) = describer.describe([describer.close_up(Reductions(picture.rgb), figure.extent)])
             rows.append(np.r_[looks, proportions(figure.extent[None], SIDE)[0]])
     np.save(args.output, np.array(rows, np.float16))
 

@@ -63,8 +63,10 @@ class Contours:
     @property
     def cells(self) -> Cells:
         shape = self.boundaries.shape
-        cells = copy(self._once("cells", lambda: Cells(self.frame, shape, self.edgels, self.appearance, self.network)))
-        cells.frame = self.frame
+        cells = self._once("cells", lambda: Cells(self.frame, shape, self.edgels, self.appearance, self.network))
+        if cells.frame is not self.frame:
+            cells = copy(cells)
+            cells.frame = self.frame
         return cells
 
     @property

@@ -21,10 +21,12 @@ def proportions(extents: np.ndarray, image_length: float) -> np.ndarray:
     return np.column_stack([length - width, (length + width) / 2 - np.log(image_length), extents[:, AXIS]])
 
 
-def resemblances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(n, m) in [0, 1]: a Gaussian of the distances between descriptions."""
-    squares = np.einsum("ij,ij->i", first, first)[:, None] + np.einsum("ij,ij->i", second, second)
-    return np.exp(-np.clip(squares - 2 * first @ second.T, 0, 40))
+def resemblances(first: np.ndarray, second: np.ndarray, second_squares: np.ndarray | None = None) -> np.ndarray:
+    """(n, m) in [0, 1]: a Gaussian of the distances between descriptions. The second's squared lengths may be known."""
+    squares = (
+        np.vecdot(first, first) + (np.vecdot(second, second) if second_squares is None else second_squares)[:, None]
+    )
+    return np.exp(-np.clip(squares - 2 * (second @ first.T), 0, 40)).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +56,9 @@ class Judge:
 
     def __call__(self, descriptions: np.ndarray) -> np.ndarray:
         """(n, classes)."""
-        return resemblances((descriptions - self.centre) * self.scales, self._samples) @ self.weights
+        return resemblances((descriptions - self.centre) * self.scales, *self._samples) @ self.weights
 
     @lazy
-    def _samples(self) -> np.ndarray:
-        return self.samples * self.steps
+    def _samples(self) -> tuple[np.ndarray, np.ndarray]:
+        samples = self.samples * self.steps
+        return samples, np.vecdot(samples, samples)

@@ -1,6 +1,7 @@
 """A small perceptron that says, for each cell, of which class the object under it is, and where its box lies."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -43,10 +44,9 @@ class Locator:
         """Logits (rows, columns, classes), and the geometry as the object network gives it."""
         rows, columns = cells.shape[:2]
         flat = cells.reshape(-1, CHANNELS).astype(np.float32, copy=False)
-        reduced = np.pad((flat @ self.reduction).reshape(rows, columns, -1), ((2, 2), (2, 2), (0, 0)), "edge")
-        around = np.concatenate([reduced[2 + y : 2 + y + rows, 2 + x : 2 + x + columns] for y, x in NEIGHBOURS], axis=2)
+        reduced = (flat @ self.reduction).take(_neighbours(rows, columns), axis=0)
         hidden = flat @ self.first[:CHANNELS]
-        hidden += around.reshape(len(flat), -1) @ self.first[CHANNELS:-1]
+        hidden += reduced.reshape(len(flat), -1) @ self.first[CHANNELS:-1]
         outputs = self.outputs(hidden)[-1].reshape(rows, columns, -1)
         general = cells[..., [CHANCE]].astype(np.float32)
         logits = outputs[..., ANSWERS:] + PRIOR * general
@@ -62,3 +62,10 @@ class Locator:
         first = np.maximum(weighed + self.first[-1], 0)
         second = first + np.maximum(first @ self.second[:-1] + self.second[-1], 0)
         return first, second, second @ self.last[:-1] + self.last[-1]
+
+
+@lru_cache(32)
+def _neighbours(rows: int, columns: int) -> np.ndarray:
+    """(cells, NEIGHBOURS): their indices. Past the edge lies the cell on it."""
+    padded = np.pad(np.arange(rows * columns).reshape(rows, columns), 2, "edge")
+    return np.column_stack([padded[2 + y : 2 + y + rows, 2 + x : 2 + x + columns].ravel() for y, x in NEIGHBOURS])

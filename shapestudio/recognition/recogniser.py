@@ -16,7 +16,7 @@ from shapestudio.progress import Progress, Step, silent
 from shapestudio.recognition.judge import Judge, proportions
 from shapestudio.recognition.levels import Tile, level_pixels, tiles_of
 from shapestudio.recognition.locator import Locator
-from shapestudio.recognition.looks import Reductions
+from shapestudio.recognition.reductions import Reductions
 from shapestudio.recognition.sightings import SAME_OBJECT, Sightings
 
 FLOOR = 0.06
@@ -48,6 +48,7 @@ class Recogniser:
     def locate(
         self,
         image: AnalysedImage,
+        pixels: Reductions,
         lengths: tuple[float, float],
         same: float = SAME_OBJECT,
         progress: Progress = silent,
@@ -57,17 +58,15 @@ class Recogniser:
 
         Boxes that overlap by more than `same` are merged.
         """
-        pixels, required = level_pixels(image.size, lengths[1]), len(level_pixels(image.size, lengths[0]))
-        levels, done = [tiles_of(image.size, pixel) for pixel in pixels], 0
+        sides, required = level_pixels(image.size, lengths[1]), len(level_pixels(image.size, lengths[0]))
+        levels, done = [tiles_of(image.size, side) for side in sides], 0
         found: list[Sightings] = []
         for number, tiles in enumerate(levels):
-            if number >= required and _all_longer(
-                Sightings.joined(found).merged(), NEAR_THE_LIMIT * pixels[number - 1]
-            ):
+            if number >= required and _all_longer(Sightings.joined(found).merged(), NEAR_THE_LIMIT * sides[number - 1]):
                 break
             for tile in tiles:
                 progress(Step("Searching", done, sum(map(len, levels))))
-                cells, done = image.recall((self.network, tile.frame), partial(_cells, image, tile.frame)), done + 1
+                cells, done = image.recall((self.network, tile.frame), partial(_cells, pixels, tile.frame)), done + 1
                 logits, geometry = self.locator.answer(cells)
                 if watch:
                     watch(tile.frame, logits)
@@ -76,9 +75,7 @@ class Recogniser:
 
     def verdicts(self, judge: Judge, image: Reductions, extents: np.ndarray) -> np.ndarray:
         """(n, classes)."""
-        looks = np.reshape(
-            [judge.describer.describe(image, one) for one in extents], (-1, sum(judge.describer.lengths))
-        )
+        looks = judge.describer.describe([judge.describer.close_up(image, one) for one in extents])
         return judge(np.hstack([looks, proportions(extents, max(image.size))], dtype=np.float32))
 
 
@@ -99,5 +96,5 @@ def _all_longer(found: Sightings, length: float) -> bool:
     return bool(len(sure) and sure.min() > length)
 
 
-def _cells(image: AnalysedImage, frame: Frame) -> np.ndarray:
-    return OBJECT_NETWORK.run(frame.cut(image.picture.rgb))
+def _cells(pixels: Reductions, frame: Frame) -> np.ndarray:
+    return OBJECT_NETWORK.run(pixels.cut(frame))

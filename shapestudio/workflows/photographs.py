@@ -15,7 +15,7 @@ from shapestudio.learning.recognition.photographs import Figure, Photograph, fil
 from shapestudio.networks.small_figure import SmallFigureFinder
 from shapestudio.outlining.objects import survey
 from shapestudio.outlining.request import Request
-from shapestudio.recognition.looks import Reductions
+from shapestudio.recognition.reductions import Reductions
 from shapestudio.workflows.examples import MEMO, identity_of, usable_boxes
 
 
@@ -62,7 +62,7 @@ def load_photograph(image: AnnotatedImage, wanted: Mapping[str, Sequence[Box]], 
 def _colour(image: Reductions, box: Box, rings: Sequence[np.ndarray]) -> tuple[float, ...]:
     side = 16
     cell = np.divide((box.width, box.height), side)
-    rgb = image.warped(np.column_stack([np.diag(cell), box[:2]]), side)
+    rgb = image.warped(np.column_stack([np.diag(cell), box[:2]]), (side, side))
     return tuple(
         cv2.mean(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab), filled([(one - box[:2]) / cell for one in rings], (side, side)))[
             :3

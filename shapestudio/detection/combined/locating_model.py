@@ -29,8 +29,8 @@ from shapestudio.networks.objects import OBJECT_NETWORK
 from shapestudio.networks.small_figure import SmallFigureFinder
 from shapestudio.outlining.request import Request
 from shapestudio.progress import Progress
-from shapestudio.recognition.looks import Reductions
 from shapestudio.recognition.recogniser import Recogniser
+from shapestudio.recognition.reductions import Reductions
 from shapestudio.recognition.sightings import plain_extent
 from shapestudio.settings import DetectSettings
 

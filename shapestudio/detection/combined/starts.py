@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from shapestudio.detection.combined.view import View
 from shapestudio.detection.maps import Peak
 from shapestudio.features.cells import ORIENTATIONS, Cells, orientation_map
 from shapestudio.geometry.boxes import Box
-from shapestudio.geometry.placement import Placement, Stance
+from shapestudio.geometry.placement import Stance
 
 SAME_SLANT = 0.55
 """Two axes, as a sighting has them, that lie further apart belong to different stances."""
@@ -27,13 +28,14 @@ class Starts:
     view: View
     index: int
     stances: Sequence[Stance]
+    upright: np.ndarray
     extents: np.ndarray
     """(n, 4): the box that is drawn around the shape."""
     axes: np.ndarray
     places: np.ndarray
     """(n, cells, 2): those of the window filter."""
     weights: np.ndarray
-    """(n, cells, channels): the filter's, with its edges turned."""
+    """(n, cells · channels): the filter's, with its edges turned."""
 
     @classmethod
     def of(cls, view: View, index: int, stances: Sequence[Stance]) -> "Starts":
@@ -47,7 +49,8 @@ class Starts:
         for own_weights, one in zip(weights, stances, strict=True):
             own_weights[:, :ORIENTATIONS] = own_weights[:, :ORIENTATIONS] @ orientation_map(one.angle, one.mirrored)
         places = view.window.grid.centres @ turns
-        return cls(view, index, stances, extents, np.column_stack([axes.real, axes.imag]), places, weights)
+        upright, axes = np.array([not one.angle for one in stances]), np.column_stack([axes.real, axes.imag])
+        return cls(view, index, stances, upright, extents, axes, places, weights.reshape(len(stances), -1))
 
     def best(self, cells: Cells, box: Box, axis: np.ndarray | None, count: int) -> list[Peak]:
         """So many, by their window scores. An object's axis, if known, saves trying most stances of a long shape."""
@@ -57,24 +60,28 @@ class Starts:
             rows = np.flatnonzero(
                 apart <= max(np.partition(apart, FEWEST_TRIED - 1)[FEWEST_TRIED - 1], apart.min() + SAME_SLANT / 3)
             )
-        extents = self.extents[rows]
+        extents, template, window = self.extents[rows], self.view.template, self.view.window
         sizes = (box.width + box.height) / (extents[:, 2:] - extents[:, :2]).sum(axis=1)
-        centres = box.centre - sizes[:, None] * (extents[:, :2] + extents[:, 2:]) / 2
-        placements = [
-            self.view.template.placed_in(box, one) if not one.angle else Placement(x, y, size, one.angle, one.mirrored)
-            for one, (x, y), size in zip(
-                (self.stances[row] for row in rows.tolist()), centres.tolist(), sizes.tolist(), strict=True
+        scales = sizes.repeat(2).reshape(-1, 2)
+        centres = box.centre - scales * (extents[:, :2] + extents[:, 2:]) / 2
+        # Upright, the model's box is stretched to the object's.
+        upright = self.upright[rows]
+        scales[upright], centres[upright] = (
+            (box.width / template.box.width, box.height / template.box.height),
+            box.centre,
+        )
+        places = self.places[rows] * scales[:, None] + centres[:, None]
+        values = cells.sample(places.reshape(-1, 2), window.cell * median(sizes.tolist()))
+        scores = np.vecdot(values.reshape(len(rows), -1), self.weights[rows])
+
+        def peak(i: int) -> Peak:
+            stance = self.stances[rows[i]]
+            placement = (
+                template.placed_in(box, stance) if upright[i] else stance.at(*centres[i].tolist(), sizes[i].item())
             )
-        ]
-        places = self.places[rows] * sizes[:, None, None] + centres[:, None]
-        for row, one in enumerate(placements):
-            if not one.angle:
-                places[row] = one.stretched(self.view.window.grid.centres)
-        values = cells.sample(places.reshape(-1, 2), self.view.window.cell * float(np.median(sizes)))
-        scores = np.einsum("ijk,ijk->i", values.reshape(len(rows), *self.weights.shape[1:]), self.weights[rows])
-        return [
-            Peak(placements[i], float(scores[i]), box, self.index) for i in np.argsort(-scores, kind="stable")[:count]
-        ]
+            return Peak(placement, float(scores[i]), box, self.index)
+
+        return [peak(i) for i in np.argsort(-scores, kind="stable")[:count].tolist()]
 
     def nudged(self, cells: Cells, start: Peak, rounds: int = 2) -> Peak:
         """Moved and resized to where the window scores best, since a box is only roughly the shape's."""
@@ -85,7 +92,7 @@ class Starts:
             scales = np.exp(moves[:, 2:3] + moves[:, 3:] * (1, -1)) * (first.stretch, 1 / first.stretch)
             places = first.to_image(window.grid.centres * scales[:, None] + moves[:, None, :2])
             values = cells.sample(places.reshape(-1, 2), window.cell * first.size)
-            return values.reshape(len(moves), -1) @ weights.ravel()
+            return values.reshape(len(moves), -1) @ weights
 
         move = np.zeros(4)
         for _ in range(rounds):

@@ -17,21 +17,26 @@ from shapestudio.geometry.placement import Placement
 from shapestudio.networks.objects import STRIDE, USUAL_REACH
 from shapestudio.progress import Progress, reported
 from shapestudio.recognition.judge import Judge
-from shapestudio.recognition.looks import Reductions
+from shapestudio.recognition.recogniser import Watcher
+from shapestudio.recognition.reductions import Reductions
 from shapestudio.recognition.sightings import AXIS, SIDES, STANDS_OUT, Sightings
 from shapestudio.settings import DetectSettings
 
 if TYPE_CHECKING:
     from shapestudio.detection.combined.locating_model import LocatingModel
 
-WORTH_JUDGING = 0.08
+WORTH_JUDGING = 0.12
 """The locator's chance below which a place gets no close-up."""
-BATCH = 10
+BATCH = 8
 """Places are judged so many at a time, the likeliest first, until a whole batch is hopeless."""
 HOPELESS = 0.05, 0.01
 """Scores, with a usual shape. What stays below them by its looks, or then by its window, is always dropped."""
 SURPRISE = 1.0
 """Logits: the most that a match is expected to add, by being better than usual."""
+PATIENCE = 1, 0.25
+"""Places that score under a half with a usual shape are doubtful. They are matched, the likeliest first, until so many
+in a row were hopeless, and this many more for each place that was not.
+"""
 CLOSE_RACE = 2.0
 """Logits. The shape of a second class is matched too if its looks come this near to the first's."""
 SAME_BEFORE, SAME_AFTER = ((0.8, 0.9), (0.55, 0.65)), 0.5
@@ -65,12 +70,8 @@ def search_team(
             chances = (1 + np.tanh(logits[..., model.column] / 2)) / 2
             own.append(ScoreMap(chances, (x, y), (cell, cell), 2 * USUAL_REACH * frame.pixel))
 
-    least = settings.min_size or min(model.least_size for model in team) * max(image.size)
-    sighted = team[0].recogniser.locate(
-        image, (settings.min_size or ROOM * least, least), merging_overlap(team), progress, watch if keep else None
-    )
-    job = _Job(team, image, settings, keep)
-    candidates = job.candidates(sighted, progress)
+    job = TeamSearch(team, image, settings, keep)
+    candidates = job.candidates(job.sightings(progress, watch if keep else None), progress)
     found = [one for one in job.distinct(candidates) if one[1].score >= settings.min_score]
     whole = image.contours(network=team[0].networks.feature_network) if keep else None
     return [
@@ -92,20 +93,26 @@ _Candidate = tuple[int, Detection, np.ndarray]
 """The index of its model in the team, and the extent at which it was sighted."""
 
 
-class _Job:
+class TeamSearch:
     def __init__(
         self, team: Sequence["LocatingModel"], image: AnalysedImage, settings: DetectSettings, keep: bool
     ) -> None:
         self._team, self._image, self._settings, self._keep = team, image, settings, keep
         self._pixels, self._columns = Reductions(image.picture.rgb), [model.column for model in team]
         floors = np.clip([settings.min_score, *HOPELESS], 1e-3, 0.99)
-        wanted, *hopeless = np.log(floors / (1 - floors)).tolist()
-        self._by_looks, self._by_window = (max(one, wanted - SURPRISE) for one in hopeless)
+        wanted, hopeless, self._by_window = np.log(floors / (1 - floors)).tolist()
+        self._by_looks = max(hopeless, wanted - SURPRISE)
         nests = np.array([[other.column in one.nests for other in team] for one in team])
         shares = np.array([[other.label in one.origin.companions for other in team] for one in team])
         self._nests, self._shares = nests | nests.T, shares | shares.T
         self.others: list[_Candidate] = []
         """Classes that an object was not given, scored by their looks alone."""
+
+    def sightings(self, progress: Progress, watch: Watcher | None = None) -> Sightings:
+        given = self._settings.min_size
+        least = given or min(model.least_size for model in self._team) * max(self._image.size)
+        lengths, same = (given or ROOM * least, least), merging_overlap(self._team)
+        return self._team[0].recogniser.locate(self._image, self._pixels, lengths, same, progress, watch)
 
     def candidates(self, sighted: Sightings, progress: Progress) -> list[_Candidate]:
         wanted = sighted.chances[:, self._columns].max(axis=1) > WORTH_JUDGING
@@ -118,12 +125,17 @@ class _Job:
             extents, (1 + np.tanh(tops / 2)) / 2, best, self._nests, self._shares, merging_overlap(self._team)
         )
         hopes = tops + pieces * np.array([model.scorer.weights[PIECE] for model in self._team])[best]
-        rows = np.flatnonzero(hopes > self._by_looks).tolist()
-        return [
-            one
-            for row in reported(rows, "Matching", len(rows), progress)
-            for one in self._examined(extents[row], {name: values[row] for name, values in looks.items()})
-        ]
+        rows = [row for row in np.argsort(-hopes, kind="stable").tolist() if hopes[row] > self._by_looks]
+        found: list[_Candidate] = []
+        successes = failures = 0
+        for row in reported(rows, "Matching", len(rows), progress):
+            if hopes[row] < 0 and failures >= PATIENCE[0] + PATIENCE[1] * successes:
+                break
+            own = self._examined(extents[row], {name: values[row] for name, values in looks.items()})
+            succeeded = any(one.score > HOPELESS[0] for _, one, _ in own)
+            successes, failures = successes + succeeded, 0 if succeeded else failures + 1
+            found += own
+        return found
 
     def distinct(self, candidates: list[_Candidate]) -> list[tuple[int, Detection]]:
         """The best first. The candidates get their last term."""

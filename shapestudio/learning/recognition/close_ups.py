@@ -15,7 +15,8 @@ from shapestudio.learning.recognition.recolouring import recolouring
 from shapestudio.learning.recognition.sheets import TURNED_SHARE, Sheet
 from shapestudio.progress import Progress
 from shapestudio.recognition.judge import PROPORTIONS, proportions
-from shapestudio.recognition.looks import DESCRIBERS, Reductions
+from shapestudio.recognition.looks import DESCRIBERS
+from shapestudio.recognition.reductions import Reductions
 from shapestudio.recognition.sightings import BOX, SIDES
 
 OBJECTS, MOST_OF_A_CLASS = 400, 80
@@ -96,12 +97,13 @@ def described(
 
     def describe(indices: list[int]) -> None:
         photograph = photographs[close_ups[indices[0]].photograph]
-        whole = photograph.read()
+        whole, cuts = photograph.read(), []
         for index in indices:
             one = close_ups[index]
             image = whole if one.heap is None or one.heap.heap is None else Reductions(one.heap.heap)
-            rows[index, :-PROPORTIONS] = describer.describe(image, one.extent, one.to_image, one.colours)
+            cuts.append(describer.close_up(image, one.extent, one.to_image, one.colours))
             rows[index, -PROPORTIONS:] = proportions(one.extent[None], one.zoom * max(photograph.size))
+        rows[indices, :-PROPORTIONS] = describer.describe(cuts)
 
     order = sorted(range(len(close_ups)), key=lambda index: close_ups[index].photograph)
     by_photograph = (list(own) for _, own in groupby(order, lambda index: close_ups[index].photograph))

@@ -89,9 +89,8 @@ def from_heaps(
     """What the locator finds where objects were laid on each other: hidden objects, and boxes that span two."""
     right, wrong = [], []
     for sheet in (one for one in views if one.laid):
-        found = Sightings.of_cells(
-            sheet.cells, *locator.answer(sheet.cells), 0.1, Frame(Box(0, 0, SIDE, SIDE), 1)
-        ).merged()
+        cells = sheet.cells
+        found = Sightings.of_cells(cells, *locator.answer(cells), 0.1, Frame(Box(0, 0, SIDE, SIDE), 1)).merged()
         overlap, zoom = (
             overlaps(found.boxes, [one.box for one in sheet.figures]),
             float(np.hypot(*sheet.to_sheet[:, 0])),

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shapestudio.compiled import kernel
 from shapestudio.learning.recognition.cell_targets import BACKGROUND, UNKNOWN
-from shapestudio.learning.recognition.sheets import Sheet
+from shapestudio.learning.recognition.sheets import Sheet, widened
 from shapestudio.networks.objects import CHANCE, CHANNELS, GEOMETRY
 from shapestudio.progress import Progress, Step
 from shapestudio.recognition.locator import ANSWERS, NEIGHBOURS, PRIOR, Locator
@@ -30,18 +31,19 @@ GEOMETRY_WEIGHTS = np.array([0.7] * 6 + [0.4] * 2, np.float32)
 class LocatorTrainer:
     """It works on standardised cells, and folds that into the weights in the end."""
 
-    def __init__(self, sheets: Sequence[Sheet], targets: Sequence[tuple[np.ndarray, np.ndarray]], classes: int) -> None:
+    def __init__(self, sheets: Sequence[Sheet], classes: int) -> None:
+        targets = [one.targets for one in sheets]
         self._rng, self._done = np.random.default_rng(0), 0
         self.steps = min(STEPS[0] + STEPS[1] * (classes - 1), STEPS[2])
-        self._cells = np.concatenate([one.cells.reshape(-1, CHANNELS) for one in sheets])
-        self._shapes = np.array([one.cells.shape[:2] for one in sheets])
+        self._cells = np.concatenate([one.halves.reshape(-1, CHANNELS) for one in sheets])
+        self._shapes = np.array([one.halves.shape[:2] for one in sheets])
         self._starts = np.r_[0, self._shapes.prod(axis=1).cumsum()]
         self._owners = np.concatenate([owners.ravel() for owners, _ in targets])
         self._objects, self._geometry = np.flatnonzero(self._owners >= 0), np.vstack([one for _, one in targets])
         self._classes, self._odds = _classes_and_odds(sheets, [owners for owners, _ in targets], classes)
         self._background = self._hard = self._known_background()
         drawn = np.r_[self._objects[self._draw_objects(1500)], self._rng.choice(self._background, 1500)]
-        sample = self._cells[drawn].astype(np.float32)
+        sample = widened(self._cells[drawn])
         self._mean, self._gain = sample.mean(axis=0), 1 / (sample.std(axis=0) + np.float32(0.1))
         sample = (sample - self._mean) * self._gain
         variances, directions = np.linalg.eigh(sample.T @ sample / len(sample))
@@ -54,9 +56,11 @@ class LocatorTrainer:
         last[-1, ANSWERS:] = -2
         self._net = Locator(reduction.astype(np.float32), first, second, last)
         folded = self.locator.reduction
-        self._reduced = np.vstack([one.cells.reshape(-1, CHANNELS).astype(np.float32) @ folded for one in sheets])
+        self._reduced = np.vstack([one.cells.reshape(-1, CHANNELS) @ folded for one in sheets])
         self._reduced -= self._mean @ folded
-        self._moments = [np.zeros((2, *one.shape), np.float32) for one in (first, second, last)]
+        self._general = self._cells[:, CHANCE].astype(np.float32)
+        self._general_geometry = self._cells[self._objects, GEOMETRY].astype(np.float32)
+        self._moments = [np.zeros((3, *one.shape), np.float32) for one in (first, second, last)]
 
     @property
     def locator(self) -> Locator:
@@ -94,34 +98,36 @@ class LocatorTrainer:
         return self._rng.uniform(-(inputs**-0.5), inputs**-0.5, (inputs + 1, outputs)).astype(np.float32)
 
     def _inputs(self, cells: np.ndarray) -> np.ndarray:
+        inputs = np.empty((len(cells), len(self._net.first) - 1), np.float32)
+        own = widened(self._cells.take(cells, axis=0))
         sheets = np.searchsorted(self._starts, cells, side="right") - 1
-        (rows, columns), starts = self._shapes[sheets].T[:, :, None], self._starts[sheets, None]
-        (y, x), (down, across) = np.divmod(cells[:, None] - starts, columns), np.transpose(NEIGHBOURS)
-        around = starts + np.clip(y + down, 0, rows - 1) * columns + np.clip(x + across, 0, columns - 1)
-        own = (self._cells.take(cells, axis=0).astype(np.float32) - self._mean) * self._gain
-        return np.hstack([own, self._reduced.take(around.ravel(), axis=0).reshape(len(cells), -1)])
+        _gather(own, self._mean, self._gain, cells, self._starts[sheets], self._shapes[sheets], self._reduced, inputs)
+        return inputs
 
     def _mine(self) -> None:
         """Half of those that are tried lie on things of any kind."""
         many = self._rng.choice(self._background, 4 * MINED)
         tried = np.unique(
-            np.r_[many[: MINED // 2], many[np.argsort(-self._cells[many, CHANCE].astype(np.float32))[: MINED // 2]]]
+            np.r_[many[: MINED // 2], many[np.argpartition(-self._general[many], MINED // 2)[: MINED // 2]]]
         )
-        logits = self._net.outputs(self._inputs(tried) @ self._net.first[:-1])[-1][:, ANSWERS:].max(axis=1)
-        logits += PRIOR * self._cells[tried, CHANCE]
+        parts = np.array_split(tried, len(tried) // 500 + 1)  # They fit the processor's cache.
+        outputs = np.vstack([self._net.outputs(self._inputs(part) @ self._net.first[:-1])[-1] for part in parts])
+        logits = outputs[:, ANSWERS:].max(axis=1) + PRIOR * self._general[tried]
         earlier = self._hard[:HARD] if self._done > GENTLE_STEPS else self._hard[:0]
         self._hard = np.r_[tried[np.argsort(-logits, kind="stable")[:HARD]], earlier]
 
     def _step(self, chosen: np.ndarray) -> None:
         net, rng, objects = self._net, self._rng, self._objects[chosen]
-        cells = np.r_[objects, rng.choice(self._background, BATCH), rng.choice(self._hard, BATCH)]
+        cells = np.concatenate(
+            [objects, *(pool[rng.integers(len(pool), size=BATCH)] for pool in (self._background, self._hard))]
+        )
         inputs = self._inputs(cells)
         inputs *= (rng.random(inputs.shape[1]) > DROPPED) / np.float32(1 - DROPPED)
         first, second, outputs = net.outputs(inputs @ net.first[:-1])
-        geometry, true = outputs[:BATCH, :ANSWERS] + self._cells[objects, GEOMETRY], self._geometry[chosen]
+        geometry, true = outputs[:BATCH, :ANSWERS] + self._general_geometry[chosen], self._geometry[chosen]
         slopes = np.zeros_like(outputs)
         slopes[:BATCH, :ANSWERS] = GEOMETRY_WEIGHTS * np.sign(geometry - true)
-        slopes[:, ANSWERS:] = (1 + np.tanh((outputs[:, ANSWERS:] + PRIOR * self._cells[cells, CHANCE, None]) / 2)) / 2
+        slopes[:, ANSWERS:] = (1 + np.tanh((outputs[:, ANSWERS:] + PRIOR * self._general[cells, None]) / 2)) / 2
         slopes[:BATCH, ANSWERS:] -= self._classes[chosen] * reach_overlaps(geometry[:, :4], true[:, :4])[:, None]
         slopes[BATCH : 2 * BATCH] *= 2 if self._done > GENTLE_STEPS else 0.5
         slopes[2 * BATCH :] *= 1 if self._done > GENTLE_STEPS else 0.5
@@ -130,13 +136,49 @@ class LocatorTrainer:
         at_first = (at_second + within @ net.second[:-1].T) * (first > 0)
         rate = RATE * min(self._done / (0.1 * self.steps), (self.steps + 1 - self._done) / (0.9 * self.steps))
         layers = (net.first, inputs, at_first), (net.second, first, within), (net.last, second, slopes)
-        for (weights, given, slope), (mean, square) in zip(layers, self._moments, strict=True):
-            gradient = np.vstack([given.T @ slope, slope.sum(axis=0)])
-            mean += 0.1 * (gradient - mean)
-            square += 0.02 * (gradient * gradient - square) + 1e-12
-            weights *= 1 - rate * DECAY
-            weights -= rate * (1 - 0.98**self._done) ** 0.5 / (1 - 0.9**self._done) * mean / np.sqrt(square)
-            mean += 1e-20  # A dead unit's mean would else sink to denormal numbers, which are slow.
+        unbiased = (1 - 0.98**self._done) ** 0.5 / (1 - 0.9**self._done)
+        for (weights, given, slope), moments in zip(layers, self._moments, strict=True):
+            np.matmul(given.T, slope, out=moments[0, :-1])
+            slope.sum(axis=0, out=moments[0, -1])
+            _adam(weights.ravel(), moments.reshape(3, -1), np.float32(1 - rate * DECAY), np.float32(rate * unbiased))
+
+
+@kernel
+def _gather(
+    own: np.ndarray,
+    mean: np.ndarray,
+    gain: np.ndarray,
+    cells: np.ndarray,
+    starts: np.ndarray,
+    shapes: np.ndarray,
+    reduced: np.ndarray,
+    inputs: np.ndarray,
+) -> None:
+    """Writes each cell's standardised channels, then its neighbours' reduced ones.
+
+    `starts` and `shapes` are those of each cell's sheet.
+    """
+    for i in range(len(cells)):
+        for channel in range(CHANNELS):
+            inputs[i, channel] = (own[i, channel] - mean[channel]) * gain[channel]
+        rows, columns = shapes[i, 0], shapes[i, 1]
+        y, x = divmod(cells[i] - starts[i], columns)
+        for number in range(len(NEIGHBOURS)):
+            down, across = NEIGHBOURS[number]
+            other = starts[i] + min(max(y + down, 0), rows - 1) * columns + min(max(x + across, 0), columns - 1)
+            for channel in range(REDUCED):
+                inputs[i, CHANNELS + number * REDUCED + channel] = reduced[other, channel]
+
+
+@kernel
+def _adam(weights: np.ndarray, moments: np.ndarray, kept: np.float32, rate: np.float32) -> None:
+    """`moments` (3, n): the gradient, and the running means of it and of its square."""
+    gradient, mean, square = moments[0], moments[1], moments[2]
+    for i in range(len(weights)):
+        # Without the tiny terms a dead unit's moments would sink to denormal numbers, which are slow.
+        mean[i] += np.float32(0.1) * (gradient[i] - mean[i]) + np.float32(1e-20)
+        square[i] += np.float32(0.02) * (gradient[i] * gradient[i] - square[i]) + np.float32(1e-12)
+        weights[i] = kept * weights[i] - rate * mean[i] / np.sqrt(square[i])
 
 
 def _classes_and_odds(

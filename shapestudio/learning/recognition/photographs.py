@@ -1,5 +1,6 @@
 """The training images, with what is known of their objects."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ import numpy as np
 from shapestudio.features.memo import Memo
 from shapestudio.geometry.boxes import Box
 from shapestudio.lazy import lazy
-from shapestudio.recognition.looks import Reductions
+from shapestudio.recognition.reductions import Reductions
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,11 @@ class Figure:
         level = (self.hull @ (1, 1j)) * np.exp(-0.5j * np.angle(axis))
         return np.array([*self.box, axis.real, axis.imag, np.ptp(level.real) + 0.5, np.ptp(level.imag) + 0.5])
 
+    @lazy
+    def _slack(self) -> float:
+        """The mean gap between the box and the outline."""
+        return max(self.box.width + self.box.height - float(np.ptp(self.hull, axis=0).sum()), 0) / 4
+
     @property
     def length(self) -> float:
         return max(self.box.width, self.box.height)
@@ -46,12 +52,13 @@ class Figure:
     def moved(self, matrix: np.ndarray) -> "Figure":
         """By an affine map (2, 3). At a slant its box is the one that the annotator would then have drawn."""
         linear, shift = matrix[:, :2].T, matrix[:, 2]
-        slack = max(sum(self.box[2:]) - sum(self.box[:2]) - np.ptp(self.hull, axis=0).sum(), 0) / 4
-        tight = Box.around(self.hull @ linear + shift).grown(slack * float(np.hypot(*linear[0])))
-        slant = min(3 * abs(np.sin(2 * np.arctan2(linear[0, 1], linear[0, 0]))), 1)
-        box = slant * np.array(tight) + (1 - slant) * np.array(Box.around(self.box.corners @ linear + shift))
+        x, y = linear[0].tolist()
+        box = Box.around(self.box.corners @ linear + shift)
+        if slant := min(3 * abs(math.sin(2 * math.atan2(y, x))), 1):
+            tight = Box.around(self.hull @ linear + shift).grown(self._slack * math.hypot(x, y))
+            box = Box(*(slant * first + (1 - slant) * second for first, second in zip(tight, box, strict=True)))
         return Figure(
-            Box(*box.tolist()),
+            box,
             tuple(ring @ linear + shift for ring in self.rings),
             self.classes,
             self.colour,

@@ -9,11 +9,12 @@ import numpy as np
 
 from shapestudio.features.frames import WORKING_SIDE, Frame
 from shapestudio.geometry.boxes import Box, intersections
+from shapestudio.learning.recognition.cell_targets import Targets, targets_of
 from shapestudio.learning.recognition.photographs import Figure, Photograph, filled
 from shapestudio.learning.recognition.recolouring import recolouring
-from shapestudio.networks.objects import OBJECT_NETWORK
+from shapestudio.networks.objects import CHANNELS, OBJECT_NETWORK
 from shapestudio.recognition.levels import Tile, level_pixels, tiles_of
-from shapestudio.recognition.looks import Reductions
+from shapestudio.recognition.reductions import Reductions
 
 SIDE = 160
 """Of a view, in pixels: the longest object with some of its surroundings."""
@@ -23,8 +24,6 @@ TURNED_SHARE, BLURRED, HEAPED = 0.4, 0.3, 0.33
 """The shares of the views that lie at any angle, that have fewer pixels, and that have more objects laid on them."""
 FADED = 0.08
 """And the share that have far less contrast."""
-LEAST_SHOWN = 0.4
-"""Of an object that is hidden or cut. With less, it is neither asked for nor counted as wrong."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +31,11 @@ class Sheet:
     photograph: int
     to_sheet: np.ndarray
     """(2, 3), from the photograph's pixels."""
-    cells: np.ndarray
-    """float16, of the object network."""
+    halves: np.ndarray
+    """The object network's cells as float16, since there are many."""
     figures: Sequence[Figure]
     """In its own pixels. Later ones may hide earlier ones."""
+    targets: Targets
     tile: Tile | None = None
     """If it is a part of a level."""
     heap: np.ndarray | None = None
@@ -43,8 +43,22 @@ class Sheet:
     laid: int = 0
     """How many of the figures."""
 
+    @property
+    def cells(self) -> np.ndarray:
+        return widened(self.halves)
+
     def box_of(self, box: Sequence[float] | np.ndarray) -> Box:
-        return Box.around(Box(*box).corners @ self.to_sheet[:, :2].T + self.to_sheet[:, 2])
+        return _moved(Box(*box), self.to_sheet)
+
+
+def widened(halves: np.ndarray) -> np.ndarray:
+    """As float32. OpenCV converts thirty times as fast as NumPy."""
+    return cv2.add(halves.reshape(-1, CHANNELS), 0.0, dtype=cv2.CV_32F).reshape(halves.shape)
+
+
+def _halves_of(rgb: np.ndarray) -> np.ndarray:
+    cells = OBJECT_NETWORK.run(rgb)
+    return cv2.add(cells.reshape(-1, CHANNELS), 0.0, dtype=cv2.CV_16F).reshape(cells.shape)
 
 
 def level_sheets(photograph: Photograph, index: int, smallest: float) -> list[Sheet]:
@@ -57,12 +71,13 @@ def level_sheets(photograph: Photograph, index: int, smallest: float) -> list[Sh
         cells = photograph.memo.recall((photograph.identity, "cells", frame), partial(_level_cells, photograph, frame))
         matrix = np.column_stack([np.eye(2), -frame.origin]) / pixel
         figures = _within(photograph.figures, matrix, cells.shape[1] * 8, len(cells) * 8)
-        sheets.append(Sheet(index, matrix, cells, figures, Tile(frame, frame.region)))
+        targets = targets_of(cells.shape, figures, [_moved(box, matrix) for box in photograph.unknown], 0)
+        sheets.append(Sheet(index, matrix, cells, figures, targets, Tile(frame, frame.region)))
     return sheets
 
 
 def _level_cells(photograph: Photograph, frame: Frame) -> np.ndarray:
-    return OBJECT_NETWORK.run(frame.cut(photograph.read().rgb)).astype(np.float16)
+    return _halves_of(photograph.read().cut(frame))
 
 
 def view_sheet(
@@ -71,7 +86,7 @@ def view_sheet(
     """The object at another size and place, as another camera might show it."""
     zoom = np.exp(rng.uniform(*np.log(LENGTHS))) / max(figure.length, 3)
     matrix = _placing(figure, zoom, SIDE * rng.uniform(0.2, 0.8, 2), rng)
-    rgb = image.warped(cv2.invertAffineTransform(matrix), SIDE, image.mean_colour)
+    rgb = image.warped(cv2.invertAffineTransform(matrix), (SIDE, SIDE), image.mean_colour)
     figures, laid = _within(photograph.figures, matrix, SIDE, SIDE), 0
     if rng.random() < HEAPED:
         centre, laid = figure.moved(matrix).box.centre, int(rng.integers(1, 6))
@@ -83,10 +98,11 @@ def view_sheet(
             # With a little of its surroundings, or like objects would show no edge between them.
             mask = cv2.dilate(filled(figures[-1].rings, (SIDE, SIDE)), np.ones((3, 3), np.uint8))
             alpha = cv2.GaussianBlur(mask / np.float32(255), (3, 3), 0.6)
-            rgb = cv2.blendLinear(image.warped(cv2.invertAffineTransform(placing), SIDE), rgb, alpha, 1 - alpha)
+            rgb = cv2.blendLinear(image.warped(cv2.invertAffineTransform(placing), (SIDE, SIDE)), rgb, alpha, 1 - alpha)
     seen = cv2.transform(rgb, recolouring(rng)) if rng.random() < recoloured else rgb
-    cells = OBJECT_NETWORK.run(_rephotographed(seen, rng)).astype(np.float16)
-    return Sheet(index, matrix, cells, figures, heap=rgb if laid else None, laid=laid)
+    cells = _halves_of(_rephotographed(seen, rng))
+    targets = targets_of(cells.shape, figures, [_moved(box, matrix) for box in photograph.unknown], laid)
+    return Sheet(index, matrix, cells, figures, targets, heap=rgb if laid else None, laid=laid)
 
 
 @cache
@@ -96,8 +112,8 @@ def blank_sheets() -> list[Sheet]:
     for level in (0, 3, 8, 20, 60, 130, 200, 252):
         side = int(SIDE / rng.uniform(1, 3))
         grain = np.clip(rng.normal(level, rng.uniform(0.5, 3), (side, side, 1)), 0, 255).astype(np.uint8).repeat(3, 2)
-        cells = OBJECT_NETWORK.run(cv2.resize(grain, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC))
-        sheets.append(Sheet(-1, np.eye(2, 3), cells.astype(np.float16), ()))
+        cells = _halves_of(cv2.resize(grain, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC))
+        sheets.append(Sheet(-1, np.eye(2, 3), cells, (), targets_of(cells.shape, (), (), 0)))
     return sheets
 
 
@@ -108,6 +124,10 @@ def _placing(figure: Figure, zoom: float, centre: np.ndarray, rng: np.random.Gen
         1,
     )
     return np.column_stack([linear, centre - linear @ figure.box.centre])
+
+
+def _moved(box: Box, matrix: np.ndarray) -> Box:
+    return Box.around(box.corners @ matrix[:, :2].T + matrix[:, 2])
 
 
 def _within(figures: Sequence[Figure], matrix: np.ndarray, width: int, height: int) -> list[Figure]:

@@ -9,7 +9,6 @@ import numpy as np
 
 from shapestudio.learning.examples import each, spread
 from shapestudio.learning.recognition import close_ups as chosen
-from shapestudio.learning.recognition.cell_targets import targets_of
 from shapestudio.learning.recognition.close_ups import CloseUp, described, samples_of
 from shapestudio.learning.recognition.hard_cases import false_alarms, from_heaps, told_apart, with_strangers
 from shapestudio.learning.recognition.judge_training import MIRRORED, PLAIN, train_judge
@@ -64,10 +63,7 @@ def teach(photographs: Sequence[Photograph], classes: int, large: bool, progress
     recoloured = recoloured_shares(photographs, classes)
     views = _views(photographs, recoloured, rng, progress)
     sheets = [*(sheet for own in levels.values() for sheet in own), *views]
-    targets = [targets_of(sheet, photographs[sheet.photograph].unknown) for sheet in sheets]
-    trainer = LocatorTrainer(
-        [*sheets, *blank_sheets()], [*targets, *(targets_of(one, ()) for one in blank_sheets())], classes
-    )
+    trainer = LocatorTrainer([*sheets, *blank_sheets()], classes)
     trainer.train(GENTLE_STEPS, progress)
 
     def sighted(locator: Locator | None, floor: float) -> list[Sightings]:

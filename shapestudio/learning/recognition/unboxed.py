@@ -55,8 +55,9 @@ def sightings_on(sheets: Sequence[Sheet], locator: Locator | None, floor: float)
     found = []
     for sheet in sheets:
         assert sheet.tile is not None
-        answers = locator.answer(sheet.cells) if locator else (sheet.cells[..., [CHANCE]], sheet.cells[..., GEOMETRY])
-        found.append(sightings_in(sheet.tile, sheet.cells, *answers, floor))
+        cells = sheet.cells
+        answers = locator.answer(cells) if locator else (cells[..., [CHANCE]], cells[..., GEOMETRY])
+        found.append(sightings_in(sheet.tile, cells, *answers, floor))
     return Sightings.joined(found).merged()
 
 
@@ -105,7 +106,7 @@ def doubtful_cells(
     sheet: Sheet, locator: Locator, lengths: tuple[float, float], unlike: Sequence[CloseUp]
 ) -> np.ndarray:
     """A mask of the sheet's cells. `lengths` bound the objects' longer sides, in the photograph's pixels."""
-    cells = sheet.cells.astype(np.float32)
+    cells = sheet.cells
     own = locator.answer(cells)[0].max(axis=2) > np.log(SUSPECT / (1 - SUSPECT))
     length = 48 * np.exp(np.minimum(cells[..., GEOMETRY.stop - 2], 3)) / np.hypot(*sheet.to_sheet[:, 0])
     things = (

@@ -1,0 +1,47 @@
+"""An image from which parts are cut at any size, in a time that depends only on the size of the part."""
+
+import math
+
+import cv2
+import numpy as np
+
+from shapestudio.features.frames import Frame
+from shapestudio.lazy import lazy
+
+
+class Reductions:
+    """An image with its halved copies, which are made when they are first needed."""
+
+    def __init__(self, rgb: np.ndarray) -> None:
+        self.rgb, self.size, self._copies = rgb, (rgb.shape[1], rgb.shape[0]), {0: rgb}
+
+    @property
+    def nbytes(self) -> int:
+        return self.rgb.nbytes * 4 // 3
+
+    @lazy
+    def mean_colour(self) -> tuple[float, ...]:
+        step = max(self.size) // 64 + 1
+        return tuple(self.rgb[::step, ::step].mean(axis=(0, 1)).tolist())
+
+    def cut(self, frame: Frame) -> np.ndarray:
+        """The frame's working copy."""
+        width, height = (max(round(side / frame.pixel), 1) for side in (frame.region.width, frame.region.height))
+        return self.warped(np.column_stack([frame.pixel * np.eye(2), frame.origin]), (width, height))
+
+    def warped(
+        self, to_image: np.ndarray, size: tuple[int, int], beyond: tuple[float, ...] | None = None
+    ) -> np.ndarray:
+        """The picture whose pixels this matrix (2, 3) takes to the image's. Past the image's edge lies that colour."""
+        (a, b, _), (c, d, _) = to_image.tolist()
+        level = max(min(int(math.log2(abs(a * d - b * c) + 1e-9) / 2 + 0.35), int(math.log2(min(self.size))) - 1), 0)
+        matrix = to_image / 2**level
+        matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5
+        border = cv2.BORDER_REPLICATE if beyond is None else cv2.BORDER_CONSTANT
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(self._copy(level), matrix, size, None, flags, border, beyond or (0,))
+
+    def _copy(self, level: int) -> np.ndarray:
+        if level not in self._copies:
+            self._copies[level] = cv2.resize(self._copy(level - 1), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        return self._copies[level]
