@@ -25,7 +25,7 @@ from shapestudio.settings import DetectSettings
 if TYPE_CHECKING:
     from shapestudio.detection.combined.locating_model import LocatingModel
 
-WORTH_JUDGING = 0.12
+WORTH_JUDGING = 0.1
 """The locator's chance below which a place gets no close-up."""
 BATCH = 8
 """Places are judged so many at a time, the likeliest first, until a whole batch is hopeless."""
@@ -33,7 +33,7 @@ HOPELESS = 0.05, 0.01
 """Scores, with a usual shape. What stays below them by its looks, or then by its window, is always dropped."""
 SURPRISE = 1.0
 """Logits: the most that a match is expected to add, by being better than usual."""
-PATIENCE = 1, 0.25
+PATIENCE = 1, 1
 """Places that score under a half with a usual shape are doubtful. They are matched, the likeliest first, until so many
 in a row were hopeless, and this many more for each place that was not.
 """
