@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 BELIEVED = 0.5
 """A detection that scores this much is a neighbour that the others make room for."""
 SAME_PLACE = 0.8
-"""An outline whose box overlaps the detection's by less has lost a part or is hidden, and does not move its box."""
+"""An outline whose box overlaps the detection's by less has lost a part or is hidden, so it only widens its box."""
+CLEAR, WHOLE, SAME_OBJECT = 0.85, 0.7, 0.45
+"""A slender object's box is often far off. An outline with this confidence, whose box has this share of the other's
+area, moves it from this overlap on."""
 
 
 def outline_all(
@@ -82,4 +85,6 @@ def _with(one: Detection, figure: Outlined, request: Request, size: tuple[int, i
     extent = Box.around(np.vstack(one.polygons))
     margins = np.multiply(request.style.margins, (extent.width, extent.height)) / 2
     box = Box(*np.add(extent, np.r_[-margins, margins])).clipped(*size)
-    return replace(one, box=box) if overlaps(box, one.box)[0, 0] >= SAME_PLACE else one
+    is_whole = request.style.slender and figure.confidence > CLEAR and box.area > WHOLE * one.box.area
+    least = SAME_OBJECT if is_whole else SAME_PLACE
+    return replace(one, box=box if overlaps(box, one.box)[0, 0] >= least else Box.around([one.box, extent]))

@@ -56,7 +56,8 @@ class Tracer:
         require_on_image(one.box, image.size)
         model, clicks = self.models.get(one.label), NO_CLICKS if one.clicks is None else one.clicks
         if one.has_outline and one.polygons:
-            return one, Request((model and model.finder) or self.finder, one.box, clicks, one.polygons)
+            finder = (model and model.finder) or self.finder
+            return one, Request(finder, one.box, clicks, one.polygons, drawn=one.has_drawn_outline)
         if model is None:
             return _unscored(one), Request(self.finder, one.box, clicks)
         fitted = fit(model, one.box, image, self.settings)
@@ -64,7 +65,7 @@ class Tracer:
             return _unscored(one.outlined_as(fitted.annotation())), replace(request, clicks=clicks)
         outline = model.outline(fitted, image, given=True).outline.clipped(image.size)
         one = one.outlined_as(replace(fitted, outline=outline).annotation())
-        return one, Request(self.finder, one.box, clicks, one.polygons)
+        return one, Request(self.finder, one.box, clicks, one.polygons, drawn=False)
 
     def _hurried(self, one: Annotation) -> Request | None:
         model = self.models.get(one.label)

@@ -1,4 +1,4 @@
-"""Correcting a figure by clicks. Each changes the part that it lies in, and leaves the rest as it was."""
+"""Correcting a figure by clicks. Each changes the part that it lies in, and no other part comes or goes."""
 
 from collections.abc import Sequence
 
@@ -24,6 +24,8 @@ DOT = 2.5
 """Cells: the radius of the least that a click changes."""
 INSISTENCE = 0.12
 """Of the object's size: how far a click bends the logits, if the finder will not obey it."""
+RIM = 0.015
+"""Of the object's longer side: how far a click may move the rest of an edge that a finder made."""
 
 
 def drawn_figure(polygons: Sequence[np.ndarray], size: tuple[int, int]) -> ObjectFigure:
@@ -61,9 +63,15 @@ def reached(found: ObjectFigure, close_up: CloseUp, bounds: Box, clicks: np.ndar
 
 
 def clicked(
-    found: ObjectFigure, close_up: CloseUp, bounds: Box, clicks: np.ndarray, neighbours: Sequence[Box]
+    found: ObjectFigure,
+    close_up: CloseUp,
+    bounds: Box,
+    clicks: np.ndarray,
+    neighbours: Sequence[Box],
+    *,
+    is_drawn: bool,
 ) -> ObjectFigure:
-    """After the last of the clicks. The figure stays within `bounds`."""
+    """After the last of the clicks. The figure stays within `bounds`. An edge that a person drew stays too."""
     click, grid = clicks[-1], found.grid
     before, cut = found.logits, found.cut
     if not grid.extent.grown(-2 * grid.cell).contains(bounds.corners).all():
@@ -75,7 +83,11 @@ def clicked(
         spread = INSISTENCE * object_size(bounds)
         after += np.float32(sign * lack) * np.exp(-((_distances(grid, click) / spread) ** 2))
     after = np.minimum(after, walls)
-    logits = _without_crumbs(_changed_at(click, grid, before, after), before)
+    logits = _changed_at(click, grid, before, after)
+    if not is_drawn:
+        # An edge that is a little off is so all along, and a click on it tells the finder which way.
+        logits = np.where(_from_edge(logits > 0) * grid.cell < RIM * max(bounds.width, bounds.height), after, logits)
+    logits = _without_crumbs(logits, before)
     return ObjectFigure(
         grid, _obeying(logits, grid, clicks), cut & (np.sign(logits) == np.sign(before)), found.confidence
     )
@@ -108,6 +120,12 @@ def _changed_at(click: np.ndarray, grid: ImageGrid, before: np.ndarray, after: n
     patch = piece_at(click, grid, differs | (_distances(grid, click) < DOT * grid.cell))
     patch = cv2.dilate(patch.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
     return np.where(patch, (np.maximum if click[2] else np.minimum)(before, after), before)
+
+
+def _from_edge(mask: np.ndarray) -> np.ndarray:
+    """In cells, on either side."""
+    inside, outside = (cv2.distanceTransform(one.view(np.uint8), cv2.DIST_L2, 3) for one in (mask, ~mask))
+    return inside + outside
 
 
 def _without_crumbs(logits: np.ndarray, before: np.ndarray) -> np.ndarray:

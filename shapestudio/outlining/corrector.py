@@ -66,7 +66,8 @@ class Corrector:
                 if click[2] and not bounds.contains(click):
                     close_up = self._showing(widened(bounds, click, self._size), close_up)
                     bounds = reached(found, close_up, widened(bounds, click, self._size), clicks[:count])
-                found = clicked(found, close_up, bounds, clicks[:count], self._neighbours)
+                is_drawn = bool(self._request.polygons) and self._request.drawn
+                found = clicked(found, close_up, bounds, clicks[:count], self._neighbours, is_drawn=is_drawn)
             self._states = [*self._states[-REMEMBERED_CLICKS:], _State(clicks[:count], found, bounds, close_up)]
         return found
 

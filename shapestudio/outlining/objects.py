@@ -12,6 +12,7 @@ from shapestudio.outlining.corrector import Corrector
 from shapestudio.outlining.crisp_edges import on_crisp_edges
 from shapestudio.outlining.evidence import Effort, Evidence, neighbours_of
 from shapestudio.outlining.figures import ObjectFigure, Outlined, decide
+from shapestudio.outlining.reaching import reaching
 from shapestudio.outlining.request import Request
 from shapestudio.progress import Progress, reported, silent
 
@@ -33,6 +34,10 @@ def find_all(
     rgb: np.ndarray, requests: Sequence[Request], boxes: Sequence[Box], progress: Progress = silent
 ) -> list[Outlined | None]:
     """An outline for each request. `boxes` are those of the image's objects, whether they are requested or not."""
+    everyone = np.reshape(boxes, (-1, 4))
+    reached = [reaching(rgb, one, everyone) for one in reported(requests, "Outlining", len(requests), progress)]
+    moved = {one.box: new.box for one, new in zip(requests, reached, strict=True)}
+    requests, boxes = reached, [moved.get(box, box) for box in boxes]
 
     def figures() -> Iterator[tuple[Request, ObjectFigure]]:
         for finder in dict.fromkeys(one.finder for one in requests):

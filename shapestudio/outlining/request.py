@@ -22,6 +22,8 @@ class Request:
     """(n, 3): x, y, and 1 to add or 0 to remove, in the order in which they were made."""
     polygons: tuple[np.ndarray, ...] = ()
     """The outline that it has. Only clicks change that."""
+    drawn: bool = True
+    """A person made that outline, and no finder."""
     guessed: bool = False
     """A program guessed the box, so the object may reach beyond it."""
     silhouette: Callable[[ImageGrid], np.ndarray] | None = None

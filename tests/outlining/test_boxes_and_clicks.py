@@ -7,8 +7,12 @@ import pytest
 import shapestudio
 from shapestudio import Annotation, Box, InputError
 from shapestudio.networks.catalogue import choose_finder
+from shapestudio.networks.small_figure import SmallFigureFinder
 from shapestudio.outlining.close_ups import shared_frames
+from shapestudio.outlining.objects import find_all
 from shapestudio.outlining.pieces import with_real_holes
+from shapestudio.outlining.request import Request
+from shapestudio.outlining.style import OutlineStyle
 from shapestudio.workflows.outlining import ObjectOutliner, outline_annotations
 from tests.outlining.scenes import BLUE, RED, SHAPE, WHITE, bar, box_of, disc, mask_of, overlap, picture
 
@@ -31,6 +35,13 @@ def test_a_box_gets_its_object_with_its_thin_parts(networks):
     assert mask_of(one)[TAIL & ~BODY].mean() > 0.85
     assert 0.5 < one.score <= 1
     assert not one.has_drawn_outline and not one.is_detection
+
+
+def test_a_guessed_box_that_cuts_a_long_object_short_still_gets_all_of_it():
+    spoon = bar(60, 112, 230, 128) | disc(240, 120, 20)
+    request = Request(SmallFigureFinder(), Box(62, 100, 228, 140), guessed=True, style=OutlineStyle(slender=True))
+    (found,) = find_all(picture((spoon, RED)), [request], [request.box])
+    assert overlap(found.outline, spoon) > 0.9
 
 
 def test_print_is_no_hole(networks):
