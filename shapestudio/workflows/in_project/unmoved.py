@@ -21,6 +21,10 @@ _DRIFT = 2
 """Pixels of the patch by which the object, or the camera, may have moved."""
 _ALIKE = 0.85
 """The correlation from which two patches show the same object."""
+_CLEARLY_BETTER = 0.04
+"""Of correlation. A long object fits almost as well when shifted along itself, so a shift must gain this much."""
+_DETAIL, _SAME_DETAIL = (1.0, 3.0), 0.5
+"""Pixels, and a correlation. Two specimens of a kind agree in their coarse look, but not in detail of this size."""
 _FLAT = 2.0
 """Grey levels. A patch that varies less has nothing to compare."""
 
@@ -47,12 +51,33 @@ def _found_again(
 ) -> Iterator[Mark]:
     for mark in marks:
         shape = mark.annotation
-        likeness, shift = _compare(shape, before, after, before.shape[1] / size[0])
-        if likeness >= _ALIKE:
+        scale = before.shape[1] / size[0]
+        likeness, shift = _compare(shape, before, after, scale)
+        if likeness >= _ALIKE and _has_same_detail(shape, before, after, scale, shift):
             box = Box(*np.add(shape.box, np.tile(shift, 2)).tolist()).clipped(*size)
             polygons = tuple(np.clip(ring + shift, 0, size) for ring in shape.polygons)
             again = Annotation(shape.label, box, polygons, score=round(min(likeness, 1.0), 4))
             yield Mark(0, image_id, mark.class_id, again, proposed=True)
+
+
+def _has_same_detail(shape: Annotation, before: np.ndarray, after: np.ndarray, scale: float, shift: np.ndarray) -> bool:
+    """At the pictures' own resolution, within a pixel of that shift."""
+    import cv2
+
+    box = Box(*np.multiply(shape.box, scale)).grown(_DETAIL[1])
+    size = round(box.width), round(box.height)
+
+    def detail(picture: np.ndarray, centre: np.ndarray, rim: int) -> np.ndarray:
+        patch = cv2.getRectSubPix(picture, (size[0] + 2 * rim, size[1] + 2 * rim), (centre - 0.5).tolist())
+        fine, coarse = (cv2.GaussianBlur(patch.astype(np.float32), (0, 0), one) for one in _DETAIL)
+        return fine - coarse
+
+    mask = np.full(size[::-1], not shape.polygons, np.uint8)
+    for ring in shape.polygons:
+        cv2.fillPoly(mask, [np.round(ring * scale - box[:2] - 0.5).astype(np.int32)], 1)
+    old, new = detail(before, box.centre, 0), detail(after, box.centre + shift * scale, 1)
+    fits = cv2.matchTemplate(new, old, cv2.TM_CCOEFF_NORMED, mask=cv2.dilate(mask, np.ones((5, 5), np.uint8)))
+    return bool((fits[np.isfinite(fits)] >= _SAME_DETAIL).any())
 
 
 def _compare(shape: Annotation, before: np.ndarray, after: np.ndarray, scale: float) -> tuple[float, np.ndarray]:
@@ -80,4 +105,6 @@ def _compare(shape: Annotation, before: np.ndarray, after: np.ndarray, scale: fl
     fits = cv2.matchTemplate(new, old[inner], cv2.TM_CCOEFF_NORMED, mask=mask)
     fits = np.nan_to_num(fits, nan=0, posinf=0, neginf=0)
     row, column = np.unravel_index(fits.argmax(), fits.shape)
+    if fits[row, column] < fits[_DRIFT, _DRIFT] + _CLEARLY_BETTER:
+        return float(fits[row, column]), np.zeros(2)
     return float(fits[row, column]), (np.array([column, row]) - _DRIFT) * step / scale
