@@ -62,7 +62,7 @@ class User:
         self.delays.append(wait_until(lambda: self.hand.canvas.is_ready and self.page.proposer.work_here != "search"))
         self._wait_for_models()
         for _ in range(MOST_STEPS * (len(image.annotations) + 2)):
-            wait_until(lambda: not (self.page.live_outliner.is_working or self.page.proposer.work_here == "outlines"))
+            wait_until(lambda: not (self.page.live_outliner.is_working or self._is_renewing()))
             if not self._mend(image):
                 pause(GLANCE_SECONDS)
                 if not self._is_right(image) or self.panel.finisher.sight.is_fresh:
@@ -71,6 +71,11 @@ class User:
                 if self.session.catalogue.entries[image_id].finished:
                     return
         raise RuntimeError(f"{image.name}: the user is stuck after {dict(self.hand.actions)}")
+
+    def _is_renewing(self) -> bool:
+        """Proposals that are about to change. They do not while the user is clicking on a mask."""
+        proposer = self.page.proposer
+        return proposer.work_here == "outlines" or (proposer.work_here == "search" and not proposer.courtesy.is_held)
 
     def _wait_for_models(self) -> None:
         if not self.hand.pace:
@@ -97,9 +102,14 @@ class User:
         if in_hand := [pair for pair in poor if self.marks.is_selected(pair[0])]:
             self._mend_mask(*in_hand[0], image.size)
             return True
-        if self._teach_new_classes(found) or self._move_threshold(image, found):
+        if self._teach_new_classes(found, image.size) or self._move_threshold(image, found):
             return True
-        if any(self._rename(*pair) for pair in found.misnamed) or any(map(self._take_weak, found.missing)):
+        if free := [true for mark, true in poor if self.marks.replaced_by(true.box) is mark]:
+            self._draw(free[0])
+            return True
+        if any(self._rename(*pair, image.size) for pair in found.misnamed):
+            return True
+        if any(self._take_weak(true, image.size) for true in found.missing):
             return True
         if wrong := [mark for mark, _ in found.misnamed if not mark.proposed]:
             self._remove(wrong)
@@ -117,7 +127,7 @@ class User:
             return False
         return True
 
-    def _teach_new_classes(self, found: Findings) -> bool:
+    def _teach_new_classes(self, found: Findings, size: Size) -> bool:
         """One box of each class that has none, and then a look at what is proposed."""
         counts = self.session.catalogue.box_counts
         known = {one.name for one in self.session.classes.values() if counts[one.id]}
@@ -125,7 +135,7 @@ class User:
         firsts = {one.label: one for one in sorted(lacking, key=lambda one: one.box.area) if one.label not in known}
         misnamed = {true: mark for mark, true in found.misnamed}
         for true in sorted(firsts.values(), key=lambda one: one not in misnamed):
-            if not (true in misnamed and self._rename(misnamed[true], true)):
+            if not (true in misnamed and self._rename(misnamed[true], true, size)):
                 self._draw(true)
         if len(lacking) > len(firsts) > 0:
             self._wait_for_models()
@@ -163,11 +173,15 @@ class User:
             self.hand.point(point)
             if mark in self.marks.weak:
                 wait_until(lambda: not self.panel.question.is_looking)
-            if self.marks.pointed is mark:
+                wait_until(lambda: self.page.proposer.work_here != "outlines")
+            if self.marks.pointed and self.marks.pointed.id == mark.id:
                 return True
         return False
 
-    def _rename(self, mark: Mark, true: Annotation) -> bool:
+    def _rename(self, mark: Mark, true: Annotation, size: Size) -> bool:
+        """Unless its mask is poor too, which a new box mends as well."""
+        if not self.judge.has_right_mask(mark.annotation, true, size):
+            return False
         names = [one.name for one in self.session.classes.values()]
         runner_up = mark.proposed and self.session.classes.get(self.session.project.proposals.runner_up(mark))
         has_digit = (number := names.index(true.label) + 1) <= DIGITS
@@ -181,32 +195,37 @@ class User:
             return False
         return True
 
-    def _take_weak(self, true: Annotation) -> bool:
+    def _take_weak(self, true: Annotation, size: Size) -> bool:
         """Pointing at a missed object shows what the models made of it."""
         if self.judge.mask_overlap and true.label == self.session.label:
             return False  # A box costs no more, and leaves the object in hand.
-        for mark in self.marks.weak:
-            if not self.judge.pair([true], [mark.annotation], named=False):
+        for weak in self.marks.weak:
+            if not (self._is_on(weak, true) and self._aim(weak) and self._is_on(mark := self.marks.pointed, true)):
                 continue
-            if mark.annotation.label == true.label and self._aim(mark):
+            if mark.annotation.label == true.label and self.judge.has_right_mask(mark.annotation, true, size):
                 self.hand.press("Y", "accept weak")
                 return True
-            if not self.marks.selected and true.label != self.session.label and self._rename(mark, true):
+            if not self.marks.selected and true.label != self.session.label and self._rename(mark, true, size):
                 return True
         return False
 
+    def _is_on(self, mark: Mark, true: Annotation) -> bool:
+        return bool(self.judge.pair([true], [mark.annotation], named=False))
+
     def _choose_class(self, label: str) -> None:
         row = [one.name for one in self.session.classes.values()].index(label)
-        if label != self.session.label and row < DIGITS:
+        if row < DIGITS:
             self.hand.press(str(row + 1), "choose class")
-        elif label != self.session.label:
+        else:
             self.hand.click_row(self.page.inspector.classes.lines, row, "choose class")
         if label != self.session.label:
             raise RuntimeError(f"the class {label} could not be chosen")
 
     def _draw(self, true: Annotation) -> None:
         """From a corner at which the cursor is a cross."""
-        self._choose_class(true.label)
+        proposal = self.marks.replaced_by(true.box)
+        if true.label != (proposal.annotation.label if proposal else self.session.label):
+            self._choose_class(true.label)
         corners = true.box.corners
         for start in range(4):
             self.hand.point(corners[start])
@@ -260,11 +279,11 @@ class User:
             self.hand.press(key, "tool")
 
     def _mend_mask(self, mark: Mark, true: Annotation, size: Size) -> None:
-        """A click in the worst error. A poor proposal is drawn anew, unless one right-click both takes and mends it."""
+        """A click in the worst error. A poor proposal is drawn anew, since its box is mostly to blame."""
         point, adds = worst_error(mark.annotation, true, size)
         is_in_hand = self.marks.selected == [mark]
         is_at_hand = not adds and self._click_takes(point) is mark
-        if mark.proposed and not (is_at_hand or self._tries[true]):
+        if mark.proposed and not self._tries[true]:
             self._tries[true] += 1
             self._draw(true)
         elif self._tries[true] >= MOST_TRIES:
@@ -287,7 +306,8 @@ class User:
 
     def _draw_polygon(self, true: Annotation, size: Size) -> None:
         """With a click for each vertex. Tracing it freehand would count as one drag, which would flatter the figure."""
-        self._choose_class(true.label)
+        if true.label != self.session.label:
+            self._choose_class(true.label)
         self._take_up("polygon", "P")
         for piece, ring in enumerate(fewest_vertices(true, size, (1 + self.judge.mask_overlap) / 2)):
             # A click near the first vertex closes the polygon, so that one should lie apart.

@@ -19,7 +19,7 @@ from shapestudio.project.reshaping import adopted
 from shapestudio.project.store import Store
 from shapestudio.project.transaction import Row, Transaction, grouped
 
-_UNMOVED = 0.7
+_UNMOVED = 0.5
 """The overlap from which a new model's proposal continues an old one of its class, and takes over its id."""
 _REMEMBERED_MARKS = 256
 _OBJECT, _CLASS = "object", "class"
@@ -134,6 +134,11 @@ class Proposals:
             for proposal in proposals:
                 self._photographs.begin_marking(edit, proposal.image_id)
                 _judge(edit, proposal, _CLASS)
+
+    def rejected_on(self, image_id: int) -> tuple[Annotation, ...]:
+        """The oldest first."""
+        rows = sorted((row for row in self._rows("verdicts", image_id) if row["rejected"]), key=lambda row: row["id"])
+        return rejections(rows, self._rows("objects", image_id))
 
     def accepted_counts(self) -> Counter[int]:
         """By class id, how many objects are proposals whose class and box the user has left as they were."""

@@ -9,6 +9,7 @@ import skimage.data
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from scipy.special import logit
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box, overlaps
@@ -16,7 +17,8 @@ from shapestudio.gui.pages.annotate.proposals import relearner, sight
 from shapestudio.progress import silent
 from shapestudio.project import create_project
 from shapestudio.workflows.in_project import models, proposing
-from shapestudio.workflows.synthetic import LABEL, draw_scene, write_scenes
+from shapestudio.workflows.in_project.unmoved import unmoved_objects
+from shapestudio.workflows.synthetic import LABEL, SyntheticImage, draw_scene, write_scenes
 from tests.gui.driver import wait_until
 
 
@@ -96,7 +98,7 @@ def test_a_class_that_has_lost_its_boxes_is_no_longer_proposed(user):
 
 
 def test_an_object_that_has_not_moved_is_proposed_as_the_user_left_it(start, tmp_path, monkeypatch):
-    monkeypatch.setattr(relearner, "learn_automatic", lambda *arguments: {})
+    monkeypatch.setattr(relearner, "learn_automatic", lambda *arguments: models.Relearned({}))
     rng, boxes = np.random.default_rng(0), [(left, 100, left + 60, 160) for left in (20, 120, 220)]
     stays, leaves, swapped, other = (np.kron(rng.integers(0, 256, (6, 6, 3)), np.ones((10, 10, 1))) for _ in range(4))
     (tmp_path / "series").mkdir()
@@ -115,11 +117,52 @@ def test_an_object_that_has_not_moved_is_proposed_as_the_user_left_it(start, tmp
     assert (proposal.label, proposal.box, proposal.polygons[0].tolist()) == ("part", boxes[0], rings[0].tolist())
 
 
+def test_another_specimen_on_the_same_stage_is_not_taken_for_an_unmoved_one(tmp_path):
+    box, rng = Box(110, 110, 490, 290), np.random.default_rng(0)
+    first, second = (np.full((400, 600, 3), 220.0) for _ in range(2))
+    for picture in (first, second):
+        picture[100:300, 100:500] = np.linspace(40, 220, 400)[:, None] + rng.normal(0, 25, (200, 400, 1))
+    scenes = {
+        name: SyntheticImage(rng.normal(picture, 2).clip(0, 255).astype(np.uint8), (Annotation("wing", box),))
+        for name, picture in (("a.png", first), ("b.png", first), ("c.png", second))
+    }
+    with create_project(tmp_path / "wings.shapestudio", write_scenes(tmp_path / "wings", scenes)) as project:
+        assert [len(unmoved_objects(project, image_id, [1], silent)) for image_id in (2, 3)] == [1, 0]
+
+
+def test_a_correction_teaches_at_once_and_undo_forgets_it(user, monkeypatch):
+    monkeypatch.setattr(relearner.Relearner, "_plan", lambda self: None)
+    project, marks = user.session.project, user.page.marks
+    stored, (fish, *_) = tuple(project.models.all()), [*marks.proposals, *marks.weak]
+    finder, edits = proposing.ProposalFinder(project), proposing.Edits(1, (4,))
+
+    def best_score():
+        return max((one.detection.score for one in finder.search(4, stored, edits, None, silent).found), default=0)
+
+    before = best_score()
+    marks.delete([fish])
+    assert logit(best_score()) < logit(before) - 3
+    user.press("Ctrl+Z")
+    assert (best_score(), tuple(project.models.all())) == (before, stored)
+
+
+def test_learning_tells_of_an_odd_box_once(start, folder, monkeypatch):
+    notes = [f"a.png: the 9×9 box at (5, 5) is {times} times shorter than usual" for times in (9, 8)]
+    monkeypatch.setattr(relearner, "learn_automatic", lambda *arguments: models.Relearned({1: ""}, (notes.pop(),)))
+    user, told = start(folder), []
+    user.session.notified.connect(told.append)
+    user.page.inspector.proposals.propose.click()
+    for left in (20, 120):
+        user.draw((left, 20, left + 50, 70))
+        wait_until(lambda: user.page.proposer.is_idle)
+    assert (notes, [one.text for one in told]) == ([], ["a.png: the 9×9 box at (5, 5) is 8 times shorter than usual"])
+
+
 def test_classes_that_were_learned_together_replay_exactly(scenes, tmp_path):
     carp = [replace(one, annotations=(replace(one.annotations[0], label="carp"),)) for one in scenes.images[2:4]]
     data = replace(scenes, images=(*scenes.images[:2], *carp), classes=(LABEL, "carp"))
     with create_project(tmp_path / "two.shapestudio", data) as project:
-        assert models.learn_automatic(project, [1, 2], silent) == {}
+        assert models.learn_automatic(project, [1, 2], silent).failures == {}
         learned, is_exact = models.replay(project, project.models.newest(2), [], silent)
     assert (learned.model.label, is_exact) == ("carp", True)
 

@@ -86,6 +86,15 @@ def test_a_weak_proposal_shows_where_the_pointer_rests(user):
     assert (objects(user), shown(user)) == ([(320, "cat")], [20, 120, 220])
 
 
+def test_a_box_over_a_proposal_keeps_its_class_until_another_is_chosen_on_the_image(user):
+    user.press("2", "D", "A")
+    user.draw((12, 40, 85, 160))
+    user.draw((200, 170, 260, 230))
+    user.press("2")
+    user.draw((112, 40, 185, 160))
+    assert (objects(user), shown(user)) == ([(12, "cat"), (112, "dog"), (200, "dog")], [220])
+
+
 def test_a_band_accepts_or_rejects_many(user):
     user.drag((100, 20), (390, 200), CONTROL | SHIFT)
     assert (objects(user), shown(user), len(user.page.marks.weak)) == ([], [20], 1)

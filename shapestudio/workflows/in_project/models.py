@@ -24,6 +24,12 @@ class NewModel(NamedTuple):
     learned: "Learned"
 
 
+class Relearned(NamedTuple):
+    failures: dict[int, str]
+    """By class id, why it has got no model."""
+    notes: tuple[str, ...] = ()
+
+
 def learn_each(
     project: Project,
     classes: Sequence[ObjectClass],
@@ -52,22 +58,23 @@ def learn_each(
         yield of_class, NewModel(stored, outcome)
 
 
-def learn_automatic(project: Project, class_ids: Collection[int], progress: Progress) -> dict[int, str]:
-    """Replace the models behind the proposals, all at once. Returns why a class has got none, by its id."""
+def learn_automatic(project: Project, class_ids: Collection[int], progress: Progress) -> Relearned:
+    """Replace the models behind the proposals, all at once."""
     from shapestudio.io.model_file import model_to_bytes
     from shapestudio.workflows.learning import learn_classes
 
     ids = {one.name: one.id for one in project.classes.all() if one.id in class_ids}
     digests = {class_id: project.training_digest(class_id) for class_id in ids.values()}
-    models, failures = {}, {}
+    models, failures, notes = {}, {}, list[str]()
     for label, outcome in learn_classes(project.data_set(for_learning=True).images, list(ids), progress=progress):
         if isinstance(outcome, InputError):
             failures[ids[label]] = str(outcome)
         else:
             models[ids[label]] = model_to_bytes(outcome.model), digests[ids[label]]
+            notes += outcome.notes
     progress(Step("Saving", 0, 1))
     project.models.replace_automatic(models)
-    return failures
+    return Relearned(failures, tuple(dict.fromkeys(notes)))
 
 
 def learn(

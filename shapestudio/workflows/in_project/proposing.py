@@ -1,13 +1,14 @@
 """Proposals for a project's images: all classes in one search, and outlines only for those that will be shown."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box, overlaps
+from shapestudio.lazy import lazy
 from shapestudio.progress import Progress
 from shapestudio.project import Mark, Project, StoredModel
 from shapestudio.project.places import Places
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from shapestudio.detection.model import ClassModel
     from shapestudio.detection.results import Detection, Inspection
     from shapestudio.features.analysed import AnalysedImage
+    from shapestudio.workflows.in_project.quick_lessons import QuickLessons
 
 _MOST_RIVALS = 3
 """Beyond so many wrong guesses, naming the class is quicker."""
@@ -27,8 +29,26 @@ _RIVAL_OVERLAP = 0.5
 """Another class's candidate with this overlap has claimed the same object."""
 _SAME_MATCH = 0.85
 """The overlap from which a new model's detection keeps the outline that the last one's was given."""
+_EDITED_IMAGES = 5
+"""The models are taught the edits of so many at once. Older ones wait for the next full learning."""
 _REMEMBERED_IMAGES, _REMEMBERED_PIXELS = 5, 30_000_000
 """The current image and those ahead, which new models search again; but of large ones only the last."""
+
+
+class Edits(NamedTuple):
+    """The user's latest work, which the stored models may not know yet."""
+
+    serial: int = 0
+    """It grows with each edit."""
+    image_ids: tuple[int, ...] = ()
+    """The latest last."""
+
+    def after(self, image_ids: Collection[int]) -> "Edits":
+        latest = (*(key for key in self.image_ids if key not in image_ids), *sorted(image_ids))
+        return Edits(self.serial + 1, latest[-_EDITED_IMAGES:])
+
+
+NO_EDITS = Edits()
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +79,14 @@ class Proposed:
     compared_with: tuple[int, ...] = ()
     unmoved: tuple[Mark, ...] = ()
     """The objects of those earlier images that this one shows too. They stand in for what the models found there."""
+    edits: Edits = NO_EDITS
+    teams: tuple[Hashable, ...] = ()
+    """Of the models, once they were taught those edits."""
 
-    def lacks_outlines(self, least: float) -> bool:
-        return any(least <= one.detection.score < self.outlined_from and not one.outlined for one in self.found)
+    def lacks_outlines(self, least: float, pointed: Box | None = None) -> bool:
+        """Among those that score this much, and the one with that box."""
+        bare = (one.detection for one in self.found if not one.outlined and one.detection.score < self.outlined_from)
+        return any(one.score >= least or one.box == pointed for one in bare)
 
 
 class ProposalFinder:
@@ -72,16 +97,27 @@ class ProposalFinder:
         self._images: dict[int, AnalysedImage] = {}
         """The latest last."""
 
+    @lazy
+    def _lessons(self) -> "QuickLessons":
+        from shapestudio.workflows.in_project.quick_lessons import QuickLessons
+
+        return QuickLessons(self._project)
+
     def search(
-        self, image_id: int, models: tuple[StoredModel, ...], before: Proposed | None, progress: Progress
+        self, image_id: int, models: tuple[StoredModel, ...], edits: Edits, before: Proposed | None, progress: Progress
     ) -> Proposed:
         """Boxes alone, but for those outlines of the search `before` that still hold."""
         from shapestudio.detection.search import search
 
-        fresh = replace(before or Proposed(image_id, models), models=models, found=(), outlined_from=np.inf)
+        fresh = replace(
+            before or Proposed(image_id, models), models=models, edits=edits, found=(), outlined_from=np.inf
+        )
         if not models:
             return fresh
-        loaded = [load(self._project, stored) for stored in models]
+        loaded = self._lessons.teach([load(self._project, stored) for stored in models], edits.image_ids, progress)
+        teams = tuple(model.team for model in loaded)
+        if before and (before.models, before.teams) == (models, teams):
+            return replace(before, edits=edits)
         inspections = search(
             loaded,
             self._analysed(image_id),
@@ -96,34 +132,41 @@ class ProposalFinder:
             for stored, model, inspection in zip(models, loaded, inspections, strict=True)
             for one in inspection.detections
         ]
-        return replace(fresh, found=_with_outlines_of(found, before.found if before else ()))
+        return replace(fresh, teams=teams, found=_with_outlines_of(found, before.found if before else ()))
 
     def compare(self, proposed: Proposed, earlier: tuple[int, ...], progress: Progress) -> Proposed:
         """With these finished images, whose objects may not have moved."""
         unmoved = unmoved_objects(self._project, proposed.image_id, earlier, progress)
         return replace(proposed, compared_with=earlier, unmoved=tuple(unmoved))
 
-    def outline(self, proposed: Proposed, least: float, progress: Progress) -> Proposed:
-        """Those that score at least this, unless the image has an object there."""
-        from shapestudio.detection.outlines import outline_all
+    def outline(self, proposed: Proposed, least: float, pointed: Box | None, progress: Progress) -> Proposed:
+        """Those that score at least this, unless the image has an object there, and the one with that box."""
+        from shapestudio.detection.outlines import BELIEVED, outline_all
 
         found = proposed.found
         settled = self._project.proposals.are_settled(proposed.image_id, [one.annotation() for one in found])
         unmoved = Places([one.annotation for one in proposed.unmoved])
+        # A batch saves time on weak detections, but whatever the user is shown deserves the best outline.
         wanted = {
-            one.detection
+            one.detection: replace(one.detection, score=max(one.detection.score, BELIEVED))
             for one, is_settled in zip(found, settled, strict=True)
-            if one.detection.score >= least
-            and not (one.outlined or is_settled or unmoved.overlapping(one.detection.box, _SAME_MATCH))
+            if not one.outlined
+            and (
+                one.detection.box == pointed
+                or (
+                    one.detection.score >= least
+                    and not (is_settled or unmoved.overlapping(one.detection.box, _SAME_MATCH))
+                )
+            )
         }
-        pairs = [(one.model, one.detection) for one in found]
+        pairs = [(one.model, wanted.get(one.detection, one.detection)) for one in found]
         image = self._analysed(proposed.image_id)
-        outlined = outline_all(pairs, image, wanted=wanted.__contains__, progress=progress)
+        outlined = outline_all(pairs, image, wanted=set(wanted.values()).__contains__, progress=progress)
         found = tuple(
-            replace(one, outlined=new) if one.detection in wanted else one
+            replace(one, outlined=replace(new, score=one.detection.score)) if one.detection in wanted else one
             for one, new in zip(found, outlined, strict=True)
         )
-        return replace(proposed, found=found, outlined_from=least)
+        return replace(proposed, found=found, outlined_from=min(least, proposed.outlined_from))
 
     def keep(self, proposed: Proposed) -> None:
         """Make them the image's proposals."""

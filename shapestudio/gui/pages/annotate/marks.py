@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from shapestudio.annotations import Annotation
-from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Mark, Project
@@ -16,6 +16,8 @@ from shapestudio.project.reshaping import Size, adopted, moved, outline, placed_
 
 _DUPLICATE_SHIFT = 0.02
 """Of the image's longer side."""
+_SAME_OBJECT = 0.5
+"""The overlap from which a drawn box is meant for a proposal's object."""
 
 Key = tuple[bool, int]
 
@@ -38,6 +40,8 @@ class Marks(QObject):
     changed = Signal()
     """The marks or the selection."""
     pointed_changed = Signal()
+    taught = Signal()
+    """The user has added objects, or said of which class some are."""
     boxes_placed = Signal(object)
     """The ids of objects whose outlines should follow: a box was drawn, or one with an automatic outline has moved."""
 
@@ -54,6 +58,8 @@ class Marks(QObject):
         self.selected: list[Mark] = []
         self.just_drawn = False
         """The selection is the box that was drawn last, and nobody has picked it."""
+        self.class_was_chosen = False
+        """On this image. Until then the current class is only left over from the last."""
         self.image_id: int | None = None
         self.shows_proposal: Callable[[Mark], bool] = lambda proposal: True
         """Asked at each `reload`. The others are `weak`."""
@@ -64,6 +70,8 @@ class Marks(QObject):
         self._session = session
         self._selected: set[Key] = set()
         self._copied: list[Annotation] = []
+        session.image_changed.connect(lambda: setattr(self, "class_was_chosen", False))
+        session.class_changed.connect(lambda: setattr(self, "class_was_chosen", True))
 
     @property
     def selected_objects(self) -> list[Mark]:
@@ -114,8 +122,16 @@ class Marks(QObject):
     def toggle(self, mark: Mark) -> None:
         self._select(self._selected ^ {key_of(mark)})
 
+    def replaced_by(self, box: Box) -> Mark | None:
+        """The proposal whose class a box that is drawn here takes, since it only corrects that one's box."""
+        if self.class_was_chosen or not self.all:
+            return None
+        fits = overlaps(box, self.boxes)[0]
+        return mark if (mark := self.all[fits.argmax()]).proposed and fits.max() >= _SAME_OBJECT else None
+
     def draw(self, box: Box) -> None:
-        self.add([Annotation(self._session.label, box)], "Draw box")
+        proposal = self.replaced_by(box)
+        self.add([Annotation(proposal.annotation.label if proposal else self._session.label, box)], "Draw box")
         self.just_drawn = True
         self.boxes_placed.emit([mark.id for mark in self.selected_objects if mark.annotation.box == box])
 
@@ -158,9 +174,10 @@ class Marks(QObject):
         """The selection, or with none the proposal under the pointer."""
         if not (marks := self.selected) and self.pointed:
             self.accept([self.pointed], label=label, select=False)
-            return
-        changed = [replace(mark, annotation=replace(mark.annotation, label=label)) for mark in marks]
-        self._change(marks, changed, lambda project, objects: project.relabel([one.id for one in objects], label))
+        else:
+            changed = [replace(mark, annotation=replace(mark.annotation, label=label)) for mark in marks]
+            self._change(marks, changed, lambda project, objects: project.relabel([one.id for one in objects], label))
+        self.taught.emit()
 
     def remove_outlines(self) -> None:
         marks = [mark for mark in self.selected if outline(mark.annotation)]
@@ -201,6 +218,7 @@ class Marks(QObject):
         if image_id := self.image_id:
             self._select_new(self._session.edit(lambda project: project.add_objects(image_id, shapes, title)))
             self._announce_placed()
+            self.taught.emit()
 
     def _announce_placed(self, also: Collection[int] = ()) -> None:
         self.boxes_placed.emit(

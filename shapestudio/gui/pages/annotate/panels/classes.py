@@ -52,6 +52,7 @@ class ClassPanel(Panel):
     def pick(self, row: int) -> None:
         if chosen := self.at(row):
             self.session.pick_class(chosen.id)
+            self.marks.class_was_chosen = True
 
     def fit_into(self, height: int) -> None:
         """Its list gets about this many pixels, whatever else the inspector shows, so that its lines stay in place."""

@@ -26,6 +26,10 @@ class Courtesy(QObject):
         self._outliner = outliner
         self._held_until = 0.0
 
+    @property
+    def is_held(self) -> bool:
+        return time.monotonic() < self._held_until
+
     def hold(self) -> None:
         self._held_until = time.monotonic() + _HOLD_SECONDS
 
@@ -37,7 +41,7 @@ class Courtesy(QObject):
 
         def report(step: Step) -> None:
             progress(step)
-            while self.is_pressed or self._outliner.is_working or time.monotonic() < self._held_until or also():
+            while self.is_pressed or self._outliner.is_working or self.is_held or also():
                 time.sleep(_NAP_SECONDS)
                 progress(step)
 

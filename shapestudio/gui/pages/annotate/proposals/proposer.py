@@ -8,13 +8,14 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from shapestudio.errors import InputError
+from shapestudio.geometry.boxes import Box
 from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.pages.annotate.proposals.courtesy import Courtesy
 from shapestudio.gui.pages.annotate.proposals.relearner import Relearner
 from shapestudio.gui.pages.annotate.workbench import Workbench
 from shapestudio.progress import Progress
-from shapestudio.project import StoredModel
-from shapestudio.workflows.in_project.proposing import ProposalFinder, Proposed, proposing_models
+from shapestudio.project import Change, StoredModel
+from shapestudio.workflows.in_project.proposing import Edits, ProposalFinder, Proposed, proposing_models
 
 JOB = "propose"
 
@@ -30,6 +31,8 @@ class _Task(NamedTuple):
     outlines_from: float | None = None
     earlier: tuple[int, ...] | None = None
     """The images to compare it with. With neither this nor `outlines_from`, it is to be searched."""
+    pointed: Box | None = None
+    """Of a weak proposal, which is to be outlined too."""
 
 
 class Proposer(QObject):
@@ -49,6 +52,7 @@ class Proposer(QObject):
         self._finder: ProposalFinder | None = None
         self._task: _Task | None = None
         self._models: tuple[StoredModel, ...] = ()
+        self._edits = Edits()
         self._searches: dict[int, Proposed] = {}
         """By image, the latest last."""
         self._overtaken: set[int] = set()
@@ -61,6 +65,10 @@ class Proposer(QObject):
         session.image_changed.connect(self.courtesy.let_go)
         session.pictures_changed.connect(self._forget)
         self.relearner.leapt.connect(lambda: self._overtaken.update(self._searches))
+        session.changed.connect(self._on_change)
+        self._marks.taught.connect(self._on_taught)
+        self._outliner.made.connect(self._on_taught)
+        self._marks.pointed_changed.connect(self._on_pointed)
         for signal in (session.changed, session.list_changed, session.class_changed, self._marks.changed):
             signal.connect(self.reconsider)
         self.relearner.changed.connect(self.reconsider)
@@ -98,11 +106,11 @@ class Proposer(QObject):
             if class_id in session.classes and session.catalogue.learnable_counts[class_id]:
                 return f"“{session.classes[class_id].name}” is not proposed. {problem}"
         if not self._models:
-            return "Box one object to get the others."
+            return "Box one object to start."
         known, total = len(self._models), len(session.classes)
         if known < total:
             return f"Proposing {known:,} of {total:,} classes. The others need a box."
-        return f"Proposing all {total:,} classes." if total > 1 else f"Proposing “{self._models[0].label}”."
+        return "Proposing every class." if total > 1 else f"Proposing “{self._models[0].label}”."
 
     def set_enabled(self, enabled: bool) -> None:
         self.enabled = enabled
@@ -120,6 +128,20 @@ class Proposer(QObject):
     def reconsider(self) -> None:
         self._soon.start()
 
+    def _on_change(self, change: Change) -> None:
+        if change.touches("objects", "verdicts"):
+            self._edits = self._edits.after(change.images)
+
+    def _on_taught(self) -> None:
+        """Only a new object or class renews what is on screen. Under a row of verdicts it must keep still."""
+        if image_id := self._session.image_id:
+            self._overtaken.add(image_id)
+            self.reconsider()
+
+    def _on_pointed(self) -> None:
+        if self._marks.pointed in self._marks.weak:
+            self.reconsider()
+
     def _running(self) -> _Task | None:
         return self._task if JOB in self._session.jobs.running else None
 
@@ -135,6 +157,7 @@ class Proposer(QObject):
     def _forget(self) -> None:
         self._session.jobs.cancel(JOB)
         self._finder, self._unwritten, self._models, self._problem = None, None, (), ""
+        self._edits = Edits()
         self._searches.clear()
         self._overtaken.clear()
 
@@ -182,17 +205,15 @@ class Proposer(QObject):
             return
         is_here = image_id == self._session.image_id
         has_other_classes = _classes(last.models) != _classes(self._models)
-        if (
-            (may_renew or has_other_classes)
-            and last.models != self._models
-            and (is_here or not self.relearner.learning)
-        ):
+        is_outdated = last.models != self._models or bool(self._models and last.edits != self._edits)
+        if (may_renew or has_other_classes) and is_outdated and (is_here or not self.relearner.learning):
             yield _Task(image_id)
-        if self._outliner.follows_boxes and last.lacks_outlines(threshold):
-            yield _Task(image_id, threshold)
+        pointed = self._marks.pointed.annotation.box if is_here and self._marks.pointed else None
+        if self._outliner.follows_boxes and last.lacks_outlines(threshold, pointed):
+            yield _Task(image_id, threshold, pointed=pointed)
 
     def _start(self, task: _Task) -> None:
-        session, models, before = self._session, self._models, self._searches.get(task.image_id)
+        session, models, edits, before = self._session, self._models, self._edits, self._searches.get(task.image_id)
         finder = self._finder = self._finder or ProposalFinder(session.project)
 
         def work(progress: Progress) -> Proposed:
@@ -200,12 +221,14 @@ class Proposer(QObject):
             if task.earlier is not None:
                 return finder.compare(before or Proposed(task.image_id, ()), task.earlier, progress)
             if before and task.outlines_from is not None:
-                return finder.outline(before, task.outlines_from, progress)
-            return finder.search(task.image_id, models, before, progress)
+                return finder.outline(before, task.outlines_from, task.pointed, progress)
+            return finder.search(task.image_id, models, edits, before, progress)
 
         def done(proposed: Proposed) -> None:
             self._remember(proposed)
-            self._problem, self._unwritten = "", proposed
+            self._problem = ""
+            if not (before and before.found is proposed.found and before.unmoved is proposed.unmoved and before.teams):
+                self._unwritten = proposed
             self._write()
 
         def fail(error: InputError) -> None:
@@ -214,7 +237,8 @@ class Proposer(QObject):
                 self._remember(replace(before or Proposed(task.image_id, ()), compared_with=task.earlier))
             elif models == proposing_models(session.project, session.catalogue.learnable_counts):
                 self._problem = str(error)
-                self._remember(replace(before or Proposed(task.image_id, ()), models=models, outlined_from=0))
+                last = before or Proposed(task.image_id, ())
+                self._remember(replace(last, models=models, edits=edits, teams=(), outlined_from=0))
             self.reconsider()
 
         if task == _Task(task.image_id):

@@ -1,15 +1,16 @@
 """Learning in the background, whenever the user's work has outgrown the models."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from shapestudio.gui.state.session import Session
+from shapestudio.gui.state.session import Notice, Session
 from shapestudio.progress import Progress
 from shapestudio.project import Change
 from shapestudio.workflows.in_project.lessons import Syllabus, best_threshold
-from shapestudio.workflows.in_project.models import learn_automatic
+from shapestudio.workflows.in_project.models import Relearned, learn_automatic
 
 JOB = "relearn"
 
@@ -17,6 +18,7 @@ _PAUSE_MILLISECONDS = 600
 """After an edit, in case another follows."""
 _REST_MILLISECONDS = 60_000
 """After so long without an edit, even a model that is only a little behind is replaced."""
+_RATIO = re.compile(r"\d+ times")
 
 
 class _Plan(NamedTuple):
@@ -43,6 +45,7 @@ class Relearner(QObject):
         self._session, self._yielding = session, yielding
         self._last: Syllabus | None = None
         """What was learned last, with success or not."""
+        self._told: set[str] = set()
         self._is_on = self._has_news = False
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._plan)
@@ -76,7 +79,7 @@ class Relearner(QObject):
     def _forget(self) -> None:
         self._session.jobs.cancel(JOB)
         self._last = self.threshold = None
-        self.failures = {}
+        self.failures, self._told = {}, set()
         self._schedule()
 
     def _on_change(self, change: Change) -> None:
@@ -118,8 +121,9 @@ class Relearner(QObject):
     def _learn(self, syllabus: Syllabus, *, is_leap: bool) -> None:
         session, project = self._session, self._session.project
 
-        def done(failures: dict[int, str]) -> None:
-            self._last, self.failures = syllabus, failures
+        def done(outcome: Relearned) -> None:
+            self._last, self.failures = syllabus, outcome.failures
+            self._tell(outcome.notes)
             if is_leap:
                 self.leapt.emit()
             self._end(rests=False)
@@ -129,9 +133,17 @@ class Relearner(QObject):
             JOB,
             lambda progress: learn_automatic(project, syllabus.lessons, self._yielding(progress)),
             done,
-            failed=lambda error: done(dict.fromkeys(syllabus.lessons, str(error))),
+            failed=lambda error: done(Relearned(dict.fromkeys(syllabus.lessons, str(error)))),
         )
         self.changed.emit()
+
+    def _tell(self, notes: Sequence[str]) -> None:
+        """Each once, although its figures change as the class grows."""
+        if new := {place: one for one in notes if (place := _RATIO.sub("", one)) not in self._told}:
+            self._told.update(new)
+            first, *more = new.values()
+            text = f"{first} (and {len(more):,} more)" if more else first
+            self._session.notified.emit(Notice("info", text, "\n".join(new.values()) if more else ""))
 
     def _end(self, *, rests: bool) -> None:
         if self._has_news and not self._pause.isActive():

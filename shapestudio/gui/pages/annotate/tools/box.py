@@ -46,9 +46,11 @@ class BoxDrawingTool(Tool):
         if self.pointer and (size := self.marks.size):
             draw_crosshair(painter, view, self.pointer.point, size)
         if box := self._spanned():
-            colour = self.session.class_colour(self.session.class_id)
+            proposal = self.marks.replaced_by(box)
+            label = proposal.annotation.label if proposal else self.session.label
+            colour = self.session.class_colour(proposal.class_id if proposal else self.session.class_id)
             draw_boxes(painter, [view.rect(box)], colour)
-            draw_tag(painter, view.rect(box), f"{box.width:.0f} × {box.height:.0f}", colour)
+            draw_tag(painter, view.rect(box), f"{label}  {box.width:.0f} × {box.height:.0f}", colour)
 
     def _spanned(self) -> Box | None:
         size = self.marks.size
