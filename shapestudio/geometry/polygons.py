@@ -69,12 +69,13 @@ def region_of(rings: Sequence[np.ndarray]) -> Region:
     return shapely.union_all([enclosed(ring) for ring in with_slits_shut(rings)])
 
 
-def rings_of(region: Region) -> Rings:
-    """A simple ring for each piece, the largest first."""
+def rings_of(region: Region, *, gap: float = _HAIR) -> Rings:
+    """A simple ring for each piece, the largest first. Boundaries that touch are parted by `gap`."""
     rings: list[np.ndarray] = []
     for piece in pieces_of(shapely.set_precision(region, 10.0**-_DECIMALS)):
         holes = [hole for hole in piece.interiors if Polygon(hole).area > _DUST]
-        rings += rings_of(_slit(Polygon(piece.exterior, holes))) if holes else [_open(piece.exterior)]
+        # Rounding may shut a slit again where it ends in a sharp notch, so each try parts them further.
+        rings += rings_of(_slit(Polygon(piece.exterior, holes), gap), gap=2 * gap) if holes else [_open(piece.exterior)]
     return tuple(rings)
 
 
@@ -152,8 +153,8 @@ def _shut(ring: np.ndarray) -> np.ndarray:
     return ring[first]
 
 
-def _slit(piece: Polygon) -> Region:
-    parts = pieces_of(_parted(piece, _HAIR))
+def _slit(piece: Polygon, gap: float) -> Region:
+    parts = pieces_of(_parted(piece, gap))
     slits = [hair for part in parts if part.interiors for hair in _hairs(list(part.interiors), part.exterior)]
     return shapely.union_all(parts) - shapely.union_all(slits)
 

@@ -82,3 +82,10 @@ def test_editing_a_boundary_again_and_again_adds_no_vertices():
         rings = rings_within(boundaries_of(rings))
     ((outer, hole),) = boundaries_of(rings)
     assert max(len(outer), len(hole)) <= 66
+
+
+def test_a_slit_that_ends_in_a_sharp_notch_stays_open():
+    notched = [(100, 0), (300, 0), (267.783, 99.71), (210.877, 115.787), (268.846, 100.167), (300, 300), (100, 300)]
+    holed = shapely.Polygon(notched, [[(188.104, 125.94), (172, 121), (175, 137)]])
+    (ring,) = rings_of(holed)
+    assert are_valid([ring]) and shapely.Polygon(ring).area == pytest.approx(holed.area, abs=1)
