@@ -15,7 +15,7 @@ def run(path: Path | None, *, tour: Sequence[Stop] = ()) -> int:
     """Show a project, a folder or an annotation file, and return the exit status once the window has closed."""
     from PySide6.QtWidgets import QApplication
 
-    from shapestudio.gui.shell.faults import reporting_faults
+    from shapestudio.gui.shell.faults import reporting_faults, with_whole_exceptions
     from shapestudio.gui.shell.main_window import MainWindow
     from shapestudio.gui.shell.tour import Tour
 
@@ -32,7 +32,7 @@ def run(path: Path | None, *, tour: Sequence[Stop] = ()) -> int:
             if tour:
                 Tour(window, tour)
             window.show()
-            return application.exec()
+            return with_whole_exceptions(application.exec)
     finally:
         signal.signal(signal.SIGINT, interrupt)
         window.session.shut_down()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from shapestudio.gui.shell.faults import reporting_faults
+from shapestudio.gui.shell.faults import reporting_faults, with_whole_exceptions
 from shapestudio.gui.state import jobs
 from shapestudio.gui.state.memory import release_freed_memory
 from shapestudio.gui.state.preferences import Preferences
@@ -121,6 +121,14 @@ def test_an_unexpected_error_is_shown_and_logged_and_work_goes_on(user, tmp_path
         user.press("Ctrl+F")
         assert "in a slot" in user.notice.text
     assert (tmp_path / "errors.log").read_text().count("Traceback") == 2
+    user.draw(BOX)
+    assert user.boxes() == [BOX]
+
+
+def test_an_error_in_a_tool_does_not_end_the_process(user, monkeypatch):
+    with monkeypatch.context() as faulty, pytest.raises(IndexError):
+        faulty.setattr(type(user.canvas.tool), "press", lambda *_: [].pop())
+        with_whole_exceptions(lambda: user.click((50, 50)))
     user.draw(BOX)
     assert user.boxes() == [BOX]
 

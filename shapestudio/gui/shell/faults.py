@@ -3,7 +3,7 @@
 import logging
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -15,6 +15,10 @@ from shapestudio.errors import InputError
 from shapestudio.gui.state.session import Notice, Session
 
 _LOG_BYTES = 1_000_000
+
+
+class _Running(Exception):
+    """No fault."""
 
 
 def log_path() -> Path:
@@ -29,6 +33,7 @@ def reporting_faults(session: Session) -> Iterator[None]:
         if isinstance(error, InputError):
             session.warn(error)
             return
+        error.__suppress_context__ |= isinstance(error.__context__, _Running)
         details = "".join(traceback.format_exception(kind, error, trace))
         _log(details)
         text = f"Something went wrong in Shape Studio ({kind.__name__}: {error}). You can go on working."
@@ -39,6 +44,17 @@ def reporting_faults(session: Session) -> Iterator[None]:
         yield
     finally:
         sys.excepthook = previous
+
+
+def with_whole_exceptions(run: Callable[[], int]) -> int:
+    """Python 3.11 builds an exception such as IndexError only once it is caught, or while another is being handled.
+
+    PySide reads it sooner if it leaves a nested event handler, and that would end the process.
+    """
+    try:
+        raise _Running
+    except _Running:
+        return run()
 
 
 def _log(details: str) -> None:
