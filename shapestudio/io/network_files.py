@@ -1,21 +1,24 @@
 """Bringing the large networks' weights here, from the hub or from a folder. Only a whole file gets its final name."""
 
+import errno
 import hashlib
 import io
 import logging
 import os
-import tempfile
+import shutil
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from shapestudio.errors import Cancelled, InputError
-from shapestudio.io.atomic import write_atomically, writing_errors
+from shapestudio.io.atomic import replacing, write_atomically, writing_errors
 from shapestudio.networks.large.weights import Weights
 
 CHUNK = 1 << 22
 HUB_FILE = "model.safetensors"
 FOLDER_DEPTH = 4
 """As deep as the hub's own cache keeps its files."""
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 Advance = Callable[[int], None]
 """Told how many bytes of one file have come. It may cancel."""
@@ -31,7 +34,8 @@ def copy_weights(weights: Weights, folder: Path, advance: Advance) -> None:
         raise InputError(f"{folder}: cannot be read ({error.strerror})") from error
     if source is None:
         raise InputError(f"{folder}: holds no whole {HUB_FILE} of {weights.repository} ({weights.size:,} bytes)")
-    write_atomically(weights.path, _checked(weights, source, str(source), advance))
+    with _drafts(weights) as drafts:
+        write_atomically(weights.path, _checked(weights, source, str(source), advance), drafts=drafts)
 
 
 def download_weights(weights: Weights, advance: Advance) -> None:
@@ -51,28 +55,44 @@ def download_weights(weights: Weights, advance: Advance) -> None:
             advance(min(self.come, weights.size))
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    with writing_errors(weights.path):
-        weights.path.parent.mkdir(parents=True, exist_ok=True)
-        drafts = tempfile.TemporaryDirectory(prefix=".download-", dir=weights.path.parent)
-    with drafts as folder:
+    with _drafts(weights) as drafts:
         try:
             fetched = hf_hub_download(
                 weights.repository,
                 HUB_FILE,
                 revision=weights.revision,
-                local_dir=folder,
+                local_dir=drafts,
                 token=False,
                 tqdm_class=Reporter,
             )
         except Cancelled:
             raise
         except Exception as error:  # Its HTTP library, and so the kinds of its errors, change between versions.
+            if isinstance(error, OSError) and error.errno in _NO_ROOM:
+                raise
             cause = (str(error.__cause__ or error).strip() or type(error).__name__).splitlines()[0]
             raise InputError(
                 f"{weights.repository}: could not be downloaded ({cause}); try again, or copy it from a folder"
             ) from error
-        source = f"the download of {weights.repository}"
-        write_atomically(weights.path, _checked(weights, Path(fetched), source, lambda _: advance(weights.size)))
+        for _ in _checked(
+            weights, Path(fetched), f"the download of {weights.repository}", lambda _: advance(weights.size)
+        ):
+            pass
+        with replacing(weights.path, drafts=drafts) as draft:
+            Path(fetched).rename(draft)
+
+
+@contextmanager
+def _drafts(weights: Weights) -> Iterator[Path]:
+    """Always the same folder, so that the next attempt removes the 150 MB that a killed one leaves."""
+    folder = weights.path.with_name(f".{weights.path.stem}.unfinished")
+    shutil.rmtree(folder, ignore_errors=True)
+    with writing_errors(weights.path):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _checked(weights: Weights, path: Path, source: str, advance: Advance) -> Iterator[bytes]:

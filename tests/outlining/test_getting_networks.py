@@ -1,7 +1,10 @@
 """With small stand-ins for the weights, and a hub of our own on this machine."""
 
 import hashlib
+import subprocess
+import sys
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -16,9 +19,17 @@ from shapestudio.networks.large import dino, weights
 from shapestudio.networks.large.weights import Weights
 from shapestudio.workflows import networks as workflow
 from tests.outlining.scenes import RED, disc, picture
+from tests.project.support import full_disk
 
 CONTENTS = {"us/first": b"1" * 3_000_000, "us/second": b"2" * 2_000_000}
 REVISION = "a" * 40
+KILLED_COPY = """
+import os, sys
+from pathlib import Path
+from shapestudio.io.network_files import copy_weights
+from shapestudio.networks.large.weights import Weights
+copy_weights(Weights("us/first", "", 3_000_000, ""), Path(sys.argv[1]), lambda _: os._exit(9))
+"""
 
 
 @pytest.fixture
@@ -32,7 +43,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def hub(home, monkeypatch):
-    """What it serves, by repository."""
+    """What it serves, by repository, and after how many bytes it hangs up."""
     served = dict(CONTENTS)
 
     class Hub(BaseHTTPRequestHandler):
@@ -45,7 +56,9 @@ def hub(home, monkeypatch):
             return data
 
         def do_GET(self):
-            self.wfile.write(self.do_HEAD())
+            data = self.do_HEAD()
+            with suppress(ConnectionError):
+                self.wfile.write(data[: served.pop("cut once at", served.get("cut at"))])
 
         def log_message(self, *_):
             pass
@@ -101,6 +114,41 @@ def test_a_bad_download_is_one_line_and_the_small_networks_go_on(hub, home, serv
     assert cause in result.stderr.splitlines()[-1] and "us/second" in result.stderr.splitlines()[-1]
     assert files_in(home) == ["first.safetensors"]
     assert choose_finder("auto") == choose_finder("small")
+
+
+def test_a_download_that_is_cut_off_is_tried_again_but_not_for_ever(hub, home, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.file_download.time.sleep", lambda _: None)
+    hub["cut at"] = 1000
+    result = run("download")
+    assert (result.exit_code, files_in(home)) == (1, [])
+    assert "us/first: could not be downloaded" in result.stderr.splitlines()[-1]
+    hub["cut once at"] = hub.pop("cut at")
+    assert run("download").exit_code == 0 and set(shapestudio.large_networks().values()) == {"ready"}
+
+
+@pytest.fixture
+def stick(tmp_path):
+    for name, data in CONTENTS.items():
+        (tmp_path / "stick" / name).mkdir(parents=True)
+        (tmp_path / "stick" / name / "model.safetensors").write_bytes(data)
+    return tmp_path / "stick"
+
+
+@pytest.mark.parametrize("is_copied", [False, True], ids=["hub", "folder"])
+def test_a_full_disk_is_called_that_and_leaves_nothing(hub, home, stick, is_copied):
+    with (
+        full_disk(room=1_000_000),
+        pytest.raises(shapestudio.InputError, match=r"first\.safetensors: cannot be written"),
+    ):
+        shapestudio.download_networks(stick if is_copied else None)
+    assert files_in(home) == []
+
+
+def test_what_a_killed_attempt_left_is_never_used_and_goes_with_the_next(hub, home, stick):
+    assert subprocess.run([sys.executable, "-c", KILLED_COPY, stick]).returncode == 9
+    assert files_in(home) and set(shapestudio.large_networks().values()) == {"missing"}
+    assert run("download").exit_code == 0
+    assert files_in(home) == ["first.safetensors", "second.safetensors"]
 
 
 def test_a_folder_serves_in_place_of_the_hub_and_mends_damage(home, tmp_path):
