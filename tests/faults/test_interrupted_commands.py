@@ -26,8 +26,17 @@ COMMANDS = (
     "experiments boxes.json --table window --trials 1 -o old.json",
     "convert boxes.json --to voc -o new/folder",
     "export fish.shapemodel boxes.json --to overlays -o new/folder",
+    "sketch fish.svg --rigid -o old.shapemodel",
+    "trace boxes.json --overwrite -o old.json",
+    "tidy boxes.json --simplify 2 -o old.json",
+    "measure boxes.json -o old.csv",
+    "review boxes.json --no-missing -o old.csv",
+    "count boxes.json -o old.csv",
+    "convert boxes.json --to tps -o old.tps",
     "demo --headless -o new/folder",
 )
+AT_ONCE = ("Measuring", "Looking at the objects")
+"""These stages take a few objects in one step."""
 
 
 @pytest.fixture
@@ -37,7 +46,7 @@ def run(fish, tmp_path, monkeypatch):
     write_annotations(replace(fish.data, images=fish.new), "coco", tmp_path / "boxes.json")
     save_model(fish.model("shape"), tmp_path / "fish.shapemodel")
     (tmp_path / "fish.svg").write_text(drawing_to_svg([100 * fish_outline(np.random.default_rng(0))]))
-    for name in ("old.json", "old.shapemodel"):
+    for name in ("old.json", "old.shapemodel", "old.csv", "old.tps"):
         (tmp_path / name).write_text("{}")
 
     def state():
@@ -63,11 +72,11 @@ def press_ctrl_c(*_):
 def test_ctrl_c_and_a_full_disk_change_nothing(run, monkeypatch, command):
     def report(step, stage, done, *rest, make=Step.__init__, **more):
         make(step, stage, done, *rest, **more)
-        if done and stage not in ("Reading annotations", "Finding images"):
+        if (done and stage not in ("Reading annotations", "Finding images")) or stage in AT_ONCE:
             press_ctrl_c()
 
-    # A sketch has no progress to interrupt, and a folder is not synced.
-    if not command.startswith("sketch"):
+    # These have no progress to interrupt, and a folder is not synced.
+    if not command.startswith(("sketch", "count")):
         with monkeypatch.context() as midway:
             midway.setattr(Step, "__init__", report)
             assert run(command) == "Aborted!"
@@ -75,6 +84,6 @@ def test_ctrl_c_and_a_full_disk_change_nothing(run, monkeypatch, command):
         with monkeypatch.context() as while_writing:
             while_writing.setattr(os, "fsync", press_ctrl_c)
             assert run(command) == "Aborted!"
-    with full_disk(room=100):
+    with full_disk(room=50):
         line = run(command)
     assert command.split()[-1] in line and "cannot be written" in line

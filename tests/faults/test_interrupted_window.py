@@ -54,8 +54,14 @@ JOBS = {
     "export view": (export("export_view"), "export"),
     "export figures": (export("export_report", "evaluate"), "export"),
     "export sketch": (command("export_sketch"), "export"),
+    "export measurements": (command("page_measure", "export_measurements"), "export"),
+    "export counts": (command("page_review", "review_counts"), "export"),
+    "click": (lambda user: user.commands["click_add"].trigger() or user.click((240, 180)), "live outline"),
+    "review": (command("page_review"), "review"),
+    "measure": (command("page_measure"), "measure"),
 }
 FOLLOWS = {"keep sketch": "sketch", "export sketch": "sketch", "export figures": "evaluate"}
+FOLLOWS |= {"export measurements": "measure", "export counts": "review"}
 
 
 def prepare(user, job):
@@ -171,7 +177,16 @@ def test_a_sketch_drawn_on_a_full_disk_is_searched_with_and_saved_later(user, jo
 
 
 @pytest.mark.parametrize(
-    "job", ["learn", "outline", "keep sketch", "import", "save as", *(job for job in JOBS if job.startswith("export"))]
+    "job",
+    [
+        "learn",
+        "outline",
+        "click",
+        "keep sketch",
+        "import",
+        "save as",
+        *(job for job in JOBS if job.startswith("export")),
+    ],
 )
 def test_a_full_disk_is_announced_and_work_goes_on(user, tmp_path, job):
     path = user.session.project.path

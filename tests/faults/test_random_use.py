@@ -1,8 +1,7 @@
-"""A seeded random user on every page. SHAPESTUDIO_RANDOM_ROUNDS makes the run longer."""
+"""A seeded random user on every page."""
 
 import ctypes
 import gc
-import os
 import platform
 import random
 from collections import Counter
@@ -13,10 +12,10 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QLineEdi
 
 from shapestudio.gui.controls.actions import COMMANDS
 from shapestudio.gui.pages import PAGES
+from tests.chance import ROUNDS, SEED
 from tests.gui.driver import LEFT, PLAIN, SHIFT
 from tests.project.support import contents
 
-ROUNDS = int(os.environ.get("SHAPESTUDIO_RANDOM_ROUNDS", "3"))
 ACTIONS_PER_PAGE = 18
 KEYS = ("Left", "Shift+Down", "1", "2", "Ctrl+1", "Space", ",", ".", "Esc", "Return")
 # These leave the project or the page, or take many seconds.
@@ -25,7 +24,7 @@ NOT_AT_RANDOM = {"quit", "cross_validate", "search", "find_missing", *(f"page_{n
 
 class RandomUser:
     def __init__(self, user):
-        self.user, self.rng = user, random.Random(0)
+        self.user, self.rng = user, random.Random(SEED)
         self._answers = QTimer(user.window, interval=1, timeout=self._answer)
         self._answers.start()
         user.window.pages["annotate"].inspector.outlines.follow.setChecked(True)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from shapestudio.errors import InputError
-from shapestudio.project import Project, SaveError, read_project
+from shapestudio.project import Project, SaveError, landmarks, read_project
 from tests.project.support import contents, full_disk, kill_within_commit, thing
 
 ENDLESS_EDITS = """
@@ -24,6 +24,16 @@ project = Project(Path(sys.argv[1]))
 for _ in itertools.count():
     print(project.add_objects(1, [Annotation("cat", Box(0, 0, 5, 5))] * 50)[-1], flush=True)
 """
+REMOVING_LANDMARKS = """
+import sys
+from pathlib import Path
+from shapestudio.project import Project, landmarks
+
+project = Project(Path(sys.argv[1]))
+while landmarks.names_of(project, 1)[1:]:
+    landmarks.remove(project, 1, 0)
+    print(flush=True)
+"""
 
 
 @pytest.mark.parametrize("edits_before_kill", [1, 7, 20])
@@ -35,6 +45,27 @@ def test_a_killed_process_keeps_each_finished_edit_and_no_part_of_another(projec
     kept = len(read_project(project.path).images[0].annotations)
     assert kept in (confirmed[-1], confirmed[-1] + 50)
     assert len(contents(project.path)["objects"]) == kept
+
+
+def test_a_kill_never_leaves_landmarks_under_other_names(project):
+    points, marks = np.array([(number, 1.0, 2) for number in range(30)]), {"attributes": {"sex": "f"}}
+    project.add_objects(
+        1, [thing(polygons=(points[:3, :2] ** 2 + np.eye(3, 2),), keypoints=points, clicks=points[:1], **marks)] * 40
+    )
+    landmarks.name_all(project, 1, tuple(map(str, range(30))))
+    with subprocess.Popen([sys.executable, "-c", REMOVING_LANDMARKS, project.path], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.kill()
+    data = read_project(project.path)
+    named = list(map(int, data.categories[0].keypoints))
+    assert len(named) < 30 and len(data.images[0].annotations) == 40
+    for one in data.images[0].annotations:
+        assert (one.keypoints[:, 0].tolist(), len(one.polygons), len(one.clicks), one.attributes) == (
+            named,
+            1,
+            1,
+            {"sex": "f"},
+        )
 
 
 @pytest.mark.parametrize("fails_midway", [False, True])

@@ -32,15 +32,15 @@ def enclosure(chains: Sequence[np.ndarray], reach: float) -> Enclosure | None:
     lines, size = np.array(list(map(shapely.LineString, chains))), np.ptp(np.vstack(chains), axis=0).max()
     bridges = []
     for index, chain in enumerate(chains if len(chains) > 1 else ()):
-        for end in shapely.points(chain[[0, -1]]):
+        for end in map(shapely.Point, chain[[0, -1]]):
             others = np.delete(lines, index)
             bridge = shapely.shortest_line(end, others[shapely.distance(end, others).argmin()])
             bridges += [shapely.get_coordinates(bridge)] if 0 < bridge.length <= reach * size else []
     longer = [shapely.LineString([start, start + _PAST_THE_LINE * (end - start)]) for start, end in bridges]
-    faces = shapely.polygonize(shapely.get_parts(shapely.union_all([*lines, *longer])))
-    if faces.is_empty:
+    faces = shapely.get_parts(shapely.polygonize(shapely.get_parts(shapely.union_all([*lines, *longer]))))
+    if not len(faces):
         return None
-    rim = max(shapely.get_parts(shapely.union_all(faces.geoms)), key=lambda one: one.area).exterior
+    rim = max(shapely.get_parts(shapely.union_all(faces)), key=lambda one: one.area).exterior
     along = shapely.intersection(lines, rim.buffer(1e-6 * size, quad_segs=1))
     used = shapely.length(along) > 1e-4 * size
     if shapely.length(along[used]).sum() < _ON_THE_OUTLINE * shapely.length(lines[used]).sum():
