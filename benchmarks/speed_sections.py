@@ -206,7 +206,7 @@ def large_project(inputs: Inputs) -> Rows:
 
 def long_batch(inputs: Inputs) -> Rows:
     yield "", "Seconds", "Peak MB"
-    for total in (300, 3000):
+    for total in (100, 1000):
         words = inputs.model(), inputs.small_images(total), "-o", inputs.new(".json")
         yield row(f"`detect`, {total:,} images", command("detect", *words))
 
