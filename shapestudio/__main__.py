@@ -24,7 +24,9 @@ def prepare_process() -> None:
     # Images run in parallel, so BLAS threads would only be started to spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing and exiting would each spend a tenth of a second searching the libraries' objects for garbage.
-    gc.set_threshold(50_000)
+    # The first search therefore waits for more objects than all imports make, and later ones come sooner.
+    gc.set_threshold(400_000)
+    gc.callbacks.append(lambda *_: gc.set_threshold(50_000))
     atexit.register(gc.freeze)
 
 
