@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QRectF, QSizeF
 
 _GAP = 2
-_MOST_COVERED = 0.12
-"""Of an object's box: the share that a name may lie on."""
+_MOST_COVERED = 0.06
+"""Of an object's box: the share that a name may lie on. A thin object fills little more than three times that."""
 _MOST_OVERHANG = 2.5
 """A name that is more times as wide as its object could be any neighbour's."""
 

@@ -45,7 +45,7 @@ class LandmarkPanel(Panel):
         tools = self.add_button, menu_button("more", "Rename or remove, or use the mean shape", self.menu)
         buttons = (
             button("Propose on All", self.commands["propose_landmarks"]),
-            button("Review", self.commands["next_doubtful"]),
+            button("Next Doubtful", self.commands["next_doubtful"]),
         )
         self.setLayout(column(section("Landmarks", self.lines, self.summary, row(*buttons), tools=tools)))
         self.hide()

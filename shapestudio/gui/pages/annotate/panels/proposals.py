@@ -2,6 +2,7 @@
 
 from typing import cast
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLayout, QSizePolicy
 
 from shapestudio.gui.canvas.panel import CanvasPanel
@@ -45,7 +46,7 @@ class ProposalPanel(Panel):
         self.proposer = Proposer(bench, self)
         self.propose = check_box("Propose", checked=self.proposer.enabled)
         self.propose.setToolTip("Learn from your boxes in the background, and propose more of every class")
-        self.status = ElidedLabel("muted")
+        self.status = ElidedLabel("muted", Qt.TextElideMode.ElideRight)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.threshold = Slider(0, 100, round(100 * USUAL_THRESHOLD))
         self.threshold.setFixedWidth(_SLIDER_WIDTH)
@@ -114,7 +115,7 @@ class ProposalPanel(Panel):
         return ["Space accepts all and goes on", "X rejects the one pointed at", *other, "Ctrl+Shift+drag rejects many"]
 
     def _show_status(self) -> None:
-        weak = f" {len(self.marks.weak):,} more below the threshold." if self.marks.weak else ""
+        weak = f" {len(self.marks.weak):,} below the threshold." if self.marks.weak else ""
         self.status.setText(status := self.proposer.status + weak)
         self.status.setToolTip(literal_tip(status))
 

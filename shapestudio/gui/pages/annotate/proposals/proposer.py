@@ -109,8 +109,8 @@ class Proposer(QObject):
             return "Box one object to start."
         known, total = len(self._models), len(session.classes)
         if known < total:
-            return f"Proposing {known:,} of {total:,} classes. The others need a box."
-        return "Proposing every class." if total > 1 else f"Proposing “{self._models[0].label}”."
+            return f"{total - known:,} {'classes need' if total - known > 1 else 'class needs'} a box."
+        return "Ready."
 
     def set_enabled(self, enabled: bool) -> None:
         self.enabled = enabled
