@@ -47,6 +47,7 @@ class Worker:
         self._time("Detect in all images", window.page.searcher.search_all)
         self._time("Review", partial(window.show_page, "review"))
         self._time("Measure", partial(window.show_page, "measure"))
+        self._one_more_box()
         strokes = read_drawing(self._project.with_name("drawing.svg"))
         self._time("", partial(window.show_page, "sketch"))
         self._time("Search for a drawing", partial(window.page.sketches.add, "sketched", "drawing", strokes))
@@ -62,6 +63,16 @@ class Worker:
         self._time("", self._add_box)
         self._time("Outline the boxes", self._window.commands["outline"].trigger)
         self.first(pause=release_freed_memory)
+
+    def _one_more_box(self) -> None:
+        """It is drawn on bare ground, which the models cannot have expected, so that they do have to learn."""
+        self._time("", partial(self._window.show_page, "annotate"))
+        page = self._window.page
+        self._time("", partial(page.proposer.set_enabled, True), lambda: not page.proposer.is_idle)
+        draw = partial(page.marks.draw, Box(5, 5, 105, 85))
+        self._time("One more box, until the new proposals", draw, lambda: page.proposer.work_here)
+        self._time("", partial(page.proposer.set_enabled, False))
+        self._time("", self._session.undo)
 
     def _add_box(self) -> None:
         label, *box = json.loads(self._project.with_name("next.txt").read_text())

@@ -213,16 +213,17 @@ class Slider(IgnoresWheel, QSlider):
 
 
 class ElidedLabel(QLabel):
-    """One line, shortened in the middle when there is no room."""
+    """One line, shortened when there is no room: by default in the middle, as suits a file's name."""
 
-    def __init__(self, role: str = "") -> None:
+    def __init__(self, role: str = "", where: Qt.TextElideMode = Qt.TextElideMode.ElideMiddle) -> None:
         super().__init__()
+        self._where = where
         with_role(self, role)
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setMinimumWidth(1)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, self.width())
+        text = self.fontMetrics().elidedText(self.text(), self._where, self.width())
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment(), text)
 

@@ -104,9 +104,10 @@ class _CardDelegate(QStyledItemDelegate):
             painter.drawRoundedRect(_button_rect(QRectF(option.rect)), 6, 6)
             painter.setPen(QColor("white"))
             painter.drawText(_button_rect(QRectF(option.rect)), Qt.AlignmentFlag.AlignCenter, "Fix")
-        is_lit = is_hovered or option.state & _State.State_HasFocus
-        width = 3 if is_selected else 1.5 if is_lit else 1
-        painter.strokePath(rim, QPen(QColor(colours.accent if is_selected or is_lit else colours.line), width))
+        # The keys act on the selection alone, so the card that only has the focus must not look selected.
+        plain = colours.faint if option.state & _State.State_HasFocus else colours.line
+        width = 3 if is_selected else 1.5 if is_hovered else 1
+        painter.strokePath(rim, QPen(QColor(colours.accent if is_selected or is_hovered else plain), width))
         painter.restore()
 
 
