@@ -45,6 +45,8 @@ PIECE_WEIGHT = -0.37
 """Enough to sink a box that holds a sure object and little else, however well the shape fits that object."""
 DINO_SHARE = 0.2, 0.8
 """The least and the most of the judges' weight that DINOv2 gets."""
+BESIDE_DINO = (0.3, 0.8), (0.5, 1)
+"""From a class's regularity to a factor on its shape's weights. DINOv2 knows an irregular object better."""
 NESTED = 0.8, 0.25
 """A box with this share inside another lies in it. If this share of a class's boxes do, that is usual."""
 
@@ -79,8 +81,9 @@ def learn_weights(model: LocatingModel, taught: Taught, progress: Progress) -> L
     )
     even_looks += alone * CONSISTENT[1] * max(float(np.median(verdicts[0, objects])) - CONSISTENT[0], 0)
     trust = min(max(trust, FEW / sum(map(len, (one.figures for one in taught.photographs))) ** 0.5), TRUST[1][-1])
-    even = even_looks + trust * PASSABLE * float(usual @ SHAPE_WEIGHTS)
-    weights |= dict(zip(SHAPE, (trust * SHAPE_WEIGHTS).tolist(), strict=True)) | {
+    beside = float(np.interp(model.style.regularity, *BESIDE_DINO)) if DINO_TERM in weights else 1
+    even = even_looks + beside * trust * PASSABLE * float(usual @ SHAPE_WEIGHTS)
+    weights |= dict(zip(SHAPE, (beside * trust * SHAPE_WEIGHTS).tolist(), strict=True)) | {
         PIECE: PIECE_WEIGHT * (1 + 0.6 * trust) / 1.2
     }
     gain = STEEPNESS * 1.2 / (1 + 0.6 * trust)

@@ -7,6 +7,7 @@ import numpy as np
 from shapestudio.errors import require
 from shapestudio.lazy import lazy
 from shapestudio.recognition.looks import DESCRIBERS, Describer
+from shapestudio.recognition.reductions import Reductions
 from shapestudio.recognition.sightings import AXIS, SIDES
 
 LEVELS = 127
@@ -53,6 +54,11 @@ class Judge:
     @property
     def describer(self) -> Describer:
         return DESCRIBERS[self.network]
+
+    def descriptions(self, image: Reductions, extents: np.ndarray) -> np.ndarray:
+        """(n, d)."""
+        looks = self.describer.describe([self.describer.close_up(image, one) for one in extents])
+        return np.hstack([looks, proportions(extents, max(image.size))], dtype=np.float32)
 
     def __call__(self, descriptions: np.ndarray) -> np.ndarray:
         """(n, classes)."""

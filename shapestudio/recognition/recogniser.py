@@ -13,7 +13,8 @@ from shapestudio.features.frames import Frame
 from shapestudio.lazy import lazy
 from shapestudio.networks.objects import OBJECT_NETWORK
 from shapestudio.progress import Progress, Step, silent
-from shapestudio.recognition.judge import Judge, proportions
+from shapestudio.recognition.box_fitter import BoxFitter
+from shapestudio.recognition.judge import Judge
 from shapestudio.recognition.levels import Tile, level_pixels, tiles_of
 from shapestudio.recognition.locator import Locator
 from shapestudio.recognition.reductions import Reductions
@@ -35,10 +36,15 @@ class Recogniser:
     locator: Locator
     judges: tuple[Judge, ...]
     """The small networks' first."""
+    box_fitter: BoxFitter | None = None
 
     def __post_init__(self) -> None:
         require(self.network == OBJECT_NETWORK.name, "the name of the object network")
         require({one.weights.shape[1] for one in self.judges} == {self.locator.classes}, "the list of judges")
+        require(
+            self.box_fitter is None or self.box_fitter.network in (self.network, self.judges[-1].network),
+            "the box fitter",
+        )
 
     @lazy
     def key(self) -> bytes:
@@ -72,11 +78,6 @@ class Recogniser:
                     watch(tile.frame, logits)
                 found.append(sightings_in(tile, cells, logits, geometry, same=same))
         return Sightings.joined(found).merged(same)
-
-    def verdicts(self, judge: Judge, image: Reductions, extents: np.ndarray) -> np.ndarray:
-        """(n, classes)."""
-        looks = judge.describer.describe([judge.describer.close_up(image, one) for one in extents])
-        return judge(np.hstack([looks, proportions(extents, max(image.size))], dtype=np.float32))
 
 
 def sightings_in(

@@ -119,7 +119,7 @@ class LocatingModel(CombinedModel):
 
     def score_box(self, image: AnalysedImage, box: Box, settings: DetectSettings) -> float:
         extent, judge = plain_extent(box)[None], self.recogniser.judges[0]
-        verdict = self.recogniser.verdicts(judge, Reductions(image.picture.rgb), extent)[0, self.column]
+        verdict = judge(judge.descriptions(Reductions(image.picture.rgb), extent))[0, self.column]
         return float(np.clip(verdict + super().score_box(image, box, settings), 0, 2) / 2)
 
     def fit_box(self, contours: Contours, box: Box, settings: DetectSettings) -> Detection:
@@ -170,12 +170,11 @@ class LocatingModel(CombinedModel):
         self, contours: Contours, box: Box, axis: np.ndarray | None, stances: tuple[bool, float], count: int
     ) -> list[tuple[Starts, Peak]]:
         """Of all views, in the stances with this mirroring and rotation."""
-        if stances not in self._tables:
-            searched = search_stances(mirror=stances[0], rotation=stances[1])
-            self._tables[stances] = [Starts.of(view, index, searched) for index, view in enumerate(self.views)]
-        found = (
-            (table, one) for table in self._tables[stances] for one in table.best(contours.cells, box, axis, count)
-        )
+        for index, view in enumerate(self.views):
+            if stances not in view.starts:
+                view.starts[stances] = Starts.of(view, index, search_stances(mirror=stances[0], rotation=stances[1]))
+        tables = (view.starts[stances] for view in self.views)
+        found = ((table, one) for table in tables for one in table.best(contours.cells, box, axis, count))
         return sorted(found, key=lambda pair: -pair[1].value)[:count]
 
     def _unusual(
@@ -200,7 +199,3 @@ class LocatingModel(CombinedModel):
         match = template.match(contours, start.placement, constraint=settings.constraint, schedule=schedule)
         terms = {**known, **shape_terms(match), "whole chains": whole_chains(match, contours)}
         return Detection(self.label, start.box, scorer(terms), start, terms, match)
-
-    @lazy
-    def _tables(self) -> dict[tuple[bool, float], list[Starts]]:
-        return {}

@@ -2,24 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from shapestudio.detection.combined.crowding import covered, crowding
-from shapestudio.detection.combined.terms import CLOSE_UP, DINO_TERM, HIDDEN, LOCATOR, PIECE, STANDS_OUT_TERM
+from shapestudio.detection.combined.team_looks import Looks, TeamLooks
+from shapestudio.detection.combined.terms import CLOSE_UP, HIDDEN, LOCATOR, PIECE
 from shapestudio.detection.maps import Peak, ScoreMap
 from shapestudio.detection.results import Detection, Inspection, Search
 from shapestudio.features.analysed import AnalysedImage
 from shapestudio.features.frames import Frame
-from shapestudio.geometry.boxes import Box, areas
+from shapestudio.geometry.boxes import Box, areas, overlaps
 from shapestudio.geometry.placement import Placement
 from shapestudio.networks.objects import STRIDE, USUAL_REACH
 from shapestudio.progress import Progress, reported
-from shapestudio.recognition.judge import Judge
 from shapestudio.recognition.recogniser import Watcher
-from shapestudio.recognition.reductions import Reductions
-from shapestudio.recognition.sightings import AXIS, SIDES, STANDS_OUT, Sightings
+from shapestudio.recognition.sightings import AXIS, BOX, SIDES, Sightings
 from shapestudio.settings import DetectSettings
 
 if TYPE_CHECKING:
@@ -27,8 +27,6 @@ if TYPE_CHECKING:
 
 WORTH_JUDGING = 0.1
 """The locator's chance below which a place gets no close-up."""
-BATCH = 8
-"""Places are judged so many at a time, the likeliest first, until a whole batch is hopeless."""
 HOPELESS = 0.05, 0.01
 """Scores, with a usual shape. What stays below them by its looks, or then by its window, is always dropped."""
 SURPRISE = 1.0
@@ -44,8 +42,8 @@ SAME_BEFORE, SAME_AFTER = ((0.8, 0.9), (0.55, 0.65)), 0.5
 
 The first goes by the classes' regularity, since a regular shape can part objects that the locator hardly does.
 """
-SPLIT = 0.5
-"""Classes that look alike split a judge's verdict. Each gets this share of the others' back."""
+SAME_FITTED = 0.8
+"""The box fitter often brings several places to one object. From this overlap on, only the first is examined."""
 SURE, FORGIVEN = 0.8, ((0.1, 0.4, 0.85, 1.1), (0, 0.8, 0.8, 0))
 """Neighbours with that score may hide an object. From the share of it that they cover, to that of its shortfall.
 
@@ -98,7 +96,7 @@ class TeamSearch:
         self, team: Sequence["LocatingModel"], image: AnalysedImage, settings: DetectSettings, keep: bool
     ) -> None:
         self._team, self._image, self._settings, self._keep = team, image, settings, keep
-        self._pixels, self._columns = Reductions(image.picture.rgb), [model.column for model in team]
+        self._looks = TeamLooks(team, image)
         floors = np.clip([settings.min_score, *HOPELESS], 1e-3, 0.99)
         wanted, hopeless, self._by_window = np.log(floors / (1 - floors)).tolist()
         self._by_looks = max(hopeless, wanted - SURPRISE)
@@ -112,13 +110,13 @@ class TeamSearch:
         given = self._settings.min_size
         least = given or min(model.least_size for model in self._team) * max(self._image.size)
         lengths, same = (given or ROOM * least, least), merging_overlap(self._team)
-        return self._team[0].recogniser.locate(self._image, self._pixels, lengths, same, progress, watch)
+        return self._team[0].recogniser.locate(self._image, self._looks.pixels, lengths, same, progress, watch)
 
     def candidates(self, sighted: Sightings, progress: Progress) -> list[_Candidate]:
-        wanted = sighted.chances[:, self._columns].max(axis=1) > WORTH_JUDGING
+        wanted = sighted.chances[:, self._looks.columns].max(axis=1) > WORTH_JUDGING
         sighted = sighted[wanted & (areas(sighted.boxes) > 1) & (sighted.lengths > 0.8 * self._settings.min_size)]
-        looks = self._looks(sighted, progress)
-        logits = self._logits(looks)
+        looks = self._looks.at_first(sighted, self._by_looks + SURPRISE, progress)
+        logits = self._looks.logits(looks)
         best, tops = logits.argmax(axis=1), logits.max(axis=1)
         extents = sighted.extents[: len(tops)]
         pieces = crowding(
@@ -127,11 +125,19 @@ class TeamSearch:
         hopes = tops + pieces * np.array([model.scorer.weights[PIECE] for model in self._team])[best]
         rows = [row for row in np.argsort(-hopes, kind="stable").tolist() if hopes[row] > self._by_looks]
         found: list[_Candidate] = []
+        examined: list[np.ndarray] = []
         successes = failures = 0
         for row in reported(rows, "Matching", len(rows), progress):
             if hopes[row] < 0 and failures >= PATIENCE[0] + PATIENCE[1] * successes:
                 break
-            own = self._examined(extents[row], {name: values[row] for name, values in looks.items()})
+            extent = extents[row]
+            if (fitted := self._looks.fitted(extent, best[row])) is not None:
+                if overlaps(fitted[BOX], examined).max(initial=0) > SAME_FITTED:
+                    continue
+                examined.append(fitted[BOX])
+                extent = fitted
+            own_looks = {name: values[row] for name, values in looks.items()}
+            own = self._examined(extent, self._looks.closer(extent, own_looks, moved=fitted is not None))
             succeeded = any(one.score > HOPELESS[0] for _, one, _ in own)
             successes, failures = successes + succeeded, 0 if succeeded else failures + 1
             found += own
@@ -168,50 +174,9 @@ class TeamSearch:
             key=lambda one: -one[1].score,
         )
 
-    def _looks(self, sighted: Sightings, progress: Progress) -> dict[str, np.ndarray]:
-        """Each term (n, team) of the first n places."""
-        recogniser, chances = self._team[0].recogniser, sighted.chances[:, self._columns]
-        looks = {
-            # Any class vouches for there being an object, and the judge tells classes apart far better.
-            LOCATOR: (chances + sighted.best[:, None]) / 2,
-            STANDS_OUT_TERM: np.broadcast_to(sighted.extents[:, [STANDS_OUT]], chances.shape),
-            CLOSE_UP: np.zeros(chances.shape),
-        }
-        end, starts = 0, range(0, len(sighted), BATCH)
-        for start in reported(starts, "Judging", len(starts), progress):
-            end = start + BATCH
-            looks[CLOSE_UP][start:end] = self._verdicts(recogniser.judges[0], sighted.extents[start:end])
-            if (
-                self._logits({name: values[start:end] for name, values in looks.items()}).max()
-                < self._by_looks + SURPRISE
-            ):
-                break
-        return {name: values[:end] for name, values in looks.items()}
-
-    def _verdicts(self, judge: Judge, extents: np.ndarray) -> np.ndarray:
-        """(n, team)."""
-        verdicts = self._team[0].recogniser.verdicts(judge, self._pixels, extents)
-        if self._shares.any():
-            return verdicts[:, self._columns]
-        best = verdicts.max(axis=1, keepdims=True)
-        rest = np.clip(verdicts.sum(axis=1, keepdims=True), best, np.maximum(best, 1)) - best
-        return (verdicts + SPLIT * rest * (verdicts > best - rest))[:, self._columns]
-
-    def _logits(self, looks: dict[str, np.ndarray]) -> np.ndarray:
-        """(n, team), if the shape fits as usual, and DINOv2 agrees with the small judge."""
-        looks = {DINO_TERM: looks[CLOSE_UP]} | looks
-        logits = np.empty(looks[CLOSE_UP].shape)
-        for member, model in enumerate(self._team):
-            terms = model.usual_terms | {name: values[..., member] for name, values in looks.items()}
-            logits[..., member] = model.scorer.logit(terms)  # type: ignore[arg-type]
-        return logits
-
-    def _examined(self, extent: np.ndarray, looks: dict[str, np.ndarray]) -> list[_Candidate]:
+    def _examined(self, extent: np.ndarray, looks: Looks) -> list[_Candidate]:
         """One place, for each class that it may be."""
-        recogniser, box = self._team[0].recogniser, Box(*extent[:4].tolist())
-        for judge in recogniser.judges[1:]:
-            looks[DINO_TERM] = self._verdicts(judge, extent[None])[0]
-        logits, contours, found = self._logits(looks), None, []
+        box, logits, found = Box(*extent[BOX].tolist()), self._looks.logits(looks), []
         ranked = np.argsort(-logits, kind="stable").tolist()
         for rank, member in enumerate(ranked):
             model = self._team[member]
@@ -225,7 +190,8 @@ class TeamSearch:
                 continue
             terms = {name: float(values[member]) for name, values in looks.items()} | {PIECE: 0.0, HIDDEN: 0.0}
             if in_the_race and self._settings.matching:
-                contours = contours or model.close_contours(self._image.picture, box)
+                key = model.networks.features, box
+                contours = self._image.recall(key, partial(model.close_contours, self._image.picture, box))
                 one = model.verified(contours, box, extent[AXIS], terms, self._settings, self._by_window)
                 if one and (clipped := one.box.clipped(*self._image.size)).area > 0:
                     found.append((member, replace(one, box=clipped, contours=contours if self._keep else None), extent))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +13,10 @@ from shapestudio.errors import require
 from shapestudio.features.contours import Contours
 from shapestudio.features.upright import upright_contours
 from shapestudio.geometry.placement import Placement, Stance, search_stances
+from shapestudio.lazy import lazy
+
+if TYPE_CHECKING:
+    from shapestudio.detection.combined.starts import Starts
 
 STRETCHED_UP_TO = math.pi / 4
 """Radians. Where objects turn further, the many angles cost enough, and matching has to find the stretch."""
@@ -28,6 +33,11 @@ class View:
 
     def __post_init__(self) -> None:
         require(1 <= self.stretch < 3, "a view's stretch")
+
+    @lazy
+    def starts(self) -> dict[tuple[bool, float], "Starts"]:
+        """Its tables by their mirroring and rotation, as far as they were needed."""
+        return {}
 
 
 def view_stances(stretch: float, *, mirror: bool, rotation: float) -> list[Stance]:

@@ -155,10 +155,17 @@ class Judge(Record, frozen=True):
     weights: Array
 
 
+class BoxFitter(Record, frozen=True):
+    network: str
+    to_share: Array
+    to_side: Array
+
+
 class Recogniser(Record, frozen=True):
     network: str
     locator: Locator
     judges: tuple[Judge, ...]
+    box_fitter: BoxFitter | None = None
 
 
 class LocatingModel(CombinedModel, frozen=True, tag="combined"):

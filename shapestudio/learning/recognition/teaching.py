@@ -9,6 +9,7 @@ import numpy as np
 
 from shapestudio.learning.examples import each, spread
 from shapestudio.learning.recognition import close_ups as chosen
+from shapestudio.learning.recognition.box_fitter_training import train_box_fitter
 from shapestudio.learning.recognition.close_ups import CloseUp, described, samples_of
 from shapestudio.learning.recognition.hard_cases import false_alarms, from_heaps, told_apart, with_strangers
 from shapestudio.learning.recognition.judge_training import MIRRORED, PLAIN, train_judge
@@ -35,8 +36,8 @@ OPENNESS = (4, 20), (0.35, 0)
 """From the number of objects to the locator's. A few teach too little to rule anything out."""
 SLENDER = 4.0
 """Length over width. A thinner object is as hard to see as a shorter one of this build."""
-DINO_FROM = 96
-"""Pixels. DINOv2 knows little of objects that are shorter than this, and is then not asked."""
+LONG = 96
+"""Pixels. Shorter objects show too little for DINOv2 or a box fitter to add anything."""
 DINO_CLOSE_UPS = 110
 """Of objects, and as many others. Each costs ten times a small one."""
 
@@ -90,13 +91,16 @@ def teach(photographs: Sequence[Photograph], classes: int, large: bool, progress
     judge, verdicts = train_judge(with_strangers(samples_of(close_ups, descriptions), rng), small)
     verdicts = verdicts[: len(close_ups)]
     judges, held_out = [judge], [verdicts]
-    if large and np.median([one.length for photograph in photographs for one in photograph.figures]) >= DINO_FROM:
+    are_long = np.median([one.length for photograph in photographs for one in photograph.figures]) >= LONG
+    if large and are_long:
         rows = _worth_dino(close_ups, verdicts)
         some = [close_ups[row] for row in rows]
         judge, verdicts = train_judge(samples_of(some, described(some, photographs, DINO, progress)), DINO)
         judges, held_out = [*judges, judge], [*held_out, np.full_like(held_out[0], np.nan)]
         held_out[1][rows] = verdicts
-    recogniser = Recogniser(OBJECT_NETWORK.name, locator, tuple(judges))
+    fitted_by = DINO if large else OBJECT_NETWORK.name
+    box_fitter = train_box_fitter(photographs, fitted_by, rng, progress) if are_long else None
+    recogniser = Recogniser(OBJECT_NETWORK.name, locator, tuple(judges), box_fitter)
     return Taught(recogniser, smallest, photographs, close_ups, np.array(held_out), unboxed.counts)
 
 

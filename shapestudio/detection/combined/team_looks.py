@@ -1,0 +1,88 @@
+"""What a team's recogniser says of the places in one image."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shapestudio.detection.combined.terms import CLOSE_UP, DINO_TERM, LOCATOR, STANDS_OUT_TERM
+from shapestudio.features.analysed import AnalysedImage
+from shapestudio.geometry.boxes import Box, overlaps
+from shapestudio.progress import Progress, reported
+from shapestudio.recognition.judge import Judge
+from shapestudio.recognition.reductions import Reductions
+from shapestudio.recognition.sightings import BOX, SIDES, STANDS_OUT, Sightings
+
+if TYPE_CHECKING:
+    from shapestudio.detection.combined.locating_model import LocatingModel
+
+BATCH = 8
+"""Places are judged so many at a time, the likeliest first, until a whole batch is hopeless."""
+SPLIT = 0.5
+"""Classes that look alike split a judge's verdict. Each gets this share of the others' back."""
+REGULAR = 0.8
+"""A class whose silhouettes are more regular than this needs no box fitter."""
+SETTLED = 0.75
+"""An overlap. A box that the box fitter moves further is fitted once more."""
+
+Looks = dict[str, np.ndarray]
+"""Each term, with a column for each member of the team."""
+
+
+class TeamLooks:
+    def __init__(self, team: Sequence["LocatingModel"], image: AnalysedImage) -> None:
+        self.pixels, self.columns = Reductions(image.picture.rgb), [model.column for model in team]
+        self._team, self._image, self._recogniser = team, image, team[0].recogniser
+        self._shared = any(other.label in one.origin.companions for one in team for other in team)
+
+    def at_first(self, sighted: Sightings, least_logit: float, progress: Progress) -> Looks:
+        """By the small networks, of the first places: up to a batch in which none reaches that logit."""
+        chances = sighted.chances[:, self.columns]
+        looks = {
+            # Any class vouches for there being an object, and the judge tells classes apart far better.
+            LOCATOR: (chances + sighted.best[:, None]) / 2,
+            STANDS_OUT_TERM: np.broadcast_to(sighted.extents[:, [STANDS_OUT]], chances.shape),
+            CLOSE_UP: np.zeros(chances.shape),
+        }
+        end, starts = 0, range(0, len(sighted), BATCH)
+        for start in reported(starts, "Judging", len(starts), progress):
+            end = start + BATCH
+            looks[CLOSE_UP][start:end] = self._verdicts(self._recogniser.judges[0], sighted.extents[start:end])
+            if self.logits({name: values[start:end] for name, values in looks.items()}).max() < least_logit:
+                break
+        return {name: values[:end] for name, values in looks.items()}
+
+    def fitted(self, extent: np.ndarray, member: int) -> np.ndarray | None:
+        """With the box fitter's box. None if there is none, or if this class's shape will give a better one."""
+        if (fitter := self._recogniser.box_fitter) is None or self._team[member].style.regularity > REGULAR:
+            return None
+        first, result = Box(*extent[BOX].tolist()), extent.copy()
+        box = fitter(self.pixels, first)
+        box = box if overlaps(box, first) > SETTLED else fitter(self.pixels, box)
+        result[BOX], result[SIDES] = box, extent[SIDES] * box.size / first.size
+        return result
+
+    def closer(self, extent: np.ndarray, looks: Looks, *, moved: bool) -> Looks:
+        """Of one place, with the verdicts of all judges."""
+        judges = list(zip((CLOSE_UP, DINO_TERM), self._recogniser.judges, strict=False))
+        return looks | {name: self._verdicts(judge, extent[None])[0] for name, judge in judges[0 if moved else 1 :]}
+
+    def logits(self, looks: Looks) -> np.ndarray:
+        """(n, team), if the shape fits as usual, and DINOv2 agrees with the small judge."""
+        looks = {DINO_TERM: looks[CLOSE_UP]} | looks
+        logits = np.empty(looks[CLOSE_UP].shape)
+        for member, model in enumerate(self._team):
+            terms = model.usual_terms | {name: values[..., member] for name, values in looks.items()}
+            logits[..., member] = model.scorer.logit(terms)  # type: ignore[arg-type]
+        return logits
+
+    def _verdicts(self, judge: Judge, extents: np.ndarray) -> np.ndarray:
+        """(n, team). The image remembers the descriptions, for a judge that has since learned more."""
+        key = judge.network, extents.tobytes()
+        verdicts = judge(self._image.recall(key, partial(judge.descriptions, self.pixels, extents)))
+        if self._shared:
+            return verdicts[:, self.columns]
+        best = verdicts.max(axis=1, keepdims=True)
+        rest = np.clip(verdicts.sum(axis=1, keepdims=True), best, np.maximum(best, 1)) - best
+        return (verdicts + SPLIT * rest * (verdicts > best - rest))[:, self.columns]
