@@ -62,7 +62,7 @@ def python(*words: object, interpreter: str = sys.executable, cache: Path | None
     whole = [sys.executable, "-S", "-c", _MEASURE, interpreter, *map(str, words)]
     result = subprocess.run(whole, env=environment, cwd=ROOT, capture_output=True, text=True)
     if result.returncode:
-        sys.exit(f"{' '.join(map(str, words))} failed:\n{result.stderr}")
+        sys.exit(f"{' '.join(map(str, words))} ended with status {result.returncode}:\n{result.stdout}{result.stderr}")
     printed, _, last = result.stdout.rstrip().rpartition("\n")
     waited, computed, megabytes = map(float, last.split())
     return Run(computed if counts_cpu() else waited, megabytes, printed.strip())
