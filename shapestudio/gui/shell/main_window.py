@@ -68,7 +68,7 @@ class MainWindow(QMainWindow):
         self.parts = column(self._header, self._body, spacing=0)
         self.setCentralWidget(middle := frame(self.parts))
         banners = self.save_banner, self.banner, self.image_banner
-        self._banners = BannerStack(middle, self._views, lambda: self.page.picture(), banners)
+        self._banners = BannerStack(middle, self._views, self._shown_picture, banners)
         self.setStatusBar(self.status)
         for title, groups in MENUS.items():
             self.commands.fill(self.menuBar().addMenu(title), *([one.name for one in group] for group in groups))
@@ -133,6 +133,10 @@ class MainWindow(QMainWindow):
             self.part_maker.from_file(paths[0])
         elif not (self.session.is_open and self.page.take_drop(paths)):
             self.files.drop(paths)
+
+    def _shown_picture(self) -> QWidget:
+        """The page that the window was asked to begin with is made only once a project has opened."""
+        return self.pages.get(self._page_name, self.pages[PAGES[0]]).picture()
 
     def _add_page(self, name: str) -> None:
         """Later pages are made when first shown, so that their libraries do not delay the window."""
