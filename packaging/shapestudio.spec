@@ -24,7 +24,10 @@ analysis = Analysis(
     # numba caches a kernel only if it finds its source file.
     module_collection_mode={"shapestudio": "py"},
     # Libraries import these when they are installed, as they are for development.
-    excludes=["av", "dask", "distributed", "hf_xet", "matplotlib", "mypy", "pytest", "sklearn", "tkinter", "torch"],
+    excludes=[
+        *("av", "dask", "distributed", "hf_xet", "hypothesis", "matplotlib", "mypy", "pandas", "pyarrow"),
+        *("pytest", "sklearn", "tkinter", "torch"),
+    ],
 )
 program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="shapestudio", icon=ICON)
 folder = COLLECT(program, analysis.binaries, analysis.datas, name="shapestudio")
