@@ -96,4 +96,7 @@ def _paint(rgb: np.ndarray, stroke: np.ndarray, rng: np.random.Generator) -> Non
     shading = cv2.resize(
         rng.normal(1, 0.12, (9, 12)).astype(np.float32), (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC
     )
-    rgb += (cv2.GaussianBlur(mask, (0, 0), 0.6) / 255)[..., None] * (shading[..., None] * colour - rgb)
+    soft = cv2.GaussianBlur(mask, (0, 0), 0.6)
+    left, top, width, height = cv2.boundingRect(soft)
+    own = np.s_[top : top + height, left : left + width]
+    rgb[own] += (soft[own] / 255)[..., None] * (shading[own][..., None] * colour - rgb[own])

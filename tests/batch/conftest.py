@@ -6,8 +6,8 @@ import shapestudio
 
 
 @pytest.fixture
-def model(learned_fish):
-    return shapestudio.Model(learned_fish["combined"].model)
+def model(learned_fish, request):
+    return shapestudio.Model(learned_fish[getattr(request, "param", "combined")].model)
 
 
 @pytest.fixture

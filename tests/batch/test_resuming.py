@@ -21,6 +21,7 @@ pytestmark = pytest.mark.usefixtures("folder")
 
 JOURNAL = Path(".out.json.unfinished/results")
 COMMAND = [sys.executable, "-m", "shapestudio", "detect", "fish.shapemodel", "photos", "-o", "out.json"]
+with_the_quickest_model = pytest.mark.parametrize("model", ["shape"], indirect=True)
 
 
 def cancel():
@@ -65,6 +66,7 @@ def test_other_settings_or_another_model_reuse_nothing(model):
     assert finish(shapestudio.Model(replace(model.core, either_way=not model.core.either_way))) == 0
 
 
+@with_the_quickest_model
 def test_a_changed_image_is_searched_again_even_with_its_old_size_and_date(model):
     def save(name):
         Image.open(f"photos/{name}").copy().save("photos/1.png", compress_level=0)
@@ -97,6 +99,7 @@ def test_a_moved_box_is_traced_again_and_other_records_stay(model):
     assert finish(model, shapestudio.trace, overwrite=True) == 2
 
 
+@with_the_quickest_model
 def test_damaged_results_are_made_again(model):
     interrupt(model)
     JOURNAL.write_bytes(JOURNAL.read_bytes().replace(b"fish", b"dish", 1)[:-20])
@@ -105,6 +108,7 @@ def test_damaged_results_are_made_again(model):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
+@with_the_quickest_model
 def test_a_stopped_command_goes_on(model, how):
     for number in range(8, 24):
         shutil.copy(f"photos/{number % 8}.png", f"photos/{number}.png")
@@ -119,6 +123,7 @@ def test_a_stopped_command_goes_on(model, how):
     assert finish(model, source="photos") >= 2
 
 
+@with_the_quickest_model
 def test_a_full_disk_gets_one_line_and_loses_no_work():
     pytest.importorskip("resource")
     assert run(*COMMAND[3:]).exit_code == 0

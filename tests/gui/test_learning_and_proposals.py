@@ -6,7 +6,6 @@ import pytest
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.io.model_file import model_to_bytes
 from shapestudio.project import create_project
-from shapestudio.workflows.learning import learn_class
 from shapestudio.workflows.synthetic import LABEL, draw_scene, write_scenes
 from tests.gui.driver import wait_until
 from tests.project.support import thing
@@ -49,8 +48,8 @@ def test_from_a_folder_to_outlines(start, scenes):
     assert user.page.inspector.chooser.stale.isVisible()
 
 
-def test_a_stored_model_shows_its_results_without_a_click(start, scenes, tmp_path):
-    model = learn_class(scenes.images[2:], LABEL).model
+def test_a_stored_model_shows_its_results_without_a_click(start, fish, tmp_path):
+    model, scenes = fish.model("combined"), fish.data
     with create_project(tmp_path / "demo.shapestudio", replace(scenes, images=scenes.images[:2])) as project:
         project.models.add(LABEL, model_to_bytes(model))
     user = start(project.path, page="detect")

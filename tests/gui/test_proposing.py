@@ -1,5 +1,6 @@
 """The loop in the background, with real models."""
 
+import shutil
 import threading
 from dataclasses import replace
 
@@ -22,19 +23,28 @@ from shapestudio.workflows.synthetic import LABEL, SyntheticImage, draw_scene, w
 from tests.gui.driver import wait_until
 
 
-@pytest.fixture
-def scenes(tmp_path):
-    return write_scenes(tmp_path / "scenes", {f"{seed}.png": draw_scene(seed, distractors=1) for seed in range(8)})
+@pytest.fixture(scope="module")
+def scenes(tmp_path_factory):
+    drawn = {f"{seed}.png": draw_scene(seed, distractors=1) for seed in range(8)}
+    return write_scenes(tmp_path_factory.mktemp("scenes"), drawn)
+
+
+@pytest.fixture(scope="module")
+def begun(scenes):
+    """A project with three images boxed, and the model behind its proposals."""
+    boxed = (replace(one, annotations=(Annotation(LABEL, *one.boxes(LABEL)),)) for one in scenes.images[:3])
+    images = (*boxed, *(replace(one, annotations=(), finished=False) for one in scenes.images[3:]))
+    with create_project(images[0].path.with_name("begun.shapestudio"), replace(scenes, images=images)) as project:
+        models.learn_automatic(project, [1], silent)
+    return project.path
 
 
 @pytest.fixture
-def user(start, scenes, monkeypatch):
-    """With three images boxed, and proposals on the fourth."""
+def user(start, begun, tmp_path, monkeypatch):
+    """With proposals on the fourth image."""
     monkeypatch.setattr(sight, "GLANCE_SECONDS", 0)
-    user = start(scenes.images[0].path.parent)
-    for image in scenes.images[:3]:
-        user.draw(*image.boxes(LABEL))
-        user.press("F", "D")
+    user = start(shutil.copytree(begun.parent, tmp_path / "scenes") / begun.name)
+    user.session.go_to(4)
     user.page.inspector.proposals.propose.click()
     wait_until(lambda: user.page.proposer.is_idle, 300)
     return user
@@ -68,11 +78,14 @@ def press_space(user):
 
 def test_proposals_are_ready_on_arrival_and_keep_coming_while_a_class_is_learned(user, scenes, hold_up):
     go, (model,) = hold_up(relearner, "learn_automatic"), user.session.project.models.all()
+    proposer, running = user.page.proposer, user.session.jobs.running
+    user.page.inspector.proposals.threshold.setValue(10)
+    wait_until(lambda: proposer.is_idle, 300)
     for _ in range(4):
-        user.page.inspector.proposals.threshold.setValue(10)
         press_space(user)
         assert proposes_the_fish(user, scenes)
-        wait_until(lambda: user.page.proposer.relearner.learning and "propose" not in user.session.jobs.running, 300)
+        # Between two of its jobs none runs, but the timer does.
+        wait_until(lambda: proposer.relearner.learning and not ("propose" in running or proposer._soon.isActive()), 300)
     assert (user.session.image_id, user.session.project.models.all()) == (8, [model])
     user.draw((5, 5, 45, 45))
     assert (5, 5, 45, 45) in user.boxes()
