@@ -8,9 +8,11 @@ import numpy as np
 
 from shapestudio.detection.combined.terms import CLOSE_UP, DINO_TERM, LOCATOR, STANDS_OUT_TERM
 from shapestudio.features.analysed import AnalysedImage
-from shapestudio.geometry.boxes import Box, overlaps
+from shapestudio.geometry.boxes import Box
+from shapestudio.networks.objects import OBJECT_NETWORK
 from shapestudio.progress import Progress, reported
 from shapestudio.recognition.judge import Judge
+from shapestudio.recognition.looks import DINO
 from shapestudio.recognition.reductions import Reductions
 from shapestudio.recognition.sightings import BOX, SIDES, STANDS_OUT, Sightings
 
@@ -21,10 +23,10 @@ BATCH = 8
 """Places are judged so many at a time, the likeliest first, until a whole batch is hopeless."""
 SPLIT = 0.5
 """Classes that look alike split a judge's verdict. Each gets this share of the others' back."""
-REGULAR = 0.8
-"""A class whose silhouettes are more regular than this needs no box fitter."""
-SETTLED = 0.75
-"""An overlap. A box that the box fitter moves further is fitted once more."""
+REGULAR = {OBJECT_NETWORK.name: 0.3, DINO: 0.8}
+"""By the box fitter's network. A class whose silhouettes are more regular gets as good a box from its shape."""
+FILLED = 0.55
+"""A long object at a slant fills less of its box than this, and its patches then say little of the corners."""
 
 Looks = dict[str, np.ndarray]
 """Each term, with a column for each member of the team."""
@@ -54,12 +56,13 @@ class TeamLooks:
         return {name: values[:end] for name, values in looks.items()}
 
     def fitted(self, extent: np.ndarray, member: int) -> np.ndarray | None:
-        """With the box fitter's box. None if there is none, or if this class's shape will give a better one."""
-        if (fitter := self._recogniser.box_fitter) is None or self._team[member].style.regularity > REGULAR:
+        """With the box fitter's box. None if there is none, or if it would not help."""
+        fitter, first = self._recogniser.box_fitter, Box(*extent[BOX].tolist())
+        if fitter is None or self._team[member].style.regularity > REGULAR[fitter.network]:
             return None
-        first, result = Box(*extent[BOX].tolist()), extent.copy()
-        box = fitter(self.pixels, first)
-        box = box if overlaps(box, first) > SETTLED else fitter(self.pixels, box)
+        if extent[SIDES].prod() < FILLED * first.area:
+            return None
+        box, result = fitter(self.pixels, first), extent.copy()
         result[BOX], result[SIDES] = box, extent[SIDES] * box.size / first.size
         return result
 
