@@ -47,6 +47,9 @@ def check(source: str, scratch: Path, isolated: bool) -> None:
     network = run(sys.executable, "-P", "-c", "from shapestudio.resources import *; print(resource('network.onnx'))")
     if not Path(network).is_relative_to(site):
         raise SystemExit(f"{source}: {network} was used, which is not part of the installation")
+    wanted = (one.relative_to(ROOT / "resources") for one in (ROOT / "resources").rglob("*") if one.is_file())
+    if missing := [str(one) for one in wanted if not (Path(network).parent / one).is_file()]:
+        raise SystemExit(f"{source}: the installation lacks {', '.join(missing)}")
     program = site / "bin" / "shapestudio"
     summary = run(program, "demo", "--headless", "-o", results / "demo").splitlines()[0]
     (results / "coin.svg").write_text(CIRCLE)

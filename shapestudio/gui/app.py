@@ -25,14 +25,18 @@ def run(path: Path | None, *, tour: Sequence[Stop] = ()) -> int:
     # What exists now lasts as long as the program, so the collector need not walk it again and again.
     gc.freeze()
     interrupt = signal.signal(signal.SIGINT, lambda *_: window.close())
+
+    def show() -> int:
+        if path is not None:
+            window.files.open(path)
+        if tour:
+            Tour(window, tour)
+        window.show()
+        return application.exec()
+
     try:
         with reporting_faults(window.session):
-            if path is not None:
-                window.files.open(path)
-            if tour:
-                Tour(window, tour)
-            window.show()
-            return with_whole_exceptions(application.exec)
+            return with_whole_exceptions(show)
     finally:
         signal.signal(signal.SIGINT, interrupt)
         window.session.shut_down()
