@@ -12,7 +12,7 @@ import numpy as np
 from shapestudio.features.cells import Cells
 from shapestudio.features.chains import Chains, find_chains
 from shapestudio.features.edgels import BUDGET, Edgels
-from shapestudio.features.frames import Frame, crop_frame, whole_frame
+from shapestudio.features.frames import CROP_MARGIN, CROP_SIZE, Frame, crop_frame, object_size, whole_frame
 from shapestudio.features.kas import Kas, find_kas
 from shapestudio.features.segments import Segments, find_segments
 from shapestudio.geometry.boxes import Box
@@ -142,9 +142,17 @@ def analyse_copy(
     return Contours(frame, rgb, boundaries, texture, appearance, Chains(edgels, chains.starts), network)
 
 
-def crop_contours(picture: Picture, box: Box, network: FeatureNetwork = FIRST_FEATURES) -> Contours:
+def crop_contours(
+    picture: Picture,
+    box: Box,
+    network: FeatureNetwork = FIRST_FEATURES,
+    size: float = CROP_SIZE,
+    margin: float = CROP_MARGIN,
+) -> Contours:
     """Analyse one object and its surroundings."""
-    return find_contours(picture, crop_frame(box, *picture.size), budget=CROP_BUDGET, network=network)
+    frame = crop_frame(box, *picture.size, size, margin)
+    # A tiny object is shown smaller, and its outline then takes a larger share of the crop.
+    return find_contours(picture, frame, budget=CROP_BUDGET * size * frame.pixel / object_size(box), network=network)
 
 
 def _as_ridges(edges: np.ndarray, pixel: float) -> np.ndarray:

@@ -29,8 +29,6 @@ STAGE_SETTINGS = {
     "deformation": (),
 }
 """The stages in order, each with the settings that it is the first to read."""
-NARROWEST = 10
-"""Pixels. Even the sharpest edges of a narrower box are too short to make segments."""
 
 
 class NoEdges(InputError):
@@ -97,8 +95,7 @@ def learn_shape(
     record = finished("Aligning the boxes", ShapeRecord(training_boxes, box, settings))
     pas = gather_pas(training_boxes, box, record.uses_figures)
     if len(pas.scales) < 2:
-        is_narrow = all(min(one.box.width, one.box.height) < NARROWEST for one in training_boxes)
-        hint = f"under {NARROWEST} pixels across is too little" if is_narrow else "are they on blank parts of images?"
+        hint = "are they on blank parts of images?"
         raise NoEdges(f"{training_boxes[0].source}: the boxes hold no edges to learn from; {hint}")
     codebook = known.codebook or replace(
         build_codebook(pas.descriptors, threshold=settings.gamma, most_types=settings.types),

@@ -79,13 +79,6 @@ def test_boxes_on_blank_pictures_are_refused(tmp_path, method):
         learn_scenes(tmp_path, [blank, blank], method=method)
 
 
-def test_boxes_that_are_too_small_are_refused_as_that(tmp_path):
-    rgb = np.full((360, 480, 3), 200, np.uint8)
-    rgb[50:55, 50:55] = 20
-    with pytest.raises(InputError, match="under 10 pixels across"):
-        learn_scenes(tmp_path, [SyntheticImage(rgb, (Annotation("fish", Box(50, 50, 55, 55)),))])
-
-
 def test_the_same_boxes_give_the_same_model_on_any_number_of_cores(learned_fish, fish_boxes, monkeypatch):
     monkeypatch.setattr("shapestudio.parallel.default_workers", lambda: 5)
     assert model_to_bytes(learn_class(fish_boxes.images, "fish").model) == model_to_bytes(

@@ -49,6 +49,20 @@ def test_one_box_finds_a_sheet_of_a_hundred(tmp_path):
     assert hits_and_alarms(learn_class(images, "fish").model, sheet) == (100, 0)
 
 
+@pytest.mark.parametrize("diameter", [6, 11])
+def test_spots_of_a_few_pixels_are_learned_and_found(tmp_path, diameter):
+    def spots(seed):
+        centres, (y, x) = rows(4, 3, 30, start=20, shake=6, seed=seed), np.mgrid[:100, :130] + 0.5
+        nearest = np.min([np.hypot(x - one[0], y - one[1]) for one in centres], axis=0)
+        grey = (
+            30 + 150 * np.clip(diameter / 2 + 0.5 - nearest, 0, 1) + np.random.default_rng(seed).normal(0, 4, x.shape)
+        )
+        objects = tuple(Annotation("fish", Box.centred(*one, diameter, diameter)) for one in centres)
+        return SyntheticImage(np.dstack([grey.astype(np.uint8)] * 3), objects)
+
+    assert hits_and_alarms(learn_class(images_of(tmp_path, [spots(0)]), "fish").model, spots(1)) == (12, 0)
+
+
 def test_unboxed_objects_in_a_finished_image_are_found_and_reported(tmp_path):
     sheet, _ = tray(rows(15, 15, 64, start=50, shake=5), 24, size=(1000, 1000))
     learned = learn_class(images_of(tmp_path, [replace(sheet, objects=sheet.objects[::47])]), "fish")

@@ -19,8 +19,7 @@ from shapestudio.detection.scoring import Scorer, shape_terms
 from shapestudio.detection.template import IN_A_BOX
 from shapestudio.errors import require
 from shapestudio.features.analysed import AnalysedImage
-from shapestudio.features.contours import CROP_BUDGET, Contours, Picture, find_contours
-from shapestudio.features.frames import crop_frame
+from shapestudio.features.contours import Contours, Picture, crop_contours
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.geometry.placement import search_stances
 from shapestudio.lazy import lazy
@@ -134,8 +133,7 @@ class LocatingModel(CombinedModel):
 
     def close_contours(self, picture: Picture, box: Box) -> Contours:
         """Every candidate is matched at about one size, so that its terms do not depend on its own."""
-        frame = crop_frame(box, *picture.size, MATCHED_SIZE, MATCHED_MARGIN)
-        return find_contours(picture, frame, budget=CROP_BUDGET, network=self.networks.feature_network)
+        return crop_contours(picture, box, self.networks.feature_network, MATCHED_SIZE, MATCHED_MARGIN)
 
     def verified(
         self,
