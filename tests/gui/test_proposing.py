@@ -185,6 +185,14 @@ def test_one_box_brings_the_others_on_the_same_image(start, tmp_path):
     Image.fromarray(skimage.data.coins()).save(tmp_path / "coins" / "coins.png")
     user = start(tmp_path / "coins")
     user.page.inspector.proposals.propose.click()
+    threshold, marks = user.page.inspector.proposals.threshold, user.page.marks
+    threshold.setValue(100)
+    user.page.live_outliner.set_following(True)
     user.draw((131, 28, 180, 75))
+    wait_until(lambda: user.page.proposer.is_idle, 300)
+    user.hover(marks.weak[0].annotation.box.centre)
+    wait_until(lambda: marks.pointed and marks.pointed.annotation.polygons, 60)
+    assert [one for one in marks.weak if one.annotation.polygons] == [marks.pointed]
+    threshold.setValue(40)
     wait_until(lambda: user.page.proposer.is_idle, 300)
     assert 20 <= len(user.page.marks.proposals) <= 23

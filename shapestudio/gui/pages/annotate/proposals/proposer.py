@@ -57,7 +57,7 @@ class Proposer(QObject):
         """By image, the latest last."""
         self._overtaken: set[int] = set()
         """Images whose proposals are to be made again even if they are on screen."""
-        self._unwritten: Proposed | None = None
+        self._unwritten: dict[int, Proposed] = {}
         self._problem = ""
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._advance)
@@ -156,7 +156,7 @@ class Proposer(QObject):
 
     def _forget(self) -> None:
         self._session.jobs.cancel(JOB)
-        self._finder, self._unwritten, self._models, self._problem = None, None, (), ""
+        self._finder, self._unwritten, self._models, self._problem = None, {}, (), ""
         self._edits = Edits()
         self._searches.clear()
         self._overtaken.clear()
@@ -228,7 +228,7 @@ class Proposer(QObject):
             self._remember(proposed)
             self._problem = ""
             if not (before and before.found is proposed.found and before.unmoved is proposed.unmoved and before.teams):
-                self._unwritten = proposed
+                self._unwritten[proposed.image_id] = proposed
             self._write()
 
         def fail(error: InputError) -> None:
@@ -253,23 +253,19 @@ class Proposer(QObject):
 
     def _write(self) -> None:
         """Not under the user's hand, nor during an import, for which the window would have to wait."""
-        session, proposed = self._session, self._unwritten
-        if not (proposed and self._finder) or session.is_busy:
+        session = self._session
+        if not self._finder or session.is_busy:
             return
         in_hand = self.courtesy.is_pressed or any(mark.proposed for mark in self._marks.selected)
-        if in_hand and proposed.image_id == session.image_id:
-            return
-        self._unwritten = None
-        entry = session.catalogue.entries.get(proposed.image_id)
-        try:
-            if (
-                entry
-                and not entry.finished
-                and (proposed.found or proposed.unmoved or self._session.catalogue.tally(entry.id).proposals)
-            ):
-                self._finder.keep(proposed)
-        except InputError as error:
-            self._problem = str(error)
+        for image_id in [key for key in self._unwritten if not (in_hand and key == session.image_id)]:
+            proposed, entry = self._unwritten.pop(image_id), session.catalogue.entries.get(image_id)
+            if entry is None or entry.finished:
+                continue
+            try:
+                if proposed.found or proposed.unmoved or session.catalogue.tally(image_id).proposals:
+                    self._finder.keep(proposed)
+            except InputError as error:
+                self._problem = str(error)
 
 
 def _classes(models: tuple[StoredModel, ...]) -> list[int]:
