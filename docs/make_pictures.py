@@ -19,6 +19,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QSplitter, QWidget
 from shapestudio.gui.canvas.overlay_style import OverlayStyle, choose_style
 from shapestudio.gui.shell.tour import Tour
 from shapestudio.gui.state.preferences import Preferences
+from shapestudio.io.drawings import drawing_to_svg
 from shapestudio.render.annealing import films_to_gif
 from shapestudio.workflows.demo.run import Demo, run_demo
 from shapestudio.workflows.demo.scenes import RULER
@@ -132,6 +133,13 @@ def study(user: Photographer, demo: Demo) -> None:
     bending = detect.inspector.schedule.sliders["bending"]
     bending.setValue(bending.maximum())
     user.shoot("start")
+
+    user.session.go_to(next(iter(user.session.catalogue.entries)))
+    corners = np.where(np.arange(11) % 2, 70, 200) * np.exp(2j * np.pi * (np.arange(11) / 10 - 0.25)) + 250 + 250j
+    star = np.column_stack([corners.real, corners.imag])
+    (drawing := demo.folder / "star.svg").write_text(drawing_to_svg([star]))
+    user.drop(drawing)
+    user.shoot("sketch")
 
 
 def measure(user: Photographer, demo: Demo) -> None:
