@@ -138,6 +138,7 @@ def study(user: Photographer, demo: Demo) -> None:
     corners = np.where(np.arange(11) % 2, 70, 200) * np.exp(2j * np.pi * (np.arange(11) / 10 - 0.25)) + 250 + 250j
     star = np.column_stack([corners.real, corners.imag])
     (drawing := demo.folder / "star.svg").write_text(drawing_to_svg([star]))
+    user.will_answer("star")
     user.drop(drawing)
     user.shoot("sketch")
 
