@@ -51,6 +51,7 @@ class Photographer(User):
 
     def lower_table(self) -> None:
         self.page.view.findChild(QSplitter).setSizes((530, 160))
+        self.rest()
 
     def save(self, name: str, widget: QWidget) -> None:
         picture: Image.Image = ImageQt.fromqpixmap(widget.grab())
@@ -152,8 +153,8 @@ def measure(user: Photographer, demo: Demo) -> None:
     user.will_answer("300 mm")
     user.click(RULER[2:])
     user.rest()
-    user.page.pick(user.page.photograph.rows[2])
     user.lower_table()
+    user.page.pick(user.page.photograph.rows[2])
     user.shoot("measure")
     user.page.show_view(user.page.space)
     user.shoot("shape-space")
@@ -163,8 +164,8 @@ def inspect(user: Photographer, demo: Demo) -> None:
     user.open(demo.folder / "parts")
     drawing = demo.folder / "parts" / "bracket.dxf"
     user.shoot_dialog("new-part", lambda: user.drop(drawing), "bracket", "0.5 mm", accept=True)
-    user.page.pick(4)
     user.lower_table()
+    user.page.pick(4)
     user.shoot("parts")
 
 
