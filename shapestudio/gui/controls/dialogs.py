@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
 
 from shapestudio import __version__
 from shapestudio.gui.controls.actions import GESTURES, MENUS, key_text
-from shapestudio.gui.controls.widgets import column, icon_label, label
+from shapestudio.gui.controls.widgets import column, icon_label, label, with_role
 from shapestudio.gui.look.theme import theme
 
 _Button = QDialogButtonBox.StandardButton
@@ -127,7 +127,8 @@ def _dialog(parent: QWidget, title: str, verb: str | None, *content: QWidget) ->
     dialog.setMinimumWidth(380)
     buttons = QDialogButtonBox(_Button.Ok | _Button.Cancel if verb else _Button.Close)
     if verb:
-        buttons.button(_Button.Ok).setText(verb)
+        # As a mere default button it would be measured without its bold face, and cut its text.
+        with_role(buttons.button(_Button.Ok), "primary").setText(verb)
     else:
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     buttons.accepted.connect(dialog.accept)
