@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.strokes import length, resample
@@ -45,6 +44,8 @@ def outline_accuracy(pairs: Iterable[tuple[Sequence[np.ndarray], Annotation]]) -
 
 
 def _compare(our_strokes: Sequence[np.ndarray], true_strokes: Sequence[np.ndarray]) -> tuple[float, float, float]:
+    from scipy.spatial import KDTree  # It would hold up the window's pages that only name these figures.
+
     if not our_strokes:
         return 0.0, 0.0, 0.0
     ours, theirs = _points(our_strokes), _points(true_strokes)

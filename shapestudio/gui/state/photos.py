@@ -138,7 +138,7 @@ def _read_preview(project: Project, image_id: int, side: int, progress: Progress
 
 def _read_complete(project: Project, image_id: int, side: int, progress: Progress) -> Photo:
     rgb = read_image(project.source(image_id))
-    size, shared = (rgb.shape[1], rgb.shape[0]), []
+    size, shared = (rgb.shape[1], rgb.shape[0]), list[np.ndarray]()
     while rgb.shape[0] * rgb.shape[1] > _MOST_COPIED and min(rgb.shape[:2]) > 1:
         import cv2
 
