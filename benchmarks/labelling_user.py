@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication, QStyle, QStyleOptionSlider
 from shapestudio.annotations import AnnotatedImage, Annotation
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui.pages.annotate.proposals.sight import GLANCE_SECONDS
+from shapestudio.gui.pages.annotate.tools.clicks import is_within_reach
 from shapestudio.project import Mark
 from shapestudio.project.reshaping import covers
 
@@ -298,8 +299,8 @@ class User:
             self.hand.click(point, "mask click", button=LEFT if adds else RIGHT)
 
     def _click_takes(self, point: np.ndarray) -> Mark | None:
-        """Inside the box of the selected object, a click is meant for that one."""
-        if any(mark.annotation.box.contains(point[None])[0] for mark in self.marks.selected):
+        """At the box of the selected object, a click is meant for that one."""
+        if any(is_within_reach(mark, point) for mark in self.marks.selected):
             return None
         under = (mark for mark in self.marks.all if covers(mark.annotation, point[None])[0])
         return min(under, key=lambda mark: mark.annotation.box.area, default=None)

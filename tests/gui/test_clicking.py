@@ -14,7 +14,7 @@ from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.project import create_project
 from shapestudio.project.reshaping import covers, hugs
 from shapestudio.workflows.in_project.outlining import ImageOutliner
-from tests.gui.driver import LEFT, RIGHT, SHIFT
+from tests.gui.driver import LEFT, RIGHT, SHIFT, wait_until
 
 DISC, BAR = Box(60, 70, 180, 190), Box(180, 115, 270, 145)
 """The bar touches the disc, and has another colour."""
@@ -188,3 +188,12 @@ def test_a_click_on_another_object_takes_that_one_in_hand(user):
     user.click(IN_SQUARE)
     user.settle()
     assert ([one.id for one in user.page.marks.selected], user.boxes()) == ([1], before)
+
+
+def test_a_click_just_beyond_the_box_stays_with_its_object(user):
+    user.draw(BAR, DISC)
+    user.press("Q")
+    user.click((184, 130))
+    wait_until(lambda: not user.page.live_outliner.is_working)
+    (disc,) = (one.annotation for one in user.page.marks.selected)
+    assert covers(disc, np.array([IN_DISC, (184, 130)])).all()

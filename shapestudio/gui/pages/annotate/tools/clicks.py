@@ -17,6 +17,14 @@ from shapestudio.project.reshaping import Click, covers
 
 _SLIP = 8
 """In the widget's pixels. A hand that clicks quickly moves this far without meaning to draw a box."""
+_NEAR = 0.06
+"""Of a box's size. A click on an end that its outline lacks often lands so far beyond it."""
+
+
+def is_within_reach(selected: Mark, point: np.ndarray) -> bool:
+    """Whether a click here is meant for this object, even if it lies on another."""
+    box = selected.annotation.box
+    return bool(box.grown(_NEAR * box.size).contains(point[None])[0])
 
 
 class ClickTool(BoxDrawingTool):
@@ -112,7 +120,7 @@ class ClickTool(BoxDrawingTool):
             return False
         (x, y), mark = point.round(2).tolist(), self._selected()
         under = None if self._unmade else self._under(point)
-        is_another = mark and under and under.annotation.polygons and not mark.annotation.box.contains(point[None])[0]
+        is_another = mark and under and under.annotation.polygons and not is_within_reach(mark, point)
         if under and (is_another or not mark):
             marks.select([mark := under])
             if adds and mark.annotation.polygons:
