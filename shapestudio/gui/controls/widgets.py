@@ -35,10 +35,6 @@ Margins = tuple[int, int, int, int]
 BAR_HEIGHT = 44
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith(("x", "s")) else "s")
-
-
 def literal_tip(text: str) -> str:
     """Qt guesses whether a tool tip is HTML, so make it so."""
     return f"<p style='white-space:pre'>{html.escape(text)}</p>"

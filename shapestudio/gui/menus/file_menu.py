@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from shapestudio.errors import ImagesNotFound, InputError
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.actions import Actions
-from shapestudio.gui.controls.widgets import counted, literal_caption
+from shapestudio.gui.controls.widgets import literal_caption
 from shapestudio.gui.menus.exporting import export_file
 from shapestudio.gui.menus.surveying import Surveyor
 from shapestudio.gui.state.catalogue import Catalogue
@@ -26,6 +26,7 @@ from shapestudio.project.opening import add_paths, import_source, open_source, p
 from shapestudio.project.reading import is_photograph, is_project
 from shapestudio.project.sources import ANNOTATION_SUFFIXES
 from shapestudio.project.surveying import import_changes
+from shapestudio.render.words import counted
 
 _ANNOTATION_SUFFIXES = (*ANNOTATION_SUFFIXES, ".zip", PROJECT_SUFFIX)
 _MOST_NOTES = 3

@@ -5,10 +5,11 @@ from functools import cache
 from PySide6.QtWidgets import QDoubleSpinBox, QFrame, QGridLayout
 
 from shapestudio.gui.controls.table_view import CountTable
-from shapestudio.gui.controls.widgets import Chooser, check_box, column, counted, frame, label, row, with_role
+from shapestudio.gui.controls.widgets import Chooser, check_box, column, frame, label, row, with_role
 from shapestudio.gui.state.session import Session
 from shapestudio.io.formats import EXPORT_FORMATS
 from shapestudio.io.formats.splitting import Split
+from shapestudio.render.words import counted
 from shapestudio.workflows.in_project.splitting import Preview, preview
 
 PREVIEW_JOB = "split preview"

@@ -7,13 +7,13 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QGuiApplication
 
-from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.state.session import EXCLUSIVE_JOB, Notice, Session
 from shapestudio.project import Change
 from shapestudio.project.locations import stamp_of
 from shapestudio.project.photographs import Photograph, Photographs, Review
 from shapestudio.project.sources import Role
 from shapestudio.project.surveying import Survey, survey
+from shapestudio.render.words import counted
 
 _JOB, _REVIEW_JOB = "survey", "review"
 

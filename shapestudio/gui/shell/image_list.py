@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QProgressBar
 from shapestudio.errors import InputError
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.rows import LEFT, Rows
-from shapestudio.gui.controls.widgets import Chooser, bar, column, counted, label, row, tool
+from shapestudio.gui.controls.widgets import Chooser, bar, column, label, row, tool
 from shapestudio.gui.look.icons import pixmap, set_icon, swatch
 from shapestudio.gui.look.theme import theme
 from shapestudio.gui.state.catalogue import FILTERS
@@ -17,6 +17,7 @@ from shapestudio.gui.state.session import Session
 from shapestudio.gui.state.thumbnails import Thumbnails
 from shapestudio.io.images import read_thumbnail
 from shapestudio.project import Change, ImageEntry
+from shapestudio.render.words import counted
 
 _THUMBNAIL = QSize(54, 42)
 _DECODED_SIDE = 112

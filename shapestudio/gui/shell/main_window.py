@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QMainWindow, QScrollArea, QSizePolicy, QSp
 from shapestudio.gui.canvas.canvas import ZOOM_STEP, Canvas
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.actions import COMMANDS, MENUS, Actions
-from shapestudio.gui.controls.widgets import ElidedLabel, bar, column, counted, divider, frame, icon_label, row, tool
+from shapestudio.gui.controls.widgets import ElidedLabel, bar, column, divider, frame, icon_label, row, tool
 from shapestudio.gui.look.icons import pixmap, refresh_icons
 from shapestudio.gui.look.theme import THEMES, apply_theme
 from shapestudio.gui.menus.file_menu import FileMenu
@@ -29,6 +29,7 @@ from shapestudio.gui.shell.status import Status
 from shapestudio.gui.shell.tour import run_demo_and_tour
 from shapestudio.gui.shell.welcome import Welcome
 from shapestudio.gui.state.session import Notice, Session
+from shapestudio.render.words import counted
 from shapestudio.settings import DetectSettings
 
 if TYPE_CHECKING:

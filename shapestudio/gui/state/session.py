@@ -7,7 +7,6 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from shapestudio.errors import InputError, MissingFile
-from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.state.catalogue import Catalogue
 from shapestudio.gui.state.jobs import Jobs
 from shapestudio.gui.state.photos import Photos
@@ -15,6 +14,7 @@ from shapestudio.gui.state.preferences import Preferences
 from shapestudio.project import Change, ImageEntry, ObjectClass, Project, SaveError, StoredModel
 from shapestudio.project.classes import CLASS_COLOURS
 from shapestudio.project.store import HistoryStep
+from shapestudio.render.words import counted
 
 T = TypeVar("T")
 

@@ -8,11 +8,11 @@ from PySide6.QtCore import QObject, Signal
 
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box, overlaps
-from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Mark, Project
 from shapestudio.project.protection import Guard
 from shapestudio.project.reshaping import Size, adopted, moved, outline, placed_within, shift_within, without_outline
+from shapestudio.render.words import counted
 
 _DUPLICATE_SHIFT = 0.02
 """Of the image's longer side."""

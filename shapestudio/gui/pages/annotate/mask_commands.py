@@ -11,12 +11,13 @@ from shapestudio.annotations import Annotation
 from shapestudio.gui.canvas.canvas import Canvas
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.settings_form import SettingsForm
-from shapestudio.gui.controls.widgets import Chooser, counted, frame, label, row
+from shapestudio.gui.controls.widgets import Chooser, frame, label, row
 from shapestudio.gui.pages.annotate.tools.gestures import REACH
 from shapestudio.gui.pages.annotate.workbench import Workbench
 from shapestudio.gui.state.session import EXCLUSIVE_JOB, Notice
 from shapestudio.project import Mark, polygon_edits
 from shapestudio.project.reshaping import vertices_of
+from shapestudio.render.words import counted
 from shapestudio.settings import TidySettings
 from shapestudio.workflows.in_project.tidying import tidy_objects
 

@@ -7,11 +7,11 @@ from PySide6.QtCore import QObject
 
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
-from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.state.session import Notice, Session
 from shapestudio.progress import Progress, reported
 from shapestudio.project import Mark, Project
 from shapestudio.project.reshaping import has_same_shape, outline
+from shapestudio.render.words import counted
 from shapestudio.workflows.in_project import outlining
 
 _JOB, _ALL_JOB = "outline", "outline all"

@@ -12,7 +12,7 @@ from shapestudio.gui.canvas.contours import KINDS, ContourLayer
 from shapestudio.gui.canvas.panel import CanvasPanel
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.actions import Actions
-from shapestudio.gui.controls.widgets import counted, divider, tool
+from shapestudio.gui.controls.widgets import divider, tool
 from shapestudio.gui.pages.annotate.inspector import AnnotateInspector
 from shapestudio.gui.pages.annotate.live_outliner import LiveOutliner
 from shapestudio.gui.pages.annotate.marks import Marks
@@ -33,6 +33,7 @@ from shapestudio.gui.pages.page import Page
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Change, Mark, Project
 from shapestudio.project.reshaping import outline
+from shapestudio.render.words import counted
 from shapestudio.workflows.in_project.images import OpenImage
 
 _IN_BAR = ("merge", "keep_largest", "fill_holes", "simplify", "tidy")

@@ -11,13 +11,14 @@ from shapestudio.annotations import AnnotatedImage
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.rows import Lines, ListLine
 from shapestudio.gui.controls.settings_form import SettingsForm
-from shapestudio.gui.controls.widgets import button, column, counted, label, section, tool
+from shapestudio.gui.controls.widgets import button, column, label, section, tool
 from shapestudio.gui.pages.detect.schedule_form import ScheduleForm
 from shapestudio.gui.pages.detect.terms import TermBars
 from shapestudio.gui.pages.model_chooser import ModelChooser, TogetherSwitch, model_menu
 from shapestudio.gui.pages.search_options import Threshold
 from shapestudio.gui.state.session import Session
 from shapestudio.render.search_texts import NO_SHAPE
+from shapestudio.render.words import counted
 from shapestudio.settings import DetectSettings
 from shapestudio.workflows.in_project.detecting import USUAL, above
 

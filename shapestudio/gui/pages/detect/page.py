@@ -13,7 +13,7 @@ from shapestudio.gui.canvas.panel import CanvasPanel
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.guide import Guide, turn_to
 from shapestudio.gui.controls.rows import ListLine
-from shapestudio.gui.controls.widgets import EmptyState, button, column, counted, frame
+from shapestudio.gui.controls.widgets import EmptyState, button, column, frame
 from shapestudio.gui.menus.exporting import export_file
 from shapestudio.gui.pages.detect.detection_layer import DetectionLayer
 from shapestudio.gui.pages.detect.inspector import DetectInspector
@@ -25,6 +25,7 @@ from shapestudio.io.formats import EXPORT_FORMATS
 from shapestudio.progress import Progress
 from shapestudio.project import Change
 from shapestudio.render.search_texts import STEP_TITLES, explain_search, lacks_shape
+from shapestudio.render.words import counted
 from shapestudio.settings import DetectSettings
 from shapestudio.workflows.in_project.detecting import Detector, above
 

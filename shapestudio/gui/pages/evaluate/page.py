@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QStackedWidget
 
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.tabs import tab_group
-from shapestudio.gui.controls.widgets import Chooser, EmptyState, bar, button, column, counted, frame, label, row, tool
+from shapestudio.gui.controls.widgets import Chooser, EmptyState, bar, button, column, frame, label, row, tool
 from shapestudio.gui.menus.exporting import export_file
 from shapestudio.gui.pages.evaluate.gallery import MistakeGallery
 from shapestudio.gui.pages.evaluate.inspector import EvaluateInspector
@@ -19,6 +19,7 @@ from shapestudio.gui.pages.page import Page
 from shapestudio.gui.state.session import Session
 from shapestudio.progress import Progress
 from shapestudio.project import Change
+from shapestudio.render.words import counted
 from shapestudio.workflows.in_project import evaluating
 from shapestudio.workflows.in_project.evaluating import Measurement, Mistake, Reading
 

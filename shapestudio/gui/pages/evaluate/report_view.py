@@ -8,10 +8,11 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from shapestudio.gui.controls.rows import LEFT, RIGHT
-from shapestudio.gui.controls.widgets import column, counted, frame, icon_label, label, row, with_role
+from shapestudio.gui.controls.widgets import column, frame, icon_label, label, row, with_role
 from shapestudio.gui.look.theme import theme
 from shapestudio.gui.scenes.plots import PlotView, paint_items
 from shapestudio.render.plots import series_line
+from shapestudio.render.words import counted
 
 if TYPE_CHECKING:
     from shapestudio.evaluation.reports import Report, Table

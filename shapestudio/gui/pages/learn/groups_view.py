@@ -2,13 +2,14 @@
 
 from functools import partial
 
-from shapestudio.gui.controls.widgets import ElidedLabel, counted
+from shapestudio.gui.controls.widgets import ElidedLabel
 from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, titled
 from shapestudio.gui.scenes.gallery import Gallery
 from shapestudio.render.graphics import BLANK, Card
 from shapestudio.render.history import LearningHistory
 from shapestudio.render.learning import member_in_view
 from shapestudio.render.shapes import drawing_scene
+from shapestudio.render.words import counted
 
 
 class GroupsView(StageView):

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from shapestudio.errors import InputError
-from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.state.session import Notice, Session
 from shapestudio.progress import Progress, Step
 from shapestudio.project import ObjectClass, StoredModel
 from shapestudio.render.history import LearningHistory
+from shapestudio.render.words import counted
 from shapestudio.settings import LearnSettings
 from shapestudio.workflows.in_project import models
 

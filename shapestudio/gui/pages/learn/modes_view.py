@@ -10,17 +10,7 @@ from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QFrame, QScrollArea
 
 from shapestudio.geometry.boxes import Box
-from shapestudio.gui.controls.widgets import (
-    Chooser,
-    Slider,
-    column,
-    counted,
-    frame,
-    icon_button,
-    label,
-    row,
-    set_quietly,
-)
+from shapestudio.gui.controls.widgets import Chooser, Slider, column, frame, icon_button, label, row, set_quietly
 from shapestudio.gui.look.icons import set_icon
 from shapestudio.gui.pages.learn.stage_view import StageView
 from shapestudio.gui.scenes.plots import Chart
@@ -28,6 +18,7 @@ from shapestudio.gui.scenes.sheet import Sheet
 from shapestudio.matching.shape import MOST_MODES, VALID_DEVIATIONS, Shape
 from shapestudio.render.graphics import Curves, Dots, Graphic, Scene
 from shapestudio.render.shapes import modes_sentence, variance_shares
+from shapestudio.render.words import counted
 
 _TICKS = 100
 """Of a slider, for one standard deviation."""

@@ -2,10 +2,11 @@
 
 from functools import partial
 
-from shapestudio.gui.controls.widgets import column, counted, frame, label
+from shapestudio.gui.controls.widgets import column, frame, label
 from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes
 from shapestudio.gui.scenes.sheet import Sheet
 from shapestudio.render.training_outlines import outline_in_box, outlined_boxes, silhouette_card
+from shapestudio.render.words import counted
 
 
 class OutlinesView(StageView):

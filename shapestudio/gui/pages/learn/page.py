@@ -13,7 +13,6 @@ from shapestudio.gui.controls.widgets import (
     EmptyState,
     button,
     column,
-    counted,
     frame,
     label,
     row,
@@ -28,6 +27,7 @@ from shapestudio.project import Change
 from shapestudio.render.history import METHOD_STAGES, RESULTS, STAGES, LearningHistory, stale_stages
 from shapestudio.render.learning_texts import BACK_MATCH, explain_learning, model_sizes
 from shapestudio.render.search_texts import NO_SHAPE, lacks_shape
+from shapestudio.render.words import counted
 from shapestudio.settings import LearnSettings
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from shapestudio.geometry.strokes import distances
-from shapestudio.gui.controls.widgets import column, counted
+from shapestudio.gui.controls.widgets import column
 from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes
 from shapestudio.gui.scenes.sheet import Sheet
 from shapestudio.render import graphics, learning
@@ -13,6 +13,7 @@ from shapestudio.render.graphics import Curves, Scene
 from shapestudio.render.history import reached
 from shapestudio.render.learning import training_scene
 from shapestudio.render.parts import part_segments
+from shapestudio.render.words import counted
 
 _CONNECTED = 0.25
 """Of the chosen part's strongest connection."""

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from shapestudio.features.codebook import Codebook
-from shapestudio.gui.controls.widgets import ElidedLabel, counted, label
+from shapestudio.gui.controls.widgets import ElidedLabel, label
 from shapestudio.gui.pages.learn.stage_view import StageView, TrainingBoxes, titled
 from shapestudio.gui.scenes.gallery import Gallery
 from shapestudio.gui.scenes.sheet import Sheet
@@ -14,6 +14,7 @@ from shapestudio.render import graphics, learning
 from shapestudio.render.graphics import Curves, Scene
 from shapestudio.render.history import reached
 from shapestudio.render.learning import training_scene, type_card
+from shapestudio.render.words import counted
 
 _MOST_OCCURRENCES = 6
 

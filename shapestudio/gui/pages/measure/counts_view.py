@@ -3,11 +3,12 @@
 from PySide6.QtCore import Signal
 
 from shapestudio.gui.controls.actions import Actions
-from shapestudio.gui.controls.widgets import bar, column, counted, label, row, tool
+from shapestudio.gui.controls.widgets import bar, column, label, row, tool
 from shapestudio.gui.pages.measure.grid import Grid
 from shapestudio.gui.pages.measure.view import MeasureView
 from shapestudio.gui.state.session import Session
 from shapestudio.measuring.measurements import Measurements
+from shapestudio.render.words import counted
 
 
 class CountsView(MeasureView):

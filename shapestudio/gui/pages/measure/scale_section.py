@@ -9,8 +9,9 @@ from shapestudio.errors import InputError
 from shapestudio.geometry.scale import METRES, UNKNOWN_UNIT, Scale
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.actions import Actions
-from shapestudio.gui.controls.widgets import Chooser, button, column, counted, label, menu_button, row, section
+from shapestudio.gui.controls.widgets import Chooser, button, column, label, menu_button, row, section
 from shapestudio.gui.state.session import Notice, Session
+from shapestudio.render.words import counted
 
 
 class ScaleSection(QFrame):

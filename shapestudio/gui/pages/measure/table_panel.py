@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QStackedWidget
 
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.actions import Actions
-from shapestudio.gui.controls.widgets import bar, check_box, column, counted, divider, label, row, tool
+from shapestudio.gui.controls.widgets import bar, check_box, column, divider, label, row, tool
 from shapestudio.gui.pages.measure.grid import Grid
 from shapestudio.gui.state.session import Session
 from shapestudio.measuring.groups import Groups
@@ -16,6 +16,7 @@ from shapestudio.measuring.parts import FAIL, RESULT
 from shapestudio.measuring.table import Column
 from shapestudio.project.specimens import set_attribute
 from shapestudio.render.morphometrics import group_colours
+from shapestudio.render.words import counted
 from shapestudio.workflows.in_project.measuring import Measured
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.state.session import Session
 from shapestudio.project.checks import Checks
 from shapestudio.project.corrections import relabel_each
+from shapestudio.render.words import counted
 from shapestudio.workflows.in_project.reviewing import Entry
 
 

@@ -11,19 +11,7 @@ from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.actions import Actions
 from shapestudio.gui.controls.table_view import CountTable
 from shapestudio.gui.controls.tabs import tab_group
-from shapestudio.gui.controls.widgets import (
-    Chooser,
-    EmptyState,
-    Slider,
-    bar,
-    button,
-    column,
-    counted,
-    divider,
-    frame,
-    row,
-    tool,
-)
+from shapestudio.gui.controls.widgets import Chooser, EmptyState, Slider, bar, button, column, divider, frame, row, tool
 from shapestudio.gui.menus.exporting import export_file
 from shapestudio.gui.pages.fixing import Fix, Round, add_missing
 from shapestudio.gui.pages.page import Page
@@ -33,6 +21,7 @@ from shapestudio.gui.pages.review.inspector import MISSING, ReviewInspector
 from shapestudio.gui.pages.review.reviewer import Reviewer
 from shapestudio.gui.state.session import Session
 from shapestudio.project import Change
+from shapestudio.render.words import counted
 from shapestudio.workflows.in_project.reviewing import ORDERS, Entry, Key
 from shapestudio.workflows.table_files import write_tables
 

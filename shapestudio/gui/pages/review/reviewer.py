@@ -4,11 +4,11 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.state.session import Notice, Session
 from shapestudio.progress import Progress
 from shapestudio.project import Change, Mark
 from shapestudio.project.inventory import Inventory, Stock
+from shapestudio.render.words import counted
 from shapestudio.workflows.in_project import reviewing
 from shapestudio.workflows.in_project.reviewing import Doubts, Found, Listing
 from shapestudio.workflows.reviewing import Looks

@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QFrame
 from shapestudio.geometry.boxes import Box
 from shapestudio.gui.canvas.drawing import draw_lines, faded, polyline, round_pen
 from shapestudio.gui.canvas.viewport import Viewport
-from shapestudio.gui.controls.widgets import counted, with_role
+from shapestudio.gui.controls.widgets import with_role
 from shapestudio.gui.look.theme import THEMES, theme
 from shapestudio.project.classes import CLASS_COLOURS
+from shapestudio.render.words import counted
 from shapestudio.workflows.in_project.sketching import Understood
 
 _HEIGHT, _CAPTION_HEIGHT = 216, 30

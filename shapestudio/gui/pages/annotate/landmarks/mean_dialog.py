@@ -14,9 +14,10 @@ from shapestudio.gui.canvas.drawing import draw_keypoints, draw_outline
 from shapestudio.gui.canvas.layer import Layer, Pointer
 from shapestudio.gui.canvas.viewport import Viewport
 from shapestudio.gui.controls import dialogs
-from shapestudio.gui.controls.widgets import counted, label
+from shapestudio.gui.controls.widgets import label
 from shapestudio.gui.pages.annotate.landmarks.aiming import draw_aim, nearest_keypoint
 from shapestudio.gui.state.photos import Photo, as_qimage
+from shapestudio.render.words import counted
 from shapestudio.workflows.in_project.landmarks import MeanPicture
 
 

@@ -8,12 +8,12 @@ from PySide6.QtCore import QObject
 
 from shapestudio.annotations import Annotation
 from shapestudio.errors import InputError
-from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.pages.annotate.marks import Marks
 from shapestudio.gui.state.session import Notice, Session
 from shapestudio.landmarks.marking import doubtful_count, is_open, keypoints_of, scores_of
 from shapestudio.progress import Progress
 from shapestudio.project import Mark, ObjectClass, landmarks
+from shapestudio.render.words import counted
 from shapestudio.workflows.in_project import landmarks as work
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit
 from shapestudio.errors import InputError
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.rows import ListLine
-from shapestudio.gui.controls.widgets import column, counted, icon_button, label, literal_caption, menu_button, section
+from shapestudio.gui.controls.widgets import column, icon_button, label, literal_caption, menu_button, section
 from shapestudio.gui.look.icons import swatch
 from shapestudio.gui.pages.annotate.panels.guarded_lines import GuardedLines
 from shapestudio.gui.pages.annotate.panels.panel import Panel
@@ -19,6 +19,7 @@ from shapestudio.gui.state.session import FIRST_CLASS
 from shapestudio.project import ObjectClass
 from shapestudio.project.classes import names_in
 from shapestudio.project.protection import Guard, title_of
+from shapestudio.render.words import counted
 
 DIGITS = range(1, 10)
 _FEWEST_LINES = 5

@@ -11,7 +11,7 @@ from shapestudio.gui.canvas.canvas import Canvas
 from shapestudio.gui.canvas.drawing import DOUBT
 from shapestudio.gui.controls import dialogs
 from shapestudio.gui.controls.rows import Lines, ListLine
-from shapestudio.gui.controls.widgets import button, column, counted, icon_button, label, menu_button, row, section
+from shapestudio.gui.controls.widgets import button, column, icon_button, label, menu_button, row, section
 from shapestudio.gui.pages.annotate.landmarks.mean_dialog import ask_on_mean_shape
 from shapestudio.gui.pages.annotate.landmarks.proposer import LandmarkProposer
 from shapestudio.gui.pages.annotate.landmarks.queue import ReviewQueue
@@ -20,6 +20,7 @@ from shapestudio.gui.pages.annotate.panels.panel import Panel
 from shapestudio.gui.pages.annotate.workbench import Workbench
 from shapestudio.landmarks import marking
 from shapestudio.project import ObjectClass, Project, landmarks
+from shapestudio.render.words import counted
 from shapestudio.workflows.in_project.landmarks import MeanPicture, mean_picture
 
 _SURROUNDINGS = 0.1

@@ -4,13 +4,14 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication
 
 from shapestudio.gui.controls.rows import ListLine
-from shapestudio.gui.controls.widgets import ElidedLabel, button, column, counted, label, row, section, tool
+from shapestudio.gui.controls.widgets import ElidedLabel, button, column, label, row, section, tool
 from shapestudio.gui.pages.annotate.marks import standing_of
 from shapestudio.gui.pages.annotate.panels.guarded_lines import GuardedLines
 from shapestudio.gui.pages.annotate.panels.panel import Panel
 from shapestudio.gui.pages.annotate.workbench import Workbench
 from shapestudio.project import Mark
 from shapestudio.project.protection import Guard, title_of
+from shapestudio.render.words import counted
 
 
 class ObjectPanel(Panel):

@@ -9,12 +9,12 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from shapestudio.errors import InputError
 from shapestudio.geometry.boxes import Box
-from shapestudio.gui.controls.widgets import counted
 from shapestudio.gui.pages.annotate.proposals.courtesy import Courtesy
 from shapestudio.gui.pages.annotate.proposals.relearner import Relearner
 from shapestudio.gui.pages.annotate.workbench import Workbench
 from shapestudio.progress import Progress
 from shapestudio.project import Change, StoredModel
+from shapestudio.render.words import counted
 from shapestudio.workflows.in_project.proposing import Edits, ProposalFinder, Proposed, proposing_models
 
 JOB = "propose"
