@@ -36,7 +36,7 @@ def stored(name):
     return model_from_bytes(model_to_bytes(load_model(FIXTURES / f"{name}.shapemodel")))
 
 
-def values(content):
+def values(content, number=0):
     """Everything in a model by its place, read without the product's code."""
     archive = zipfile.ZipFile(io.BytesIO(content))
 
@@ -48,7 +48,7 @@ def values(content):
             yield place, np.load(archive.open(value)).tolist() if value in archive.namelist() else value
 
     index = json.loads(archive.read("model.json"))
-    return dict(walk(index.get("model") or index["models"][0], ()))
+    return dict(walk(index.get("model") or index["models"][number], ()))
 
 
 def assert_same_curves(ours, theirs):

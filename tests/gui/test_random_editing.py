@@ -1,6 +1,5 @@
 """A seeded random hand on the tools, which also presses keys in the middle of a drag."""
 
-import os
 import random
 from dataclasses import replace
 
@@ -11,16 +10,16 @@ from PySide6.QtCore import QEvent, Qt
 from shapestudio.annotations import Annotation
 from shapestudio.geometry.boxes import Box
 from shapestudio.project.reshaping import vertices_of
+from tests.chance import ROUNDS, SEED
 from tests.gui.driver import NO_BUTTON, PLAIN, RIGHT, SHIFT
 from tests.gui.shapes import areas, mask, open_with
 from tests.project.support import contents
 
-ROUNDS = int(os.environ.get("SHAPESTUDIO_RANDOM_ROUNDS", "3"))
 KEYS = "V V V R P P B Shift+B S M Del Del Esc Return Tab Tab Ctrl+A Ctrl+D Ctrl+Z Right Z Ctrl+F H A D 2 Ctrl+2"
 MASK_KEYS = "Shift+F Shift+P Shift+S Shift+V Shift+O Shift+H Ctrl+Shift+H Ctrl+C Ctrl+V [ ]"
 
 
-@pytest.mark.parametrize("seed", range(ROUNDS))
+@pytest.mark.parametrize("seed", range(SEED, SEED + ROUNDS))
 def test_random_editing_leaves_valid_polygons_spares_what_is_locked_and_can_be_undone(start, folder, seed):
     rng = random.Random(seed)
     user = open_with(
