@@ -61,14 +61,16 @@ class BoxFitter:
         view = view_of(box)
         shares = affine(PATCH_NETWORKS[self.network].patches_in(image, view), self.to_share)
         inward = affine(profiles(shares), self.to_side)
-        moves = np.clip(inward * ((view.width, view.height) * 2) / ((box.width, box.height) * 2), -FURTHEST, FURTHEST)
-        fitted = Box(*(box + moves * (box.width, box.height, -box.width, -box.height)).tolist()).clipped(*image.size)
+        furthest = FURTHEST * np.array((box.width, box.height) * 2)
+        moves = np.clip(inward * ((view.width, view.height) * 2), -furthest, furthest)
+        fitted = Box(*np.add(box, moves * (1, 1, -1, -1)).tolist()).clipped(*image.size)
         return fitted if fitted.area > 1 else box
 
 
 def view_of(box: Box) -> Box:
     least = max(box.width, box.height) / MOST_STRETCH
-    return Box.centred(*box.centre, SPAN * max(box.width, least), SPAN * max(box.height, least))
+    x, y = box.centre.tolist()
+    return Box.centred(x, y, SPAN * max(box.width, least), SPAN * max(box.height, least))
 
 
 def profiles(shares: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from shapestudio.features.frames import Frame
+from shapestudio.geometry.boxes import Box
 from shapestudio.lazy import lazy
 
 
@@ -25,21 +26,26 @@ class Reductions:
         return tuple(self.rgb[::step, ::step].mean(axis=(0, 1)).tolist())
 
     def cut(self, frame: Frame) -> np.ndarray:
-        """The frame's working copy."""
-        width, height = (max(round(side / frame.pixel), 1) for side in (frame.region.width, frame.region.height))
-        return self.warped(np.column_stack([frame.pixel * np.eye(2), frame.origin]), (width, height))
+        """The frame's working copy. Averaging the last factor of two to four keeps fine lines smooth."""
+        level = self._level(math.ceil(math.log2(frame.pixel)) - 2)
+        region = Box(*(round(side / 2**level) for side in frame.region))
+        return Frame(region, frame.pixel / 2**level).cut(self._copy(level))
 
     def warped(
         self, to_image: np.ndarray, size: tuple[int, int], beyond: tuple[float, ...] | None = None
     ) -> np.ndarray:
         """The picture whose pixels this matrix (2, 3) takes to the image's. Past the image's edge lies that colour."""
         (a, b, _), (c, d, _) = to_image.tolist()
-        level = max(min(int(math.log2(abs(a * d - b * c) + 1e-9) / 2 + 0.35), int(math.log2(min(self.size))) - 1), 0)
+        level = self._level(int(math.log2(abs(a * d - b * c) + 1e-9) / 2 + 0.35))
         matrix = to_image / 2**level
         matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5
         border = cv2.BORDER_REPLICATE if beyond is None else cv2.BORDER_CONSTANT
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(self._copy(level), matrix, size, None, flags, border, beyond or (0,))
+
+    def _level(self, wanted: int) -> int:
+        """The nearest number of halvings that the image allows."""
+        return max(min(wanted, int(math.log2(min(self.size))) - 1), 0)
 
     def _copy(self, level: int) -> np.ndarray:
         if level not in self._copies:

@@ -8,6 +8,7 @@ import numpy as np
 from shapestudio.compiled import kernel
 from shapestudio.features.frames import Frame
 from shapestudio.geometry.boxes import Box
+from shapestudio.networks.figure_finder import chances
 from shapestudio.networks.objects import CHANCE, GEOMETRY, STRIDE, USUAL_REACH
 
 SAME_OBJECT = 0.55
@@ -57,16 +58,16 @@ class Sightings:
     ) -> "Sightings":
         """Of those cells (rows, columns, ...) that reach this chance."""
         rows, columns = np.nonzero(logits.max(axis=2) > np.log(floor / (1 - floor)))
-        chances = (1 + np.tanh(logits[rows, columns].astype(float) / 2)) / 2
+        likely = chances(logits[rows, columns].astype(float))
         own, general = geometry[rows, columns].astype(float), cells[rows, columns, : GEOMETRY.stop].astype(float)
         agreement = reach_overlaps(own[:, BOX], general[:, GEOMETRY][:, BOX])
-        extents = np.column_stack([own, agreement * (1 + np.tanh(general[:, CHANCE] / 2)) / 2])
+        extents = np.column_stack([own, agreement * chances(general[:, CHANCE])])
         places = frame.to_image((np.column_stack([columns, rows]) + 0.5) * STRIDE)
         reach = (USUAL_REACH * np.exp(np.clip(extents[:, BOX], -1.7, 3)) - STRIDE / 2) * frame.pixel
         corners = np.hstack([places - reach[:, :2], places + reach[:, 2:]])
         extents[:, BOX] = np.clip(corners, frame.region[:2] * 2, frame.region[2:] * 2)
         extents[:, SIDES] = 2 * USUAL_REACH * frame.pixel * np.exp(np.clip(extents[:, SIDES], -4, 3))
-        return cls(extents, chances, chances.max(axis=1) ** 3)
+        return cls(extents, likely, likely.max(axis=1) ** 3)
 
     def merged(self, overlap: float = SAME_OBJECT) -> "Sightings":
         """One for each object, the likeliest first: the weighted mean of those that agree, as sure as the surest."""
@@ -76,18 +77,25 @@ class Sightings:
         owners, leaders = _grouped(np.ascontiguousarray(ranked.boxes), overlap)
         order = np.argsort(owners, kind="stable")
         starts = np.searchsorted(owners[order], np.arange(len(leaders)))
-        extents, chances, weights = (
+        extents, means, weights = (
             np.add.reduceat((one * ranked.weights[:, None])[order], starts)
             for one in (ranked.extents, ranked.chances, np.ones((len(ranked), 1)))
         )
-        chances *= (ranked.best[leaders] / chances.max(axis=1))[:, None]
-        return Sightings(extents / weights, chances, weights[:, 0])
+        means *= (ranked.best[leaders] / means.max(axis=1))[:, None]
+        return Sightings(extents / weights, means, weights[:, 0])
 
 
 def plain_extent(box: Box) -> np.ndarray:
     """For an object whose outline is not known."""
     elongation = (box.width**2 - box.height**2) / (box.width**2 + box.height**2 + 1e-9)
     return np.array([*box, elongation, 0, max(box.width, box.height), min(box.width, box.height)])
+
+
+def with_box(extent: np.ndarray, box: Box) -> np.ndarray:
+    """The same object, in a better box."""
+    result = extent.copy()
+    result[BOX], result[SIDES] = box, extent[SIDES] * box.size / Box(*extent[BOX]).size
+    return result
 
 
 def reach_overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:

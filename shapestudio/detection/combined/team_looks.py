@@ -14,7 +14,7 @@ from shapestudio.progress import Progress, reported
 from shapestudio.recognition.judge import Judge
 from shapestudio.recognition.looks import DINO
 from shapestudio.recognition.reductions import Reductions
-from shapestudio.recognition.sightings import BOX, SIDES, STANDS_OUT, Sightings
+from shapestudio.recognition.sightings import BOX, SIDES, STANDS_OUT, Sightings, with_box
 
 if TYPE_CHECKING:
     from shapestudio.detection.combined.locating_model import LocatingModel
@@ -62,9 +62,7 @@ class TeamLooks:
             return None
         if extent[SIDES].prod() < FILLED * first.area:
             return None
-        box, result = fitter(self.pixels, first), extent.copy()
-        result[BOX], result[SIDES] = box, extent[SIDES] * box.size / first.size
-        return result
+        return with_box(extent, fitter(self.pixels, first))
 
     def closer(self, extent: np.ndarray, looks: Looks, *, moved: bool) -> Looks:
         """Of one place, with the verdicts of all judges."""

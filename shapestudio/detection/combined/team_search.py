@@ -16,10 +16,11 @@ from shapestudio.features.analysed import AnalysedImage
 from shapestudio.features.frames import Frame
 from shapestudio.geometry.boxes import Box, areas, overlaps
 from shapestudio.geometry.placement import Placement
+from shapestudio.networks.figure_finder import chances
 from shapestudio.networks.objects import STRIDE, USUAL_REACH
 from shapestudio.progress import Progress, reported
 from shapestudio.recognition.recogniser import Watcher
-from shapestudio.recognition.sightings import AXIS, BOX, SIDES, Sightings
+from shapestudio.recognition.sightings import AXIS, BOX, SIDES, Sightings, with_box
 from shapestudio.settings import DetectSettings
 
 if TYPE_CHECKING:
@@ -42,8 +43,10 @@ SAME_BEFORE, SAME_AFTER = ((0.8, 0.9), (0.55, 0.65)), 0.5
 
 The first goes by the classes' regularity, since a regular shape can part objects that the locator hardly does.
 """
-SAME_FITTED = 0.8
-"""The box fitter often brings several places to one object. From this overlap on, only the first is examined."""
+SAME_PLACE = 0.8
+"""From this overlap on, a moved box is not examined if the other one was."""
+UNDECIDED = 0.03, 0.9
+"""Between these scores, a second look can change what the user sees."""
 SURE, FORGIVEN = 0.8, ((0.1, 0.4, 0.85, 1.1), (0, 0.8, 0.8, 0))
 """Neighbours with that score may hide an object. From the share of it that they cover, to that of its shortfall.
 
@@ -65,8 +68,9 @@ def search_team(
     def watch(frame: Frame, logits: np.ndarray) -> None:
         cell, (x, y) = STRIDE * frame.pixel, (frame.origin + STRIDE * frame.pixel / 2).tolist()
         for own, model in zip(maps, team, strict=True):
-            chances = (1 + np.tanh(logits[..., model.column] / 2)) / 2
-            own.append(ScoreMap(chances, (x, y), (cell, cell), 2 * USUAL_REACH * frame.pixel))
+            own.append(
+                ScoreMap(chances(logits[..., model.column]), (x, y), (cell, cell), 2 * USUAL_REACH * frame.pixel)
+            )
 
     job = TeamSearch(team, image, settings, keep)
     candidates = job.candidates(job.sightings(progress, watch if keep else None), progress)
@@ -119,9 +123,7 @@ class TeamSearch:
         logits = self._looks.logits(looks)
         best, tops = logits.argmax(axis=1), logits.max(axis=1)
         extents = sighted.extents[: len(tops)]
-        pieces = crowding(
-            extents, (1 + np.tanh(tops / 2)) / 2, best, self._nests, self._shares, merging_overlap(self._team)
-        )
+        pieces = crowding(extents, chances(tops), best, self._nests, self._shares, merging_overlap(self._team))
         hopes = tops + pieces * np.array([model.scorer.weights[PIECE] for model in self._team])[best]
         rows = [row for row in np.argsort(-hopes, kind="stable").tolist() if hopes[row] > self._by_looks]
         found: list[_Candidate] = []
@@ -132,12 +134,13 @@ class TeamSearch:
                 break
             extent = extents[row]
             if (fitted := self._looks.fitted(extent, best[row])) is not None:
-                if overlaps(fitted[BOX], examined).max(initial=0) > SAME_FITTED:
+                if overlaps(fitted[BOX], examined).max(initial=0) > SAME_PLACE:
                     continue
                 examined.append(fitted[BOX])
                 extent = fitted
             own_looks = {name: values[row] for name, values in looks.items()}
             own = self._examined(extent, self._looks.closer(extent, own_looks, moved=fitted is not None))
+            own = self._reconsidered(own, own_looks)
             succeeded = any(one.score > HOPELESS[0] for _, one, _ in own)
             successes, failures = successes + succeeded, 0 if succeeded else failures + 1
             found += own
@@ -173,6 +176,17 @@ class TeamSearch:
             (one[:2] for one, piece in zip(candidates, pieces, strict=True) if piece <= 1),
             key=lambda one: -one[1].score,
         )
+
+    def _reconsidered(self, found: list[_Candidate], looks: Looks) -> list[_Candidate]:
+        """The looks of a badly placed box say little, so an undecided place is examined again where its match lies."""
+        if not found:
+            return found
+        _, best, extent = max(found, key=lambda one: one[1].score)
+        if not UNDECIDED[0] < best.score < UNDECIDED[1] or overlaps(best.box, extent[BOX]) > SAME_PLACE:
+            return found
+        moved = with_box(extent, best.box)
+        again = self._examined(moved, self._looks.closer(moved, looks, moved=True))
+        return again if any(one.score > best.score for _, one, _ in again) else found
 
     def _examined(self, extent: np.ndarray, looks: Looks) -> list[_Candidate]:
         """One place, for each class that it may be."""

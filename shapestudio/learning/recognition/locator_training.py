@@ -7,6 +7,7 @@ import numpy as np
 from shapestudio.compiled import kernel
 from shapestudio.learning.recognition.cell_targets import BACKGROUND, UNKNOWN
 from shapestudio.learning.recognition.sheets import Sheet, widened
+from shapestudio.networks.figure_finder import chances
 from shapestudio.networks.objects import CHANCE, CHANNELS, GEOMETRY
 from shapestudio.progress import Progress, Step
 from shapestudio.recognition.locator import ANSWERS, NEIGHBOURS, PRIOR, Locator
@@ -127,7 +128,7 @@ class LocatorTrainer:
         geometry, true = outputs[:BATCH, :ANSWERS] + self._general_geometry[chosen], self._geometry[chosen]
         slopes = np.zeros_like(outputs)
         slopes[:BATCH, :ANSWERS] = GEOMETRY_WEIGHTS * np.sign(geometry - true)
-        slopes[:, ANSWERS:] = (1 + np.tanh((outputs[:, ANSWERS:] + PRIOR * self._general[cells, None]) / 2)) / 2
+        slopes[:, ANSWERS:] = chances(outputs[:, ANSWERS:] + PRIOR * self._general[cells, None])
         slopes[:BATCH, ANSWERS:] -= self._classes[chosen] * reach_overlaps(geometry[:, :4], true[:, :4])[:, None]
         slopes[BATCH : 2 * BATCH] *= 2 if self._done > GENTLE_STEPS else 0.5
         slopes[2 * BATCH :] *= 1 if self._done > GENTLE_STEPS else 0.5
