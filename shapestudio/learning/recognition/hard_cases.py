@@ -7,12 +7,13 @@ import numpy as np
 
 from shapestudio.features.frames import Frame
 from shapestudio.geometry.boxes import Box, overlaps
-from shapestudio.learning.examples import lie_apart, spread
+from shapestudio.learning.examples import each, lie_apart, spread
 from shapestudio.learning.recognition.close_ups import MISPLACED, CloseUp, class_row
 from shapestudio.learning.recognition.judge_training import IN_A_HEAP, PLAIN, Samples
 from shapestudio.learning.recognition.photographs import Photograph
 from shapestudio.learning.recognition.sheets import SIDE, Sheet
 from shapestudio.learning.recognition.unboxed import Unboxed
+from shapestudio.progress import Progress
 from shapestudio.recognition.judge import SIZE_COLUMN
 from shapestudio.recognition.locator import Locator
 from shapestudio.recognition.sightings import Sightings, plain_extent
@@ -84,13 +85,16 @@ def told_apart(photographs: Sequence[Photograph], classes: int) -> list[CloseUp]
 
 
 def from_heaps(
-    views: Sequence[Sheet], locator: Locator, unboxed: Unboxed, photographs: Sequence[Photograph]
+    views: Sequence[Sheet], locator: Locator, unboxed: Unboxed, photographs: Sequence[Photograph], progress: Progress
 ) -> list[CloseUp]:
     """What the locator finds where objects were laid on each other: hidden objects, and boxes that span two."""
-    right, wrong = [], []
-    for sheet in (one for one in views if one.laid):
+
+    def sighted(sheet: Sheet) -> Sightings:
         cells = sheet.cells
-        found = Sightings.of_cells(cells, *locator.answer(cells), 0.1, Frame(Box(0, 0, SIDE, SIDE), 1)).merged()
+        return Sightings.of_cells(cells, *locator.answer(cells), 0.1, Frame(Box(0, 0, SIDE, SIDE), 1)).merged()
+
+    heaps, right, wrong = [one for one in views if one.laid], [], []
+    for sheet, found in zip(heaps, each(sighted, heaps, "Trying the model", progress), strict=True):
         overlap, zoom = (
             overlaps(found.boxes, [one.box for one in sheet.figures]),
             float(np.hypot(*sheet.to_sheet[:, 0])),

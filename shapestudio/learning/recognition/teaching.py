@@ -86,7 +86,7 @@ def teach(photographs: Sequence[Photograph], classes: int, large: bool, progress
     objects = sum(len(one.figures) for one in photographs)
     locator = replace(trainer.locator, openness=float(np.interp(objects, *OPENNESS)))
     more = false_alarms(photographs, sighted(locator, 0.015), sighted(None, 0.3), unboxed, classes, rng)
-    more += told_apart(photographs, classes) + from_heaps(views, locator, unboxed, photographs)
+    more += told_apart(photographs, classes) + from_heaps(views, locator, unboxed, photographs, progress)
     close_ups, descriptions = close_ups + more, np.vstack([descriptions, described(more, photographs, small, progress)])
     judge, verdicts = train_judge(with_strangers(samples_of(close_ups, descriptions), rng), small)
     verdicts = verdicts[: len(close_ups)]
