@@ -85,6 +85,6 @@ def _with(one: Detection, figure: Outlined, request: Request, size: tuple[int, i
     extent = Box.around(np.vstack(one.polygons))
     margins = np.multiply(request.style.margins, (extent.width, extent.height)) / 2
     box = Box(*np.add(extent, np.r_[-margins, margins])).clipped(*size)
-    is_whole = request.style.slender and figure.confidence > CLEAR and box.area > WHOLE * one.box.area
+    is_whole = request.may_be_cut and figure.confidence > CLEAR and box.area > WHOLE * one.box.area
     least = SAME_OBJECT if is_whole else SAME_PLACE
     return replace(one, box=box if overlaps(box, one.box)[0, 0] >= least else Box.around([one.box, extent]))

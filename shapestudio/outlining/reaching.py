@@ -33,7 +33,7 @@ SAME_OBJECT = 0.4
 
 def reaching(rgb: np.ndarray, request: Request, boxes: np.ndarray) -> Request:
     """With the box of the whole object. A compact object's guess is good, and a wider look would take in neighbours."""
-    if not (request.guessed and request.style.slender and request.is_plain):
+    if not (request.may_be_cut and request.is_plain):
         return request
     size = rgb.shape[1], rgb.shape[0]
     guess, neighbours = request.box.clipped(*size), neighbours_of(request.box, boxes)

@@ -26,9 +26,19 @@ class Request:
     """A person made that outline, and no finder."""
     guessed: bool = False
     """A program guessed the box, so the object may reach beyond it."""
+    turned: bool = False
+    """It, or its class, lies at a slant."""
     silhouette: Callable[[ImageGrid], np.ndarray] | None = None
     """Where its class's shape puts it, in [0, 1]."""
     style: OutlineStyle = OutlineStyle()
+
+    @property
+    def may_be_cut(self) -> bool:
+        """The guessed box of a long object at any angle often lacks an end.
+
+        That of an upright class may end early on purpose, above a giraffe's knees or a swan's reflection.
+        """
+        return self.guessed and self.turned and self.style.slender
 
     @property
     def is_plain(self) -> bool:

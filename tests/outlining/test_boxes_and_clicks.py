@@ -39,7 +39,9 @@ def test_a_box_gets_its_object_with_its_thin_parts(networks):
 
 def test_a_guessed_box_that_cuts_a_long_object_short_still_gets_all_of_it():
     spoon = bar(60, 112, 230, 128) | disc(240, 120, 20)
-    request = Request(SmallFigureFinder(), Box(62, 100, 228, 140), guessed=True, style=OutlineStyle(slender=True))
+    request = Request(
+        SmallFigureFinder(), Box(62, 100, 228, 140), guessed=True, turned=True, style=OutlineStyle(slender=True)
+    )
     (found,) = find_all(picture((spoon, RED)), [request], [request.box])
     assert overlap(found.outline, spoon) > 0.9
 

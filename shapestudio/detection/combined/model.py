@@ -29,6 +29,9 @@ from shapestudio.outlining.request import Request
 from shapestudio.outlining.style import OutlineStyle
 from shapestudio.settings import DetectSettings
 
+SLANT = math.radians(40)
+"""Within this angle an object counts as upright."""
+
 
 @dataclass(frozen=True, eq=False)
 class CombinedModel(ClassModel):
@@ -98,7 +101,10 @@ class CombinedModel(ClassModel):
         if self.finder is None or candidate.match is None or not (given or candidate.score >= self.outlined_from):
             return None
         silhouette = self.silhouette_of(candidate)
-        return Request(self.finder, candidate.box, guessed=not given, silhouette=silhouette, style=self.style)
+        turned = max(self.rotation, abs(candidate.match.placement.angle)) > SLANT
+        return Request(
+            self.finder, candidate.box, guessed=not given, turned=turned, silhouette=silhouette, style=self.style
+        )
 
     def request_for(self, box: Box) -> Request | None:
         if self.crowd_style is not None:
