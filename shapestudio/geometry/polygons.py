@@ -25,6 +25,8 @@ _BRIDGE_ROOM = 10 * _HAIR
 """Where pieces touch, they give way this far, so that a bridge between two of them meets no third."""
 _BRIDGING_TRIES = 4
 """In a tangle a bridge may shut a slit, and the new slit may cut a bridge."""
+_SLITTING_TRIES = 12
+"""A hole that is still shut after these is filled."""
 SAME_POINT = 0.045
 """Pixels. The banks of a slit end this near to each other, also where it meets a side at a slant."""
 _SLOPE = np.array([np.cos(1.0), np.sin(1.0)])
@@ -69,13 +71,19 @@ def region_of(rings: Sequence[np.ndarray]) -> Region:
     return shapely.union_all([enclosed(ring) for ring in with_slits_shut(rings)])
 
 
-def rings_of(region: Region, *, gap: float = _HAIR) -> Rings:
-    """A simple ring for each piece, the largest first. Boundaries that touch are parted by `gap`."""
+def rings_of(region: Region, *, tries: int = _SLITTING_TRIES) -> Rings:
+    """A simple ring for each piece, the largest first."""
     rings: list[np.ndarray] = []
     for piece in pieces_of(shapely.set_precision(region, 10.0**-_DECIMALS)):
         holes = [hole for hole in piece.interiors if Polygon(hole).area > _DUST]
-        # Rounding may shut a slit again where it ends in a sharp notch, so each try parts them further.
-        rings += rings_of(_slit(Polygon(piece.exterior, holes), gap), gap=2 * gap) if holes else [_open(piece.exterior)]
+        if not (holes and tries):
+            rings.append(_open(piece.exterior))
+            continue
+        opened = Polygon(piece.exterior, holes)
+        if tries < _SLITTING_TRIES:
+            # Rounding has shut a slit where it ran through a sharp notch, so these holes are widened by a hair.
+            opened -= shapely.union_all(shapely.buffer(list(map(Polygon, holes)), _HAIR, join_style="mitre"))
+        rings += rings_of(_slit(opened), tries=tries - 1)
     return tuple(rings)
 
 
@@ -153,8 +161,8 @@ def _shut(ring: np.ndarray) -> np.ndarray:
     return ring[first]
 
 
-def _slit(piece: Polygon, gap: float) -> Region:
-    parts = pieces_of(_parted(piece, gap))
+def _slit(piece: Region) -> Region:
+    parts = pieces_of(_parted(piece, _HAIR))
     slits = [hair for part in parts if part.interiors for hair in _hairs(list(part.interiors), part.exterior)]
     return shapely.union_all(parts) - shapely.union_all(slits)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from shapestudio.geometry import strokes as curves
 from shapestudio.geometry.boxes import Box
+from shapestudio.geometry.masks import ring_area
 from shapestudio.geometry.outline import Outline
 from shapestudio.geometry.rings import join_rings
 from shapestudio.outlining.figures import Outlined
@@ -30,6 +31,8 @@ ROUGH = 0.16
 """Of the contrast. Colours that stray this far from those of a plain step show none."""
 CRISP_SHARE = 0.8
 """So much of the outline must be a clean step for any of it to be trusted."""
+THINNEST = 0.4
+"""Pixels: the least mean width of a piece or a hole."""
 SIMPLIFICATION = 0.08
 """Pixels."""
 
@@ -48,6 +51,8 @@ def on_crisp_edges(found: Outlined | None, rgb: np.ndarray, request: Request) ->
     if np.concatenate([trust for _, trust in fits]).mean() < CRISP_SHARE:
         return found
     rings = [curves.simplify(ring + corner, SIMPLIFICATION * unit) for ring, _ in fits]
+    # Both sides of a thin gap may have moved onto one edge, which leaves nothing of the gap.
+    rings = [ring for ring in rings if ring_area(ring) > THINNEST / 2 * curves.length(ring)] or rings
     outline = Outline(tuple(rings), _polygons(rings)).clipped((rgb.shape[1], rgb.shape[0]))
     return found._replace(outline=outline)
 

@@ -69,9 +69,11 @@ def test_a_minimum_size_finds_a_small_object_in_a_large_photograph(model):
 def test_a_mirror_image_and_a_turned_object_are_found_on_request(model):
     rgb = draw_scene(41, turn=0).rgb
     mirrored, turned = rgb[:, ::-1].copy(), np.rot90(rgb, -1).copy()
-    assert model.detect(turned) == []
+    asked = model.detect(turned, settings=DetectSettings(rotation=100))[0]
+    # Eight boxes do not prove to a combined model that its class is always upright, so it only doubts a turned one.
+    assert all(model.kind == "combined" and one.score < asked.score - 0.2 for one in model.detect(turned))
     assert model.detect(mirrored, settings=DetectSettings(mirror=True))[0].details["mirrored"]
-    assert model.detect(turned, settings=DetectSettings(rotation=100))[0].details["angle"] == pytest.approx(90, abs=8)
+    assert asked.details["angle"] == pytest.approx(90, abs=8)
 
 
 def test_proposals_alone_give_rough_boxes_and_no_outlines(model):

@@ -6,6 +6,7 @@ from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.masks import mask_to_polygons, paint_ring
 from shapestudio.geometry.polygons import (
     boundaries_of,
+    is_simple,
     one_ring,
     pieces_of,
     region_of,
@@ -14,6 +15,7 @@ from shapestudio.geometry.polygons import (
     simple_rings,
     with_slits_shut,
 )
+from shapestudio.geometry.rings import join_rings
 
 BOW_TIE = np.array([(0.0, 0), (10, 10), (10, 0), (0, 10)])
 SQUARE = Box(0, 0, 30, 30).corners
@@ -89,3 +91,16 @@ def test_a_slit_that_ends_in_a_sharp_notch_stays_open():
     holed = shapely.Polygon(notched, [[(188.104, 125.94), (172, 121), (175, 137)]])
     (ring,) = rings_of(holed)
     assert are_valid([ring]) and shapely.Polygon(ring).area == pytest.approx(holed.area, abs=1)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_hole_that_has_collapsed_to_a_line_costs_no_area(seed):
+    rng, angles = np.random.default_rng(seed), np.linspace(-2, 2, 30)
+
+    def arc(angles):
+        return 50 + np.column_stack([np.cos(angles), np.sin(angles)]) * rng.normal(25, 0.05, (len(angles), 1))
+
+    hole = np.vstack([arc(angles), arc(angles[::-1] + rng.normal(0, 0.02, len(angles)))])
+    rings = simple_rings([join_rings([Box(0, 0, 100, 100).corners, hole])])
+    assert all(map(is_simple, rings))
+    assert region_of(rings).area == pytest.approx(100 * 100, abs=15)

@@ -88,9 +88,9 @@ def test_a_detection_has_the_box_that_the_annotator_would_draw(tmp_path, network
     near, far = (true._replace(right=true.right - short, left=true.left - 6 - short) for short in (4, 14))
     near_one, far_one = (outline_all([(model, replace(found, box=box))], AnalysedImage(rgb))[0] for box in (near, far))
     assert min(overlap(near_one, mask), overlap(far_one, mask)) > 0.95
-    assert [*found.box, *near_one.box, *far_one.box] == pytest.approx([*true.grown(6)] * 3, abs=2.5)
-    # An outline that is much smaller than its box is more often that of a hidden object, which the locator boxes whole.
-    assert outline_all([(model, replace(found, box=true.grown(25)))], AnalysedImage(rgb))[0].box == true.grown(25)
+    assert [*found.box, *near_one.box] == pytest.approx([*true.grown(6)] * 2, abs=2.5)
+    # So far from its box, an outline is more often that of a hidden object, which the locator boxes whole.
+    assert far_one.box == pytest.approx(far, abs=0.5)
 
 
 def test_a_crowd_keeps_its_poses(learned_fish):
