@@ -25,8 +25,8 @@ _BRIDGE_ROOM = 10 * _HAIR
 """Where pieces touch, they give way this far, so that a bridge between two of them meets no third."""
 _BRIDGING_TRIES = 4
 """In a tangle a bridge may shut a slit, and the new slit may cut a bridge."""
-_SLITTING_TRIES = 12
-"""A hole that is still shut after these is filled."""
+_GAPS = _HAIR, 2 * _HAIR, 4 * _HAIR, 8 * _HAIR
+"""By which boundaries that touch are parted, in one attempt after another."""
 SAME_POINT = 0.045
 """Pixels. The banks of a slit end this near to each other, also where it meets a side at a slant."""
 _SLOPE = np.array([np.cos(1.0), np.sin(1.0)])
@@ -71,19 +71,22 @@ def region_of(rings: Sequence[np.ndarray]) -> Region:
     return shapely.union_all([enclosed(ring) for ring in with_slits_shut(rings)])
 
 
-def rings_of(region: Region, *, tries: int = _SLITTING_TRIES) -> Rings:
+def rings_of(region: Region, *, attempt: int = 0) -> Rings:
     """A simple ring for each piece, the largest first."""
     rings: list[np.ndarray] = []
     for piece in pieces_of(shapely.set_precision(region, 10.0**-_DECIMALS)):
         holes = [hole for hole in piece.interiors if Polygon(hole).area > _DUST]
-        if not (holes and tries):
+        if not holes:
             rings.append(_open(piece.exterior))
             continue
-        opened = Polygon(piece.exterior, holes)
-        if tries < _SLITTING_TRIES:
-            # Rounding has shut a slit where it ran through a sharp notch, so these holes are widened by a hair.
-            opened -= shapely.union_all(shapely.buffer(list(map(Polygon, holes)), _HAIR, join_style="mitre"))
-        rings += rings_of(_slit(opened), tries=tries - 1)
+        # Rounding may shut a slit again where it runs through a sharp notch. Wider gaps mostly keep it open, and
+        # else taking a hair off the whole piece widens every notch.
+        holed = Polygon(piece.exterior, holes)
+        if attempt < len(_GAPS):
+            opened = _slit(holed, _GAPS[attempt])
+        else:
+            opened = _slit(holed.buffer(-_HAIR, join_style="mitre"), _HAIR)
+        rings += rings_of(opened, attempt=attempt + 1)
     return tuple(rings)
 
 
@@ -161,8 +164,8 @@ def _shut(ring: np.ndarray) -> np.ndarray:
     return ring[first]
 
 
-def _slit(piece: Region) -> Region:
-    parts = pieces_of(_parted(piece, _HAIR))
+def _slit(piece: Region, gap: float) -> Region:
+    parts = pieces_of(_parted(piece, gap))
     slits = [hair for part in parts if part.interiors for hair in _hairs(list(part.interiors), part.exterior)]
     return shapely.union_all(parts) - shapely.union_all(slits)
 

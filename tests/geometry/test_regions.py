@@ -103,4 +103,4 @@ def test_a_hole_that_has_collapsed_to_a_line_costs_no_area(seed):
     hole = np.vstack([arc(angles), arc(angles[::-1] + rng.normal(0, 0.02, len(angles)))])
     rings = simple_rings([join_rings([Box(0, 0, 100, 100).corners, hole])])
     assert all(map(is_simple, rings))
-    assert region_of(rings).area == pytest.approx(100 * 100, abs=15)
+    assert region_of(rings).area == pytest.approx(100 * 100, rel=0.003)

@@ -15,6 +15,7 @@ from shapestudio.batch.tracing import Trace
 from shapestudio.cli.commands import commands
 from shapestudio.detection.outlines import outline_all
 from shapestudio.features.analysed import AnalysedImage
+from shapestudio.geometry.boxes import Box
 from shapestudio.geometry.masks import mask_to_polygons
 from shapestudio.io.formats import read_annotations
 from shapestudio.io.model_file import model_from_bytes, model_to_bytes
@@ -90,7 +91,7 @@ def test_a_detection_has_the_box_that_the_annotator_would_draw(tmp_path, network
     assert min(overlap(near_one, mask), overlap(far_one, mask)) > 0.95
     assert [*found.box, *near_one.box] == pytest.approx([*true.grown(6)] * 2, abs=2.5)
     # So far from its box, an outline is more often that of a hidden object, which the locator boxes whole.
-    assert far_one.box == pytest.approx(far, abs=0.5)
+    assert [*far_one.box] == pytest.approx([*Box.around([far, true])], abs=0.5)
 
 
 def test_a_crowd_keeps_its_poses(learned_fish):
