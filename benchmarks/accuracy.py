@@ -11,6 +11,7 @@ A data set may be in any known format. Its folder's name, or the class's, seeds 
 """
 
 import argparse
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -33,18 +34,21 @@ LEAST_CLICKED = 32
 CLICKS = 3
 
 Figures = dict[str, float]
-"""In %."""
+"""In %, unless the name has a unit."""
 
 
 def detect(trial: Trial, _: argparse.Namespace) -> Figures:
-    model = trial.learn()
-    results = trial.detect(model, min_score=0.02)
+    began = time.perf_counter()
+    model, learned = trial.learn(), time.perf_counter()
+    results, ended = trial.detect(model, min_score=0.02), time.perf_counter()
     classes = [measure(results, label) for label in trial.labels]
     right = sum(len(one.hits(0.5)) for one in classes)
     wrong = sum(len(one.false_alarms(0.5)) for one in classes)
     return {
         "AP": 100 * np.mean([one.average_precision for one in classes if one.objects >= FEWEST_TESTED]),
         "F1": 200 * right / (right + wrong + sum(one.objects for one in classes)),
+        "learn s": learned - began,
+        "ms an image": 1000 * (ended - learned) / len(results),
     }
 
 
