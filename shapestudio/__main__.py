@@ -21,8 +21,9 @@ def show_window(path: Path | None, tour: Sequence[Stop] = ()) -> int:
 
 def prepare_process() -> None:
     """What only the owner of a process may choose."""
-    # Images run in parallel, so BLAS threads would only be started to spin.
+    # Images run in parallel, so the threads of BLAS and OpenCV would only be started to spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     # Importing and exiting would each spend a tenth of a second searching the libraries' objects for garbage.
     # The first search therefore waits for more objects than all imports make, and later ones come sooner.
     gc.set_threshold(400_000)

@@ -27,7 +27,7 @@ _limit = ExitStack()
 _limit_lock = threading.RLock()
 _limit_users = 0
 _beside = threading.local()
-"""On a thread of `side_by_side`, its `threads` are those at work, which share the cores."""
+"""On a thread of `side_by_side` or `meanwhile`, its `threads` are those at work, which share the cores."""
 
 
 class Pending(Protocol[R_co]):
@@ -117,6 +117,42 @@ def side_by_side(
         finally:
             stopped.set()
             executor.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def meanwhile(function: Callable[[Progress], R]) -> Iterator[Callable[[Progress], R]]:
+    """Run a long call on another thread, which shares the cores with the block. Leaving the block stops it.
+
+    The block gets a function that waits for the result, and passes on the call's steps until then.
+    """
+    stopped, latest, threads = threading.Event(), deque[Step](maxlen=1), {threading.get_ident()}
+
+    def note(step: Step) -> None:
+        if stopped.is_set():
+            raise Cancelled
+        latest.append(step)
+
+    def call() -> R:
+        _beside.threads = threads
+        try:
+            return function(note)
+        finally:
+            threads.clear()
+
+    def result(progress: Progress) -> R:
+        threads.clear()
+        while not wait([running], _WAITING_SECONDS).done:
+            for step in latest.copy():
+                progress(step)
+        return running.result()
+
+    with ThreadPoolExecutor(1, "shapestudio") as executor:
+        threads.add(executor.submit(threading.get_ident).result())
+        _beside.threads, running = getattr(_beside, "threads", None) or threads, executor.submit(call)
+        try:
+            yield result
+        finally:
+            stopped.set()
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from object_scenes import Pictures
 
 from shapestudio.geometry.boxes import Box
 from shapestudio.learning.recognition.photographs import Figure
-from shapestudio.networks.features import FIRST_FEATURES
+from shapestudio.networks.looks import LOOKS_NETWORK
 from shapestudio.recognition.judge import proportions
 from shapestudio.recognition.looks import DESCRIBERS
 from shapestudio.recognition.reductions import Reductions
@@ -20,10 +20,10 @@ COUNT, SIDE, SHORTEST = 200, 224, 60
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("objects", type=Path, help="the folder that figure_teacher.py filled")
-    parser.add_argument("-o", "--output", type=Path, default=Path("resources/strangers-1.npy"))
+    parser.add_argument("-o", "--output", type=Path, default=Path("resources/strangers-2.npy"))
     args = parser.parse_args()
     pictures, rows = Pictures(read_photographs(args.objects), np.random.default_rng(0)), []
-    describer = DESCRIBERS[FIRST_FEATURES.name]
+    describer = DESCRIBERS[LOOKS_NETWORK.name]
     while len(rows) < COUNT:
         # Plain grains are left out, since many users' classes are just that.
         picture = pictures.lone(SIDE) if len(rows) % 2 else pictures.photograph(SIDE)

@@ -1,51 +1,75 @@
-"""The object network, in PyTorch: from what the boundary network sees, the box of the object under each cell."""
+"""The object network, in PyTorch: from a picture, the box of the object under each cell.
+
+It has only layers that are quick in 8-bit integers: convolutions, rectifiers, sums and repeated cells.
+"""
 
 import torch
-from model import unit
+from figure_model import Trunk
+from model import IMAGENET_DEVIATION, IMAGENET_MEAN, unit
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from shapestudio.networks.objects import GREY
+
+
+def repeated(x: Tensor) -> Tensor:
+    return F.interpolate(x, scale_factor=2.0)
+
+
+def repeated_as(x: Tensor, finer: Tensor) -> Tensor:
+    """The finer map may have an odd number of rows or columns."""
+    return repeated(x)[:, :, : finer.shape[2], : finer.shape[3]]
+
+
+def channels_first(x: Tensor) -> Tensor:
+    return x.permute(0, 3, 1, 2)
+
+
+def channels_last(x: Tensor) -> Tensor:
+    return x.permute(0, 2, 3, 1)
+
+
+def trunk_for_levels() -> Trunk:
+    """For four channels of levels less `GREY`. The runtime is three times as slow with three, so one is a dummy."""
+    trunk = Trunk().requires_grad_(False)
+    stem, (mean, deviation) = trunk[0], 255 * torch.tensor([IMAGENET_MEAN, IMAGENET_DEVIATION])[..., None, None]
+    stem.bias += (stem.weight * stem.gain * (GREY - mean) / deviation).sum(dim=(1, 2, 3))
+    stem.weight = nn.Parameter(F.pad(stem.weight / deviation, (0, 0, 0, 0, 0, 1)), requires_grad=False)
+    return trunk
+
+
+def plain(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Sequential:
+    return unit(inputs, outputs, size, stride=stride)[:2]
+
 
 class ObjectNetwork(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, trunk: Trunk) -> None:
         super().__init__()
-        self.fine = nn.Sequential(nn.Conv2d(2, 16, 4, 2, 1), nn.ReLU(), unit(16, 32, stride=2))
-        self.entry = unit(32 + 40, 48, 1)
-        self.down = unit(48, 64, stride=2)
-        self.looks = unit(64, 64, 1)
+        self.trunk = trunk
+        self.from4, self.from_contrast = plain(32, 32, 3), plain(4, 32, 3)
+        self.down8, self.from8, self.mix8 = plain(32, 64, 3, 2), plain(64, 64, 1), unit(64, 48)
+        self.down16, self.from16, self.from32 = unit(48, 64, stride=2), unit(96, 64, 1), unit(128, 64, 1)
         self.context = nn.ModuleList([unit(64, 64), unit(64, 64, dilation=2), unit(64, 64)])
-        self.up = unit(64, 48, 1)
+        self.up8 = unit(64, 48, 1)
         self.merges = nn.ModuleList([unit(48, 48), unit(48, 48)])
-        self.last = nn.Conv2d(48, 9, 1)
+        self.last = nn.Linear(48, 9)
         nn.init.zeros_(self.last.weight)
         nn.init.constant_(self.last.bias[:1], -2.0)
 
-    def forward(self, lines: Tensor, texture: Tensor, appearance: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """`lines` are boundaries and local contrast, at half the resolution.
+    def forward(self, pixels: Tensor, contrast: Tensor) -> tuple[Tensor, Tensor, list[Tensor]]:
+        """The inputs are as `shapestudio.networks.objects.inputs_of` gives them, less `GREY`.
 
         For each cell: the logit of its box's overlap with the true one; the logarithms of the distances to the box's
         four sides; the long axis as a doubled angle's cosine and sine; the logarithms of the length and the width.
-        Then its two last hidden layers, from which a class learns its own answers.
+        Then its last hidden layer and the trunk's last maps, from which a class learns its own answers.
         """
-        fine = self.entry(torch.cat([self.fine(lines), texture], dim=1))
-        coarse = self.down(fine) + self.looks(appearance)
+        _, seen4, seen8, seen16, seen32 = self.trunk(channels_first(pixels))
+        lines = (self.from4(seen4) + self.from_contrast(channels_first(contrast))).relu()
+        fine = self.mix8((self.down8(lines) + self.from8(seen8)).relu())
+        coarse = self.down16(fine) + self.from16(seen16) + repeated_as(self.from32(seen32), seen16)
         for layer in self.context:
             coarse = coarse + layer(coarse)
-        fine = fine + F.interpolate(self.up(coarse), scale_factor=2.0, mode="bilinear")
+        fine = fine + repeated(self.up8(coarse))
         for layer in self.merges:
             fine = fine + layer(fine)
-        return self.last(fine), fine, coarse
-
-
-class Shipped(nn.Module):
-    """All that is known of each cell in one array (rows, columns, channels), with the answers first."""
-
-    def __init__(self, network: ObjectNetwork) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, lines: Tensor, texture: Tensor, appearance: Tensor) -> Tensor:
-        answers, fine, coarse = self.network(lines, texture, appearance)
-        looks = appearance / ((appearance * appearance).mean(dim=1, keepdim=True) + 0.1).sqrt()
-        wide = F.interpolate(torch.cat([coarse, looks], dim=1), scale_factor=2.0, mode="bilinear")
-        return torch.cat([answers, fine, wide, texture], dim=1).permute(0, 2, 3, 1)
+        return self.last(channels_last(fine)), fine, [seen8, seen16, seen32]

@@ -1,4 +1,4 @@
-"""Train the object network on what figure_teacher.py found, and write it as ONNX. See docs/networks.md."""
+"""Train the object network on what figure_teacher.py found, and keep its weights. See docs/networks.md."""
 
 import argparse
 import time
@@ -7,21 +7,20 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from exporting import export
+from eight_bit import prepare_trunk
 from figure_scenes import read_photographs
-from object_model import ObjectNetwork, Shipped
+from object_model import ObjectNetwork, channels_first, trunk_for_levels
 from object_scenes import Picture, Pictures
 from torch import Tensor
 from torch.nn import functional as F
 from train_figure import Muon
 
-from shapestudio.networks.features import FIRST_FEATURES
-from shapestudio.networks.objects import STRIDE, USUAL_REACH, lines_of
+from shapestudio.networks.objects import GREY, STRIDE, USUAL_REACH, inputs_of
 
-PICTURES = {224: 9000, 112: 5000}
+PICTURES = {224: 28_000, 112: 18_000}
 """How many of each side."""
 BATCH = {224: 12, 112: 24}
-STEPS = 9000
+STEPS = 20_000
 ASKED, ALLOWED = (17, 116), (11, 150)
 """Longer sides in pixels. Objects within the first must be found, and those beyond the second must not."""
 
@@ -49,15 +48,24 @@ def targets_of(picture: Picture) -> np.ndarray:
     return targets
 
 
-def examples(pictures: Pictures, side: int, count: int) -> list[Tensor]:
-    """The boundary network stays as it is, so it looks at each picture once."""
-    rows = []
-    for _ in range(count):
+def examples(pictures: Pictures, side: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Pictures and their targets. Drawing one takes longer than learning from it, so each is used several times."""
+    rgb, targets = np.empty((count, side, side, 3), np.uint8), np.empty((count, 9, *[side // STRIDE] * 2), np.float16)
+    for row in range(count):
         picture = pictures.draw(side)
-        maps = FIRST_FEATURES.run(picture.rgb)
-        layers = lines_of(picture.rgb, maps.boundaries), maps.texture, maps.appearance, targets_of(picture)
-        rows.append([torch.from_numpy(one).half() for one in layers])
-    return [torch.stack(column) for column in zip(*rows, strict=True)]
+        rgb[row], targets[row] = picture.rgb, targets_of(picture)
+    return rgb, targets
+
+
+def batch_of(stock: tuple[np.ndarray, np.ndarray], count: int, rng: np.random.Generator) -> list[Tensor]:
+    """Pixels, contrast and targets. Half are mirrored."""
+    chosen = rng.integers(len(stock[0]), size=count)
+    rgb, targets, side = stock[0][chosen], stock[1][chosen].astype(np.float32), stock[0].shape[1]
+    rgb[::2], targets[::2] = [cv2.flip(one, 1) for one in rgb[::2]], targets[::2, :, :, ::-1]
+    targets[::2, [1, 3]], targets[::2, 6] = side - targets[::2, [3, 1]], -targets[::2, 6]
+    inputs = list(map(inputs_of, rgb))
+    levels = (torch.from_numpy(np.array([one[name] for one in inputs])) for name in ("pixels", "contrast"))
+    return [*(one.float().sub_(GREY) for one in levels), torch.from_numpy(targets)]
 
 
 def loss_of(answers: Tensor, targets: Tensor) -> tuple[Tensor, float]:
@@ -83,35 +91,34 @@ def loss_of(answers: Tensor, targets: Tensor) -> tuple[Tensor, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("objects", type=Path, help="the folder that figure_teacher.py filled")
-    parser.add_argument("-o", "--output", type=Path, default=Path("resources/objects-1.onnx"))
-    parser.add_argument("--examples", type=Path, help="a file in which to keep the examples for another run")
+    parser.add_argument("-o", "--output", type=Path, required=True, help="the file that export_objects.py reads")
     args = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     cv2.setNumThreads(1)
     rng = np.random.default_rng(0)
-    if args.examples and args.examples.exists():
-        stock = torch.load(args.examples)
-    else:
-        pictures = Pictures(read_photographs(args.objects), rng)
-        stock = {side: examples(pictures, side, count) for side, count in PICTURES.items()}
-        if args.examples:
-            torch.save(stock, args.examples)
-    network = ObjectNetwork().to(memory_format=torch.channels_last)
-    kernels = [one for one in network.parameters() if one.ndim == 4 and len(one) >= 16]
-    others = [one for one in network.parameters() if all(one is not kernel for kernel in kernels)]
+    pictures = Pictures(read_photographs(args.objects), rng)
+    stock = {side: examples(pictures, side, count) for side, count in PICTURES.items()}
+    train(stock, args.output)
+
+
+def train(stock: dict[int, tuple[np.ndarray, np.ndarray]], output: Path) -> None:
+    """The trunk stays as it is, so that its features stay general."""
+    rng, trunk = np.random.default_rng(1), trunk_for_levels()
+    prepare_trunk(trunk, channels_first(batch_of(stock[max(PICTURES)], 256, rng)[0]))
+    network = ObjectNetwork(trunk).to(memory_format=torch.channels_last)
+    kernels = [one for one in network.parameters() if one.requires_grad and one.ndim == 4]
+    others = [one for one in network.parameters() if one.requires_grad and one.ndim != 4]
     optimisers, rates, history = (Muon(kernels, 0), torch.optim.Adam(others, betas=(0.9, 0.99))), (0.012, 0.004), []
-    rng = np.random.default_rng(1)
     for step in range(1, STEPS + 1):
         for one, rate in zip(optimisers, rates, strict=True):
             one.param_groups[0]["lr"] = rate * min(step / 60, 1, (1.005 - step / STEPS) / 0.7)
         side = min(PICTURES) if step % 4 == 0 else max(PICTURES)
-        chosen = rng.integers(PICTURES[side], size=BATCH[side])
-        *inputs, targets = (one[chosen].float().contiguous(memory_format=torch.channels_last) for one in stock[side])
+        *inputs, targets = batch_of(stock[side], BATCH[side], rng)
         with torch.autocast("cpu"):
             answers = network(*inputs)[0]
-        loss, overlap = loss_of(answers.float(), targets)
+        loss, overlap = loss_of(channels_first(answers.float()), targets)
         network.zero_grad()
         loss.backward()
         for one in optimisers:
@@ -120,8 +127,7 @@ def main() -> None:
         if step % 250 == 0:
             means = np.mean(history[-250:], axis=0).round(3)
             print(f"step {step}  loss and overlap {means}  {time.process_time():.0f} s", flush=True)
-    named = dict(zip(("lines", "texture", "appearance"), (one[:1] for one in inputs), strict=True))
-    export(Shipped(network).eval(), named, ["cells"], args.output)
+            torch.save(network.state_dict(), output)
 
 
 if __name__ == "__main__":

@@ -59,11 +59,11 @@ class Figure:
         return (self.logits > 0).astype(np.uint8)
 
     def outline(self, speck: float = SPECK) -> Outline:
-        rings, tolerance = self.rings(speck), SIMPLIFICATION * self.frame.pixel
-        polygons = [
-            join_rings([curves.simplify(ring, tolerance)[:-1] for ring in (outer, *holes)]) for outer, holes in rings
-        ]
-        return Outline(tuple(curves.simplify(stroke, tolerance) for stroke in self.strokes(rings)), tuple(polygons))
+        rings = self.rings(speck)
+        return Outline(tuple(map(self._simplified, self.strokes(rings))), self._joined(rings))
+
+    def polygons(self) -> tuple[np.ndarray, ...]:
+        return self._joined(self.rings())
 
     def rings(self, speck: float = SPECK) -> list[tuple[np.ndarray, list[np.ndarray]]]:
         """Each piece's closed stroke and those of its holes, the largest piece first, in image pixels."""
@@ -81,6 +81,12 @@ class Figure:
             x, y = np.clip(self.frame.to_working(ring), 0, np.array(near_cut.shape[::-1]) - 1).astype(int).T
             strokes += curves.runs(ring, near_cut[y, x] == 0, shortest=4)
         return strokes
+
+    def _joined(self, rings: list[tuple[np.ndarray, list[np.ndarray]]]) -> tuple[np.ndarray, ...]:
+        return tuple(join_rings([self._simplified(ring)[:-1] for ring in (outer, *holes)]) for outer, holes in rings)
+
+    def _simplified(self, stroke: np.ndarray) -> np.ndarray:
+        return curves.simplify(stroke, SIMPLIFICATION * self.frame.pixel)
 
     def _level_line(self, pixels: np.ndarray) -> np.ndarray:
         """From the figure's outermost pixels to where the logit passes zero."""

@@ -38,8 +38,8 @@ class Example:
 
     name: str
     size: tuple[int, int]
-    scene_copy: WorkingCopy
-    """The whole image; or, if its objects are too small to show there, the tile that holds most of them."""
+    scene_copy: WorkingCopy | None
+    """For the methods that scan: the whole image, or the tile that holds most objects if they are too small there."""
     frame: Frame
     """That of the scene, with the sizes at which this class is searched. Classes share the copy."""
     boxes: Sequence[Box]
@@ -57,6 +57,7 @@ class Example:
 
     @lazy
     def scene(self) -> Contours:
+        assert self.scene_copy is not None
         return self.scene_copy.contours().limited_to(self.frame)
 
     def is_background(self, boxes: ArrayLike, suspects: Sequence[Box] = ()) -> np.ndarray:

@@ -9,7 +9,7 @@ from shapestudio.geometry.boxes import Box
 
 SEEN = 17.0, 112.0
 """The longer sides, in working pixels, of the objects that one level shows."""
-COARSE_LEVELS = 2 ** np.arange(3, 0.9, -0.5)
+COARSE_LEVELS = 2 ** np.arange(2.5, 0.9, -0.5)
 """Their pixels over those of the whole image's usual copy. They cost little, so they lie close together."""
 OVERLAP = 96
 """Working pixels that neighbouring tiles share. Each keeps its nearer half of them."""

@@ -8,8 +8,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from shapestudio.networks.features import FIRST_FEATURES
 from shapestudio.networks.large import dino
+from shapestudio.networks.looks import LOOKS_NETWORK
 from shapestudio.recognition.reductions import Reductions
 from shapestudio.recognition.sightings import AXIS, SIDES
 
@@ -19,7 +19,6 @@ LEVELLED_FROM = 0.35
 """The elongation from which an object's axis is known well enough to turn its close-up by it."""
 MOST_STRETCH = 3.0
 """A thin object is widened by up to this, so that it fills its close-up."""
-EDGE_DIRECTIONS = np.arange(6) * np.pi / 6
 LIGHTNESSES, TINTS = np.linspace(20, 235, 5, dtype=np.float32), np.linspace(-4.5, 4.5, 5, dtype=np.float32)
 """The centres of the colours' bins. Tints are roots of a and b, since most things are pale."""
 COLOUR_SIDE = 24
@@ -69,37 +68,7 @@ class Describer:
 
 
 def _small_parts(close_ups: Sequence[np.ndarray]) -> list[np.ndarray]:
-    boundaries, texture, appearance = map(np.array, zip(*map(FIRST_FEATURES.run, close_ups), strict=True))
-    appearance /= np.sqrt(np.square(appearance).mean(axis=1, keepdims=True) + 0.1)
-    middle = texture[:, :, 2:-2, 2:-2].reshape(*texture.shape[:2], -1)
-    return [
-        appearance,
-        np.hstack([appearance.mean(axis=(2, 3)), appearance[:, :, 1:-1, 1:-1].mean(axis=(2, 3))]),
-        np.hstack([middle.mean(axis=2), middle.std(axis=2)]),
-        _edges(boundaries),
-        _colours(close_ups),
-    ]
-
-
-def _edges(boundaries: np.ndarray) -> np.ndarray:
-    """(n, directions, 7, 7)."""
-    count, side = boundaries.shape[:2]
-    smoothing, slope, pooling = _edge_filters(side)
-    across, down = smoothing @ boundaries @ slope.T, slope @ boundaries @ smoothing.T
-    length = np.sqrt(across * across + down * down + 1e-9)
-    doubled = np.stack([across * across - down * down, 2 * across * down], axis=1) / (length * np.sqrt(length))[:, None]
-    directions = np.column_stack([np.cos(2 * EDGE_DIRECTIONS), np.sin(2 * EDGE_DIRECTIONS)]).astype(np.float32)
-    strengths = np.square(np.maximum(directions @ doubled.reshape(count, 2, -1), 0))
-    return np.sqrt(pooling @ (strengths.reshape(-1, side) @ pooling.T).reshape(count, -1, side, len(pooling)))
-
-
-@cache
-def _edge_filters(side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Matrices for one axis: a blur with each half of Sobel's filter, and the pooling into seven cells."""
-    identity = np.eye(side, dtype=np.float32)
-    blur = cv2.GaussianBlur(identity, (1, 0), 0, sigmaY=1)
-    smoothing, slope = (cv2.filter2D(blur, -1, np.array(taps, np.float32)[:, None]) for taps in ((1, 2, 1), (-1, 0, 1)))
-    return smoothing, slope, cv2.resize(identity, (side, 7), interpolation=cv2.INTER_AREA)
+    return [LOOKS_NETWORK.run(close_ups), _colours(close_ups)]
 
 
 def _colours(close_ups: Sequence[np.ndarray]) -> np.ndarray:
@@ -134,7 +103,9 @@ def _large_parts(close_ups: Sequence[np.ndarray]) -> list[np.ndarray]:
 
 
 DESCRIBERS = {
-    FIRST_FEATURES.name: Describer(64, True, _small_parts, (1024, 128, 80, 294, 125), (1, 1, 1, 1, 1.5)),
+    LOOKS_NETWORK.name: Describer(
+        LOOKS_NETWORK.side, True, _small_parts, (*LOOKS_NETWORK.lengths, 125), (1, 1, 1, 1, 1, 2, 1.5)
+    ),
     DINO: Describer(112, False, _large_parts, (384, 384, 1536), (1, 2, 1)),
 }
 """By the network's name."""

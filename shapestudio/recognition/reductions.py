@@ -8,6 +8,7 @@ import numpy as np
 from shapestudio.features.frames import Frame
 from shapestudio.geometry.boxes import Box
 from shapestudio.lazy import lazy
+from shapestudio.networks.objects import halved
 
 
 class Reductions:
@@ -26,10 +27,14 @@ class Reductions:
         return tuple(self.rgb[::step, ::step].mean(axis=(0, 1)).tolist())
 
     def cut(self, frame: Frame) -> np.ndarray:
-        """The frame's working copy. Averaging the last factor of two to four keeps fine lines smooth."""
-        level = self._level(math.ceil(math.log2(frame.pixel)) - 2)
-        region = Box(*(round(side / 2**level) for side in frame.region))
-        return Frame(region, frame.pixel / 2**level).cut(self._copy(level))
+        """The frame's working copy. Averaging the last factor of two keeps fine lines smooth."""
+        level = self._level(math.floor(math.log2(frame.pixel)) - 1)
+        left, top, right, bottom = (round(side / 2**level) for side in frame.region)
+        region, pixel = Box(left, top, right, bottom), frame.pixel / 2**level
+        if not 1.6 < pixel < min(region.width, region.height, 4):
+            return Frame(region, pixel).cut(self._copy(level))
+        # This takes a third of the time of averaging by an odd factor.
+        return halved(cv2.resize(self._copy(level)[top:bottom, left:right], None, fx=2 / pixel, fy=2 / pixel))
 
     def warped(
         self, to_image: np.ndarray, size: tuple[int, int], beyond: tuple[float, ...] | None = None
@@ -49,5 +54,5 @@ class Reductions:
 
     def _copy(self, level: int) -> np.ndarray:
         if level not in self._copies:
-            self._copies[level] = cv2.resize(self._copy(level - 1), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            self._copies[level] = halved(self._copy(level - 1))
         return self._copies[level]

@@ -6,15 +6,16 @@ from functools import cache, partial
 from statistics import median
 
 from shapestudio.annotations import AnnotatedImage
-from shapestudio.features.contours import WorkingCopy, crop_contours
+from shapestudio.features.contours import Picture, WorkingCopy, crop_contours
 from shapestudio.features.frames import Frame, least_size, search_frames
 from shapestudio.features.memo import Memo
 from shapestudio.geometry.boxes import Box
-from shapestudio.io.images import image_size
+from shapestudio.io.images import image_size, read_image
 from shapestudio.io.pictures import edge_map_path, read_picture
 from shapestudio.learning.examples import Example
 from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.networks.features import FIRST_FEATURES, FeatureNetwork
+from shapestudio.recognition.reductions import Reductions
 
 SMALLEST_BOX = 4
 """Pixels. A box narrower or lower than this is a slip of the mouse."""
@@ -29,9 +30,15 @@ def load_examples(
     wanted: Mapping[str, Sequence[Box]],
     edge_maps: str | None = None,
     network: FeatureNetwork = FIRST_FEATURES,
+    *,
+    scenes: bool = True,
 ) -> dict[str, Example]:
-    """For each class, cut out the scene and analyse its wanted boxes. The image is decoded at most once."""
-    picture = cache(lambda: read_picture(image, edge_maps))
+    """For each class, analyse its wanted boxes, and cut out the scene if asked. The image is decoded at most once.
+
+    Without scenes the pixels are remembered, since the recogniser will learn from them.
+    """
+    read = partial(read_picture, image) if scenes else lambda: Picture(pixels_of(image, identity_of(image, None)).rgb)
+    picture = cache(read if edge_maps is None else partial(read_picture, image, edge_maps))
     identity, size = (identity_of(image, edge_maps), network.name), image_size(image)
 
     @cache
@@ -48,17 +55,21 @@ def load_examples(
         return Example(
             image.name,
             size,
-            scene(frame.pixels),
+            scene(frame.pixels) if scenes else None,
             frame,
             image.boxes(label),
             [analyse(box) for box in dict.fromkeys(usable)],
             image.finished,
-            partial(read_picture, image),
+            read,
             [one.box for one in image.annotations if one.label == label and one.is_ignored],
             image.annotations,
         )
 
     return {label: example(label, boxes) for label, boxes in wanted.items()}
+
+
+def pixels_of(image: AnnotatedImage, identity: Hashable) -> Reductions:
+    return MEMO.recall((identity, "pixels"), lambda: Reductions(read_image(image)))
 
 
 def usable_boxes(boxes: Sequence[Box], size: tuple[int, int]) -> list[Box]:

@@ -1,8 +1,8 @@
 """Learning classes from annotated images."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,7 +12,7 @@ from shapestudio.annotations import AnnotatedImage
 from shapestudio.detection.competition import SAME_OBJECT
 from shapestudio.detection.model import ClassModel, Origin
 from shapestudio.errors import InputError
-from shapestudio.geometry.boxes import Box, overlaps
+from shapestudio.geometry.boxes import overlaps
 from shapestudio.io.model_file import model_to_bytes
 from shapestudio.learning.combined_method import CombinedRecord, learn_combined_model
 from shapestudio.learning.examples import Example, LearningTask, all_training_boxes, each
@@ -23,12 +23,12 @@ from shapestudio.learning.window_method import WindowRecord, learn_window_model
 from shapestudio.networks.catalogue import Networks, choose_finder
 from shapestudio.networks.features import CENTRED_FEATURES
 from shapestudio.networks.small_figure import SmallFigureFinder
-from shapestudio.parallel import ahead, serial_algebra, side_by_side
+from shapestudio.parallel import ahead, meanwhile, serial_algebra, side_by_side
 from shapestudio.progress import Progress, Step, silent
 from shapestudio.settings import LearnSettings
 from shapestudio.workflows.examples import SMALLEST_BOX, load_examples
-from shapestudio.workflows.selecting import Selection, for_shapes, images_by_class, in_groups
-from shapestudio.workflows.shared_lesson import SharedLesson
+from shapestudio.workflows.selecting import Selection, by_image, for_shapes, images_by_class, in_groups
+from shapestudio.workflows.shared_lesson import SharedLesson, learn_together
 
 CLASSES_AT_ONCE = 2
 """One fills the cores that the other leaves idle. More would only wait for the interpreter, and cost memory."""
@@ -43,6 +43,8 @@ _METHODS: dict[str, Callable[[LearningTask, Progress], tuple[ClassModel, Record]
     "window": learn_window_model,
 }
 _Loaded = dict[AnnotatedImage, dict[str, Example] | str]
+_Lesson = Callable[[Progress], SharedLesson]
+"""It waits until the lesson is learned."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,20 +84,21 @@ def learn_classes(
     shapes = [shape for one in earlier for shape in (one.shapes if isinstance(one, CombinedRecord) else [one])]
 
     def learn(
-        loaded: _Loaded, lesson: SharedLesson | None, chosen: tuple[str, Selection], progress: Progress
+        loaded: _Loaded, lesson: _Lesson | None, chosen: tuple[str, Selection], progress: Progress
     ) -> Learned | InputError:
         label, selection = chosen
         try:
             examples, skipped = _usable(label, selection, loaded)
-            origin, taught = _origin(label, examples, settings, among), partial(lesson.of, label) if lesson else None
+            origin = _origin(label, examples, settings, among)
+            taught = (lambda waiting: lesson(waiting).of(label)) if lesson else None
             task = LearningTask(label, examples, origin, settings, networks, shapes, taught, len(labels))
             # Shapes are learned from the boxes alone, in steps that often leave a core idle.
             with serial_algebra(), ahead(lambda example: example.scene, [] if lesson else examples[::-1]):
                 model, record = _METHODS[settings.method](task, progress)
-            notes = [*map(str, odd[label]), *(lesson.notes if lesson else ())]
-            return Learned(
-                model, record, tuple(dict.fromkeys([*skipped, *(lesson.skipped if lesson else ())])), tuple(notes)
-            )
+            notes = tuple(map(str, odd[label]))
+            if lesson and (shared := lesson(progress)):
+                skipped, notes = tuple(dict.fromkeys([*skipped, *shared.skipped])), (*notes, *shared.notes)
+            return Learned(model, record, skipped, notes)
         except InputError as error:
             return error
 
@@ -107,20 +110,22 @@ def learn_classes(
     for selections in in_groups(having, images, settings, odd):
         if only is not None and only not in selections:
             continue
-        lesson = None
-        if settings.method == "combined":
-            lesson = SharedLesson(selections, images, large=networks.figure != SmallFigureFinder().name)
-            selections = {label: for_shapes(selection, len(selections)) for label, selection in selections.items()}
-        if only is not None:
-            selections = {only: selections[only]}
-        learn_one = partial(learn, _load(selections, edge_maps, networks, progress), lesson)
-        if lesson and not watched and len(selections) > 1:
-            lesson.learn(progress)
-        if watched or len(selections) == 1:
-            outcomes = (learn_one(chosen, progress) for chosen in selections.items())
-        else:
-            outcomes = side_by_side(learn_one, selections.items(), CLASSES_AT_ONCE, report)
-        with closing(outcomes):
+        with ExitStack() as stack:
+            lesson = None
+            if settings.method == "combined":
+                large = networks.figure != SmallFigureFinder().name
+                lesson = stack.enter_context(meanwhile(partial(learn_together, selections, images, large)))
+                selections = {label: for_shapes(selection, len(selections)) for label, selection in selections.items()}
+            if only is not None:
+                selections = {only: selections[only]}
+            learn_one = partial(learn, _load(selections, edge_maps, networks, not lesson, progress), lesson)
+            if lesson and not watched and len(selections) > 1:
+                lesson(progress)
+            if watched or len(selections) == 1:
+                outcomes = (learn_one(chosen, progress) for chosen in selections.items())
+            else:
+                outcomes = side_by_side(learn_one, selections.items(), CLASSES_AT_ONCE, report)
+            stack.enter_context(closing(outcomes))
             for label in selections:
                 report()
                 yield label, next(outcomes)
@@ -172,16 +177,15 @@ def _networks(settings: LearnSettings) -> Networks:
     return Networks() if settings.method == "window" else Networks(CENTRED_FEATURES.name)
 
 
-def _load(selections: dict[str, Selection], edge_maps: str | None, networks: Networks, progress: Progress) -> _Loaded:
+def _load(
+    selections: dict[str, Selection], edge_maps: str | None, networks: Networks, scenes: bool, progress: Progress
+) -> _Loaded:
     """Each image's example for each class, or a line that says why there is none."""
-    wanted: dict[AnnotatedImage, dict[str, list[Box]]] = defaultdict(dict)
-    for label, selection in selections.items():
-        for image, boxes in selection.items():
-            wanted[image][label] = boxes
+    wanted = by_image(selections)
 
     def load(image: AnnotatedImage) -> dict[str, Example] | str:
         try:
-            return load_examples(image, wanted[image], edge_maps, networks.feature_network)
+            return load_examples(image, wanted[image], edge_maps, networks.feature_network, scenes=scenes)
         except InputError as error:
             return str(error)
 

@@ -10,13 +10,11 @@ import numpy as np
 from shapestudio.annotations import AnnotatedImage
 from shapestudio.detection.competition import SAME_OBJECT
 from shapestudio.geometry.boxes import Box, overlaps
-from shapestudio.io.images import image_size, read_image
+from shapestudio.io.images import image_size
 from shapestudio.learning.recognition.photographs import Figure, Photograph, filled
-from shapestudio.networks.small_figure import SmallFigureFinder
-from shapestudio.outlining.objects import survey
-from shapestudio.outlining.request import Request
+from shapestudio.outlining.rough import rough_rings
 from shapestudio.recognition.reductions import Reductions
-from shapestudio.workflows.examples import MEMO, identity_of, usable_boxes
+from shapestudio.workflows.examples import MEMO, identity_of, pixels_of, usable_boxes
 
 
 @dataclass(frozen=True)
@@ -28,14 +26,12 @@ class _Outline:
 def load_photograph(image: AnnotatedImage, wanted: Mapping[str, Sequence[Box]], labels: Sequence[str]) -> Photograph:
     """`wanted` has by class the boxes to learn from, and `labels` the classes in the order of their columns."""
     identity, size = identity_of(image, None), image_size(image)
-    read = partial(MEMO.recall, (identity, "pixels"), lambda: Reductions(read_image(image)))
+    read = partial(pixels_of, image, identity)
     everyone = [one.box for one in image.annotations if not one.crowd]
     drawn = {one.box: one.polygons for one in image.annotations if one.has_drawn_outline and one.polygons}
 
     def outline(box: Box) -> _Outline:
-        ((_, found),) = survey(read().rgb, [Request(SmallFigureFinder(), box)], SmallFigureFinder(), everyone)
-        outlined = found.outlined(size)
-        return _Outline(outlined.outline.polygons if outlined and outlined.outline.polygons else (box.corners,))
+        return _Outline(rough_rings(read().rgb, box, np.reshape(everyone, (-1, 4))))
 
     def rings(box: Box) -> tuple[np.ndarray, ...]:
         touching = np.flatnonzero(overlaps(box, everyone)[0])

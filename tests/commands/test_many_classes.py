@@ -31,7 +31,7 @@ def labels(path, having="bbox"):
 def test_info_describes_each_class():
     facts = json.loads(run("info", "--json", "both.shapemodel").stdout)
     assert [(one["class"], one["boxes"]) for one in facts["classes"]] == [("fish", 4), ("diver", 4)]
-    assert run("info", "both.shapemodel").stdout.count("features-1, objects-1, figure-2") == 2
+    assert run("info", "both.shapemodel").stdout.count("features-1, objects-2, looks-1, figure-2") == 2
 
 
 def test_detect_gives_each_object_one_label_with_its_points_and_pose():

@@ -60,7 +60,7 @@ def test_without_a_gpu_the_choice_is_refused_before_any_work(tmp_path):
 def test_a_gpu_that_does_not_start_is_an_error(gpu):
     gpu.starts = False
     with pytest.raises(shapestudio.InputError, match=f"could not start its {CUDA}"):
-        runtime.session(runtime.resource("objects-1.onnx"), provider=CUDA)
+        runtime.session(runtime.resource("objects-2.onnx"), provider=CUDA)
 
 
 def test_a_gpu_gets_float_graphs_that_agree_with_the_usual_ones(large_networks, request):

@@ -24,6 +24,7 @@ from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.geometry.placement import search_stances
 from shapestudio.lazy import lazy
 from shapestudio.matching.rpm import Schedule
+from shapestudio.networks.looks import LOOKS_NETWORK
 from shapestudio.networks.objects import OBJECT_NETWORK
 from shapestudio.networks.small_figure import SmallFigureFinder
 from shapestudio.outlining.request import Request
@@ -48,7 +49,7 @@ PASSABLE = 0.8
 STANCES_KNOWN = 8, 20
 """Boxes. The first say little of the stances in which a class comes, and the second all."""
 ANY_STANCE = True, math.pi
-MATCHED_SIZE, MATCHED_MARGIN = 104, 0.2
+MATCHED_SIZE, MATCHED_MARGIN = 104, 0.15
 """A candidate's size in the pixels on which it is matched, and the surroundings there as a share of that."""
 STRAYED = 0.4
 """A match whose box overlaps the locator's by less has lost an irregular object. Otherwise the box lies between the
@@ -95,6 +96,7 @@ class LocatingModel(CombinedModel):
     def require_networks(self) -> None:
         super().require_networks()
         OBJECT_NETWORK.require()
+        LOOKS_NETWORK.require()
 
     @property
     def team(self) -> Hashable:

@@ -19,8 +19,12 @@ from shapestudio.recognition.sightings import BOX, SIDES, STANDS_OUT, Sightings,
 if TYPE_CHECKING:
     from shapestudio.detection.combined.locating_model import LocatingModel
 
-BATCH = 8
-"""Places are judged so many at a time, the likeliest first, until a whole batch is hopeless."""
+BATCH = 6
+"""Places are judged so many at a time, the likeliest first."""
+PATIENCE, CONVINCING = (3, 12), 2.0
+"""That ends when the last few were hopeless: at least and at most so many, and one more for each with this logit."""
+WORTH_GOING_ON = (1, 3), (0.3, 0.1)
+"""From the number of such places, to the chance that the next one needs. Faint objects mostly lie among others."""
 SPLIT = 0.5
 """Classes that look alike split a judge's verdict. Each gets this share of the others' back."""
 REGULAR = {OBJECT_NETWORK.name: 0.3, DINO: 0.8}
@@ -39,7 +43,7 @@ class TeamLooks:
         self._shared = any(other.label in one.origin.companions for one in team for other in team)
 
     def at_first(self, sighted: Sightings, least_logit: float, progress: Progress) -> Looks:
-        """By the small networks, of the first places: up to a batch in which none reaches that logit."""
+        """By the small networks, of the first places: until several in a row stay below that logit."""
         chances = sighted.chances[:, self.columns]
         looks = {
             # Any class vouches for there being an object, and the judge tells classes apart far better.
@@ -47,11 +51,16 @@ class TeamLooks:
             STANDS_OUT_TERM: np.broadcast_to(sighted.extents[:, [STANDS_OUT]], chances.shape),
             CLOSE_UP: np.zeros(chances.shape),
         }
+        tops: list[float] = []
         end, starts = 0, range(0, len(sighted), BATCH)
         for start in reported(starts, "Judging", len(starts), progress):
             end = start + BATCH
             looks[CLOSE_UP][start:end] = self._verdicts(self._recogniser.judges[0], sighted.extents[start:end])
-            if self.logits({name: values[start:end] for name, values in looks.items()}).max() < least_logit:
+            tops += self.logits({name: values[start:end] for name, values in looks.items()}).max(axis=1).tolist()
+            convincing = sum(one > CONVINCING for one in tops)
+            if max(tops[-min(PATIENCE[0] + convincing, PATIENCE[1]) :]) < least_logit:
+                break
+            if sighted.best[end:].max(initial=0) < np.interp(convincing, *WORTH_GOING_ON):
                 break
         return {name: values[:end] for name, values in looks.items()}
 

@@ -30,6 +30,8 @@ WORTH_JUDGING = 0.1
 """The locator's chance below which a place gets no close-up."""
 HOPELESS = 0.05, 0.01
 """Scores, with a usual shape. What stays below them by its looks, or then by its window, is always dropped."""
+NEGLIGIBLE = 0.005
+"""A final score below which nothing is reported."""
 SURPRISE = 1.0
 """Logits: the most that a match is expected to add, by being better than usual."""
 PATIENCE = 1, 1
@@ -74,7 +76,7 @@ def search_team(
 
     job = TeamSearch(team, image, settings, keep)
     candidates = job.candidates(job.sightings(progress, watch if keep else None), progress)
-    found = [one for one in job.distinct(candidates) if one[1].score >= settings.min_score]
+    found = [one for one in job.distinct(candidates) if one[1].score >= max(settings.min_score, NEGLIGIBLE)]
     whole = image.contours(network=team[0].networks.feature_network) if keep else None
     return [
         Inspection(

@@ -23,7 +23,7 @@ FALSE_ALARMS, OTHER_OBJECTS, REJECTIONS, HEAPED = 220, 80, 100, 40
 """The most close-ups of each kind, besides those of the objects."""
 REJECTED = -0.8
 """The verdict that is learned for a rejected proposal. All else spoke for it, so 0 would not outweigh that."""
-STRANGERS = "strangers-1.npy"
+STRANGERS = "strangers-2.npy"
 """What `training/describe_strangers.py` makes."""
 THING_WORTH = 0.12
 """A thing of any kind is less worth a close-up than what the locator gives the same chance."""

@@ -6,25 +6,27 @@ import numpy as np
 
 from shapestudio.compiled import kernel
 from shapestudio.learning.recognition.cell_targets import BACKGROUND, UNKNOWN
-from shapestudio.learning.recognition.sheets import Sheet, widened
+from shapestudio.learning.recognition.sheets import STEP, Sheet
 from shapestudio.networks.figure_finder import chances
-from shapestudio.networks.objects import CHANCE, CHANNELS, GEOMETRY
+from shapestudio.networks.objects import CHANCE, CHANNELS, GEOMETRY, LOOKS
 from shapestudio.progress import Progress, Step
 from shapestudio.recognition.locator import ANSWERS, NEIGHBOURS, PRIOR, Locator
 from shapestudio.recognition.sightings import reach_overlaps
 
-HIDDEN, REDUCED = 96, 24
+HIDDEN, REDUCED = 64, 16
 """Units of a hidden layer, and channels of a cell that its neighbours read."""
-STEPS = 400, 40, 850
+STEPS = 240, 40, 700
 """For one class, more for each further one, and the most."""
 BATCH = 128
 """A step sees so many cells on objects, as many of any background, and as many of hard background."""
-GENTLE_STEPS = 80
+GENTLE_STEPS = 60
 """The first ones see no hard background, since that might be objects which have no box."""
-MINING_EVERY, MINED, HARD = 80, 16_000, 1200
+MINING_EVERY, MINED, HARD = 60, 16_000, 1200
 """After so many steps, so many background cells are tried, and so many of them join the hard ones."""
-RATE, DECAY, DROPPED = 0.004, 0.05, 0.1
+RATE, DECAY, DROPPED = 0.006, 0.05, 0.1
 """Adam's greatest step, the weights' decay for a step of 1, and the share of the inputs that each step leaves out."""
+WITHOUT_LOOKS = 0.3
+"""The share of the cells that are shown without those channels, since new pictures may look quite different."""
 GEOMETRY_WEIGHTS = np.array([0.7] * 6 + [0.4] * 2, np.float32)
 """Of the absolute errors, beside the classes' cross-entropy."""
 
@@ -36,15 +38,15 @@ class LocatorTrainer:
         targets = [one.targets for one in sheets]
         self._rng, self._done = np.random.default_rng(0), 0
         self.steps = min(STEPS[0] + STEPS[1] * (classes - 1), STEPS[2])
-        self._cells = np.concatenate([one.halves.reshape(-1, CHANNELS) for one in sheets])
-        self._shapes = np.array([one.halves.shape[:2] for one in sheets])
+        self._cells = np.concatenate([one.packed.reshape(-1, CHANNELS) for one in sheets])
+        self._shapes = np.array([one.packed.shape[:2] for one in sheets])
         self._starts = np.r_[0, self._shapes.prod(axis=1).cumsum()]
         self._owners = np.concatenate([owners.ravel() for owners, _ in targets])
         self._objects, self._geometry = np.flatnonzero(self._owners >= 0), np.vstack([one for _, one in targets])
         self._classes, self._odds = _classes_and_odds(sheets, [owners for owners, _ in targets], classes)
         self._background = self._hard = self._known_background()
         drawn = np.r_[self._objects[self._draw_objects(1500)], self._rng.choice(self._background, 1500)]
-        sample = widened(self._cells[drawn])
+        sample = self._cells[drawn] * STEP
         self._mean, self._gain = sample.mean(axis=0), 1 / (sample.std(axis=0) + np.float32(0.1))
         sample = (sample - self._mean) * self._gain
         variances, directions = np.linalg.eigh(sample.T @ sample / len(sample))
@@ -59,8 +61,8 @@ class LocatorTrainer:
         folded = self.locator.reduction
         self._reduced = np.vstack([one.cells.reshape(-1, CHANNELS) @ folded for one in sheets])
         self._reduced -= self._mean @ folded
-        self._general = self._cells[:, CHANCE].astype(np.float32)
-        self._general_geometry = self._cells[self._objects, GEOMETRY].astype(np.float32)
+        self._general = self._cells[:, CHANCE] * STEP
+        self._general_geometry = self._cells[self._objects, GEOMETRY] * STEP
         self._moments = [np.zeros((3, *one.shape), np.float32) for one in (first, second, last)]
 
     @property
@@ -100,9 +102,9 @@ class LocatorTrainer:
 
     def _inputs(self, cells: np.ndarray) -> np.ndarray:
         inputs = np.empty((len(cells), len(self._net.first) - 1), np.float32)
-        own = widened(self._cells.take(cells, axis=0))
         sheets = np.searchsorted(self._starts, cells, side="right") - 1
-        _gather(own, self._mean, self._gain, cells, self._starts[sheets], self._shapes[sheets], self._reduced, inputs)
+        gains, offsets = STEP * self._gain, -self._mean * self._gain
+        _gather(self._cells, gains, offsets, cells, self._starts[sheets], self._shapes[sheets], self._reduced, inputs)
         return inputs
 
     def _mine(self) -> None:
@@ -124,6 +126,7 @@ class LocatorTrainer:
         )
         inputs = self._inputs(cells)
         inputs *= (rng.random(inputs.shape[1]) > DROPPED) / np.float32(1 - DROPPED)
+        inputs[rng.random(len(inputs)) < WITHOUT_LOOKS, LOOKS] = 0
         first, second, outputs = net.outputs(inputs @ net.first[:-1])
         geometry, true = outputs[:BATCH, :ANSWERS] + self._general_geometry[chosen], self._geometry[chosen]
         slopes = np.zeros_like(outputs)
@@ -146,9 +149,9 @@ class LocatorTrainer:
 
 @kernel
 def _gather(
-    own: np.ndarray,
-    mean: np.ndarray,
-    gain: np.ndarray,
+    packed: np.ndarray,
+    gains: np.ndarray,
+    offsets: np.ndarray,
     cells: np.ndarray,
     starts: np.ndarray,
     shapes: np.ndarray,
@@ -159,16 +162,21 @@ def _gather(
 
     `starts` and `shapes` are those of each cell's sheet.
     """
+    width = reduced.shape[1]
     for i in range(len(cells)):
-        for channel in range(CHANNELS):
-            inputs[i, channel] = (own[i, channel] - mean[channel]) * gain[channel]
+        own, row = packed[cells[i]], inputs[i]
+        for channel in range(len(own)):
+            row[channel] = np.float32(own[channel]) * gains[channel] + offsets[channel]
         rows, columns = shapes[i, 0], shapes[i, 1]
         y, x = divmod(cells[i] - starts[i], columns)
         for number in range(len(NEIGHBOURS)):
             down, across = NEIGHBOURS[number]
-            other = starts[i] + min(max(y + down, 0), rows - 1) * columns + min(max(x + across, 0), columns - 1)
-            for channel in range(REDUCED):
-                inputs[i, CHANNELS + number * REDUCED + channel] = reduced[other, channel]
+            other = reduced[
+                starts[i] + min(max(y + down, 0), rows - 1) * columns + min(max(x + across, 0), columns - 1)
+            ]
+            part = row[len(own) + number * width :]
+            for channel in range(width):
+                part[channel] = other[channel]
 
 
 @kernel

@@ -12,7 +12,7 @@ from shapestudio.geometry.boxes import Box, intersections
 from shapestudio.learning.recognition.cell_targets import Targets, targets_of
 from shapestudio.learning.recognition.photographs import Figure, Photograph, filled
 from shapestudio.learning.recognition.recolouring import recolouring
-from shapestudio.networks.objects import CHANNELS, OBJECT_NETWORK
+from shapestudio.networks.objects import OBJECT_NETWORK
 from shapestudio.recognition.levels import Tile, level_pixels, tiles_of
 from shapestudio.recognition.reductions import Reductions
 
@@ -22,8 +22,12 @@ LENGTHS = 20, 100
 """Of the object in a view, in pixels: nearly all that one level shows."""
 TURNED_SHARE, BLURRED, HEAPED = 0.4, 0.3, 0.33
 """The shares of the views that lie at any angle, that have fewer pixels, and that have more objects laid on them."""
-FADED = 0.08
-"""And the share that have far less contrast."""
+FADED, GRAINY = 0.08, 0.3
+"""And the shares that have far less contrast, and more noise."""
+GRAIN = 3, 24
+"""Grey levels: the least and the greatest deviation of that noise."""
+STEP = np.float32(1 / 14)
+"""The channels have a deviation near 1, and seldom pass 9."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +35,8 @@ class Sheet:
     photograph: int
     to_sheet: np.ndarray
     """(2, 3), from the photograph's pixels."""
-    halves: np.ndarray
-    """The object network's cells as float16, since there are many."""
+    packed: np.ndarray
+    """The object network's cells as int8, in steps of `STEP`, since there are many."""
     figures: Sequence[Figure]
     """In its own pixels. Later ones may hide earlier ones."""
     targets: Targets
@@ -45,20 +49,16 @@ class Sheet:
 
     @property
     def cells(self) -> np.ndarray:
-        return widened(self.halves)
+        return self.packed * STEP
 
     def box_of(self, box: Sequence[float] | np.ndarray) -> Box:
         return _moved(Box(*box), self.to_sheet)
 
 
-def widened(halves: np.ndarray) -> np.ndarray:
-    """As float32. OpenCV converts thirty times as fast as NumPy."""
-    return cv2.add(halves.reshape(-1, CHANNELS), 0.0, dtype=cv2.CV_32F).reshape(halves.shape)
-
-
-def _halves_of(rgb: np.ndarray) -> np.ndarray:
+def _packed_cells(rgb: np.ndarray) -> np.ndarray:
     cells = OBJECT_NETWORK.run(rgb)
-    return cv2.add(cells.reshape(-1, CHANNELS), 0.0, dtype=cv2.CV_16F).reshape(cells.shape)
+    rows = cells.reshape(len(cells), -1)
+    return cv2.addWeighted(rows, 1 / STEP, rows, 0, 0, dtype=cv2.CV_8S).reshape(cells.shape)
 
 
 def level_sheets(photograph: Photograph, index: int, smallest: float) -> list[Sheet]:
@@ -77,7 +77,7 @@ def level_sheets(photograph: Photograph, index: int, smallest: float) -> list[Sh
 
 
 def _level_cells(photograph: Photograph, frame: Frame) -> np.ndarray:
-    return _halves_of(photograph.read().cut(frame))
+    return _packed_cells(photograph.read().cut(frame))
 
 
 def view_sheet(
@@ -100,7 +100,7 @@ def view_sheet(
             alpha = cv2.GaussianBlur(mask / np.float32(255), (3, 3), 0.6)
             rgb = cv2.blendLinear(image.warped(cv2.invertAffineTransform(placing), (SIDE, SIDE)), rgb, alpha, 1 - alpha)
     seen = cv2.transform(rgb, recolouring(rng)) if rng.random() < recoloured else rgb
-    cells = _halves_of(_rephotographed(seen, rng))
+    cells = _packed_cells(_rephotographed(seen, rng))
     targets = targets_of(cells.shape, figures, [_moved(box, matrix) for box in photograph.unknown], laid)
     return Sheet(index, matrix, cells, figures, targets, heap=rgb if laid else None, laid=laid)
 
@@ -112,7 +112,7 @@ def blank_sheets() -> list[Sheet]:
     for level in (0, 3, 8, 20, 60, 130, 200, 252):
         side = int(SIDE / rng.uniform(1, 3))
         grain = np.clip(rng.normal(level, rng.uniform(0.5, 3), (side, side, 1)), 0, 255).astype(np.uint8).repeat(3, 2)
-        cells = _halves_of(cv2.resize(grain, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC))
+        cells = _packed_cells(cv2.resize(grain, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC))
         sheets.append(Sheet(-1, np.eye(2, 3), cells, (), targets_of(cells.shape, (), (), 0)))
     return sheets
 
@@ -146,4 +146,12 @@ def _rephotographed(rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         rgb = cv2.resize(reduced, rgb.shape[1::-1], interpolation=cv2.INTER_CUBIC)
     gain = np.exp(rng.normal(0, 0.2)) if rng.random() > FADED else rng.uniform(0.2, 0.6)
     tinting = np.diag(gain * np.exp(rng.normal(0, 0.04, 3)))
-    return cv2.transform(rgb, np.column_stack([tinting, np.full(3, (1 - gain) * rng.uniform(0, 160))]))
+    rgb = cv2.transform(rgb, np.column_stack([tinting, np.full(3, (1 - gain) * rng.uniform(0, 160))]))
+    return _grainy(rgb, min(gain, 1), rng) if rng.random() < GRAINY else rgb
+
+
+def _grainy(rgb: np.ndarray, contrast: float, rng: np.random.Generator) -> np.ndarray:
+    side = int(len(rgb) / rng.uniform(1, 2))
+    grain = cv2.resize(rng.standard_normal((side, side), np.float32), rgb.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    deviation = contrast * np.exp(rng.uniform(*np.log(GRAIN)))
+    return cv2.addWeighted(rgb, 1, cv2.merge([grain] * 3), deviation, 0, dtype=cv2.CV_8U)

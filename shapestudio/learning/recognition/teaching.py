@@ -18,19 +18,23 @@ from shapestudio.learning.recognition.photographs import Figure, Photograph, in_
 from shapestudio.learning.recognition.recolouring import recoloured_shares
 from shapestudio.learning.recognition.sheets import Sheet, blank_sheets, level_sheets, view_sheet
 from shapestudio.learning.recognition.unboxed import SUSPECT, doubtful_cells, find_unboxed, sightings_on
-from shapestudio.networks.features import FIRST_FEATURES
+from shapestudio.networks.looks import LOOKS_NETWORK
 from shapestudio.networks.objects import OBJECT_NETWORK
+from shapestudio.parallel import meanwhile
 from shapestudio.progress import Progress
+from shapestudio.recognition.box_fitter import BoxFitter
 from shapestudio.recognition.locator import Locator
 from shapestudio.recognition.looks import DINO
 from shapestudio.recognition.recogniser import Recogniser
 from shapestudio.recognition.sightings import SIDES, Sightings
 
-VIEWS = 200, 14, 360
+VIEWS = 220, 16, 360
 """Varied views of the objects, from which the locator learns: for one class, more for each further one, the most."""
+LEVELS_WORTH = 4
+"""Views. A photograph that is learned from as a whole shows its objects at several sizes, and replaces so many."""
 MISPLACEMENTS = 36
 """Close-ups of boxes that lie badly on an object."""
-SEARCHED = 24
+SEARCHED = 20
 """Photographs. So many are learned from as a whole, for their clutter."""
 OPENNESS = (4, 20), (0.35, 0)
 """From the number of objects to the locator's. A few teach too little to rule anything out."""
@@ -58,11 +62,13 @@ class Taught:
 def teach(photographs: Sequence[Photograph], classes: int, large: bool, progress: Progress) -> Taught:
     """With `large`, DINOv2 may judge too."""
     OBJECT_NETWORK.require()
-    rng, small = np.random.default_rng(0), FIRST_FEATURES.name
+    LOOKS_NETWORK.require()
+    are_long = np.median([one.length for photograph in photographs for one in photograph.figures]) >= LONG
+    rng, small = np.random.default_rng(0), LOOKS_NETWORK.name
     smallest = _smallest(photographs)
     levels = _levels(photographs, smallest / 1.5, progress)
     recoloured = recoloured_shares(photographs, classes)
-    views = _views(photographs, recoloured, rng, progress)
+    views = _views(photographs, sum(bool(photographs[i].figures) for i in levels), recoloured, rng, progress)
     sheets = [*(sheet for own in levels.values() for sheet in own), *views]
     trainer = LocatorTrainer([*sheets, *blank_sheets()], classes)
     trainer.train(GENTLE_STEPS, progress)
@@ -81,7 +87,15 @@ def teach(photographs: Sequence[Photograph], classes: int, large: bool, progress
         if unboxed.open[sheet.photograph]:
             lengths = [one.length for one in photographs[sheet.photograph].figures] or [0, np.inf]
             trainer.leave_out(number, doubtful_cells(sheet, first, (min(lengths), max(lengths)), unboxed.unlike))
-    trainer.train(trainer.steps, progress)
+
+    def fit_boxes(progress: Progress) -> BoxFitter | None:
+        network = DINO if large else OBJECT_NETWORK.name
+        return train_box_fitter(photographs, network, np.random.default_rng(1), progress) if are_long else None
+
+    # The locator trains on one core, which leaves the others to the box fitter.
+    with meanwhile(fit_boxes) as fit:
+        trainer.train(trainer.steps, progress)
+        box_fitter = fit(progress)
 
     objects = sum(len(one.figures) for one in photographs)
     locator = replace(trainer.locator, openness=float(np.interp(objects, *OPENNESS)))
@@ -91,15 +105,12 @@ def teach(photographs: Sequence[Photograph], classes: int, large: bool, progress
     judge, verdicts = train_judge(with_strangers(samples_of(close_ups, descriptions), rng), small)
     verdicts = verdicts[: len(close_ups)]
     judges, held_out = [judge], [verdicts]
-    are_long = np.median([one.length for photograph in photographs for one in photograph.figures]) >= LONG
     if large and are_long:
         rows = _worth_dino(close_ups, verdicts)
         some = [close_ups[row] for row in rows]
         judge, verdicts = train_judge(samples_of(some, described(some, photographs, DINO, progress)), DINO)
         judges, held_out = [*judges, judge], [*held_out, np.full_like(held_out[0], np.nan)]
         held_out[1][rows] = verdicts
-    fitted_by = DINO if large else OBJECT_NETWORK.name
-    box_fitter = train_box_fitter(photographs, fitted_by, rng, progress) if are_long else None
     recogniser = Recogniser(OBJECT_NETWORK.name, locator, tuple(judges), box_fitter)
     return Taught(recogniser, smallest, photographs, close_ups, np.array(held_out), unboxed.counts)
 
@@ -126,9 +137,13 @@ def _levels(photographs: Sequence[Photograph], smallest: float, progress: Progre
 
 
 def _views(
-    photographs: Sequence[Photograph], recoloured: Sequence[float], rng: np.random.Generator, progress: Progress
+    photographs: Sequence[Photograph],
+    searched: int,
+    recoloured: Sequence[float],
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> list[Sheet]:
-    count = min(VIEWS[0] + VIEWS[1] * (len(recoloured) - 1), VIEWS[2])
+    count = min(VIEWS[0] + VIEWS[1] * (len(recoloured) - 1) - LEVELS_WORTH * searched, VIEWS[2])
     wanted = sorted(in_turn(photographs, count, count, rng), key=lambda one: one[0])
     by_photograph = [(index, [one[1] for one in own]) for index, own in groupby(wanted, lambda one: one[0])]
     batches = [

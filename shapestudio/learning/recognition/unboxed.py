@@ -14,7 +14,7 @@ from shapestudio.learning.recognition.close_ups import CloseUp, described
 from shapestudio.learning.recognition.judge_training import PLAIN, Samples, standardising
 from shapestudio.learning.recognition.photographs import Photograph
 from shapestudio.learning.recognition.sheets import Sheet
-from shapestudio.networks.features import FIRST_FEATURES
+from shapestudio.networks.looks import LOOKS_NETWORK
 from shapestudio.networks.objects import CHANCE, GEOMETRY
 from shapestudio.progress import Progress
 from shapestudio.recognition.judge import resemblances
@@ -84,7 +84,7 @@ def find_unboxed(
         for i, pool in pools.items()
         for extent in pool.extents[:: max(len(pool) // share, 1)][:share]
     ]
-    distances = _distances(described(looked, photographs, FIRST_FEATURES.name, progress), boxed)
+    distances = _distances(described(looked, photographs, LOOKS_NETWORK.name, progress), boxed)
     sources, is_open, counts = (
         np.array([one.photograph for one in looked]),
         np.array([not one.finished for one in photographs]),
@@ -125,7 +125,7 @@ def doubtful_cells(
 
 def _distances(descriptions: np.ndarray, boxed: Samples) -> np.ndarray:
     """From each to the nearest close-up of an object, over the usual distance between two objects."""
-    centre, scales = standardising(np.vstack([boxed.descriptions, descriptions]), FIRST_FEATURES.name)
+    centre, scales = standardising(np.vstack([boxed.descriptions, descriptions]), LOOKS_NETWORK.name)
     is_object = boxed.classes.any(axis=1)
     objects, groups = ((boxed.descriptions[is_object] - centre) * scales), boxed.groups[is_object]
     among = -np.log(resemblances(objects, objects))[boxed.moves[is_object] == PLAIN]
