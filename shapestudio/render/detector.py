@@ -6,7 +6,7 @@ import numpy as np
 
 from shapestudio.detection.combined.locating_model import LocatingModel
 from shapestudio.detection.combined.model import CombinedModel
-from shapestudio.detection.combined.team_search import ROOM
+from shapestudio.detection.combined.team_looks import ROOM
 from shapestudio.detection.combined.terms import HIDDEN, PIECE, SHAPE
 from shapestudio.detection.model import ClassModel
 from shapestudio.features.frames import SMALLEST_FRACTION

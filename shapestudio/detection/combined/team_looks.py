@@ -1,5 +1,6 @@
 """What a team's recogniser says of the places in one image."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from shapestudio.features.analysed import AnalysedImage
 from shapestudio.geometry.boxes import Box
 from shapestudio.networks.objects import OBJECT_NETWORK
 from shapestudio.progress import Progress, reported
-from shapestudio.recognition.judge import Judge
+from shapestudio.recognition.judge import SIZE_COLUMN, Judge
 from shapestudio.recognition.looks import DINO
 from shapestudio.recognition.reductions import Reductions
 from shapestudio.recognition.sightings import BOX, SIDES, STANDS_OUT, Sightings, with_box
@@ -31,16 +32,21 @@ REGULAR = {OBJECT_NETWORK.name: 0.3, DINO: 0.8}
 """By the box fitter's network. A class whose silhouettes are more regular gets as good a box from its shape."""
 FILLED = 0.55
 """A long object at a slant fills less of its box than this, and its patches then say little of the corners."""
+ROOM = 2.0
+"""A model's least size is always searched times this, and itself only if that seems to be needed."""
 
 Looks = dict[str, np.ndarray]
 """Each term, with a column for each member of the team."""
 
 
 class TeamLooks:
-    def __init__(self, team: Sequence["LocatingModel"], image: AnalysedImage) -> None:
+    def __init__(self, team: Sequence["LocatingModel"], image: AnalysedImage, min_size: float) -> None:
         self.pixels, self.columns = Reductions(image.picture.rgb), [model.column for model in team]
         self._team, self._image, self._recogniser = team, image, team[0].recogniser
         self._shared = any(other.label in one.origin.companions for one in team for other in team)
+        least = min(model.least_size for model in team)
+        # A user who asks for unusually small objects says that smallness does not speak against them.
+        self._size_floor = math.log(ROOM * least) if 0 < min_size < least * max(image.size) else -math.inf
 
     def at_first(self, sighted: Sightings, least_logit: float, progress: Progress) -> Looks:
         """By the small networks, of the first places: until several in a row stay below that logit."""
@@ -90,7 +96,9 @@ class TeamLooks:
     def _verdicts(self, judge: Judge, extents: np.ndarray) -> np.ndarray:
         """(n, team). The image remembers the descriptions, for a judge that has since learned more."""
         key = judge.network, extents.tobytes()
-        verdicts = judge(self._image.recall(key, partial(judge.descriptions, self.pixels, extents)))
+        descriptions = self._image.recall(key, partial(judge.descriptions, self.pixels, extents)).copy()
+        descriptions[:, SIZE_COLUMN] = np.maximum(descriptions[:, SIZE_COLUMN], self._size_floor)
+        verdicts = judge(descriptions)
         if self._shared:
             return verdicts[:, self.columns]
         best = verdicts.max(axis=1, keepdims=True)

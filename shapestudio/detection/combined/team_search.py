@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from shapestudio.detection.combined.crowding import covered, crowding
-from shapestudio.detection.combined.team_looks import Looks, TeamLooks
+from shapestudio.detection.combined.team_looks import ROOM, Looks, TeamLooks
 from shapestudio.detection.combined.terms import CLOSE_UP, HIDDEN, LOCATOR, PIECE
 from shapestudio.detection.maps import Peak, ScoreMap
 from shapestudio.detection.results import Detection, Inspection, Search
@@ -58,8 +58,6 @@ CONVINCING = 0.35, 0.65
 """Verdicts. Nothing is forgiven below the first, and all that may be from the second."""
 RUNNERS_UP = 3
 """So many classes are kept as candidates for each object in an inspection."""
-ROOM = 2.0
-"""A model's least size is always searched times this, and itself only if that seems to be needed."""
 
 
 def search_team(
@@ -102,7 +100,7 @@ class TeamSearch:
         self, team: Sequence["LocatingModel"], image: AnalysedImage, settings: DetectSettings, keep: bool
     ) -> None:
         self._team, self._image, self._settings, self._keep = team, image, settings, keep
-        self._looks = TeamLooks(team, image)
+        self._looks = TeamLooks(team, image, settings.min_size)
         floors = np.clip([settings.min_score, *HOPELESS], 1e-3, 0.99)
         wanted, hopeless, self._by_window = np.log(floors / (1 - floors)).tolist()
         self._by_looks = max(hopeless, wanted - SURPRISE)
