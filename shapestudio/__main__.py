@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -29,6 +30,8 @@ def prepare_process() -> None:
     gc.set_threshold(400_000)
     gc.callbacks.append(lambda *_: gc.set_threshold(50_000))
     atexit.register(gc.freeze)
+    # A thread that comes back from a network would otherwise wait 5 ms for one that runs Python.
+    sys.setswitchinterval(0.0005)
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shapestudio.cli.console import finish, progress_bars, warn
+from shapestudio.cli.loading import loading_networks
 from shapestudio.cli.options import (
     PATH,
     device_option,
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 @workers_option
 @scheduler_option
 @device_option
+@loading_networks()
 def detect(paths: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Find objects and their outlines in images, folders, or the images that annotations list.
 

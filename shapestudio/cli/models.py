@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from shapestudio.cli.console import finish, progress_bars, warn
+from shapestudio.cli.loading import loading_networks
 from shapestudio.cli.options import (
     PATH,
     class_option,
@@ -29,6 +30,7 @@ from shapestudio.settings import LearnSettings
 @settings_options(LearnSettings)
 @edge_maps_option
 @device_option
+@loading_networks()
 def learn(annotations: Path, output: Path, **options: Any) -> None:
     """Learn classes from the boxes in a project or an annotation file.
 

@@ -7,6 +7,7 @@ import click
 
 from shapestudio.cli.console import finish, progress_bars, warn
 from shapestudio.cli.detecting import images_done
+from shapestudio.cli.loading import loading_networks
 from shapestudio.cli.options import (
     PATH,
     class_option,
@@ -39,6 +40,7 @@ from shapestudio.settings import NETWORKS, DetectSettings
 @workers_option
 @scheduler_option
 @device_option
+@loading_networks(recognising=False)
 def trace(paths: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Give an outline to each box that has none, and correct outlines that have clicks.
 

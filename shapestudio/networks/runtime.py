@@ -14,7 +14,7 @@ from shapestudio.resources import resource
 
 CPU = "CPUExecutionProvider"
 
-_loading = threading.Lock()
+_loading: dict[Path, threading.Lock] = {}
 
 
 def run_shipped(file: str, **inputs: np.ndarray) -> list[np.ndarray]:
@@ -24,7 +24,7 @@ def run_shipped(file: str, **inputs: np.ndarray) -> list[np.ndarray]:
 
 def session(path: Path, weights: Path | None = None, provider: str = CPU) -> Any:
     """It is loaded once, and threads share it. `weights` is the folder of a graph that holds none itself."""
-    with _loading:
+    with _loading.setdefault(path, threading.Lock()):
         return _load(path, weights, provider)
 
 

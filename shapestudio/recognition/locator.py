@@ -64,7 +64,7 @@ class Locator:
         return first, second, second @ self.last[:-1] + self.last[-1]
 
 
-@lru_cache(32)
+@lru_cache(128)
 def _neighbours(rows: int, columns: int) -> np.ndarray:
     """(cells, NEIGHBOURS): their indices. Past the edge lies the cell on it."""
     padded = np.pad(np.arange(rows * columns).reshape(rows, columns), 2, "edge")

@@ -100,13 +100,10 @@ def with_box(extent: np.ndarray, box: Box) -> np.ndarray:
 
 def reach_overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Of two boxes (n, 4) around each cell, given as the object network gives them."""
-
-    def areas(logarithms: np.ndarray) -> np.ndarray:
-        reach = USUAL_REACH * np.exp(np.minimum(logarithms, 3))
-        return np.maximum(reach[:, :2] + reach[:, 2:] - STRIDE, 0.5).prod(axis=1)
-
-    shared = areas(np.minimum(first, second))
-    return shared / (areas(first) + areas(second) - shared)
+    reach = USUAL_REACH * np.exp(np.minimum([first, second, np.minimum(first, second)], 3))
+    sides = np.maximum(reach[..., :2] + reach[..., 2:] - STRIDE, 0.5)
+    own, other, shared = sides[..., 0] * sides[..., 1]
+    return shared / (own + other - shared)
 
 
 @kernel

@@ -1,6 +1,5 @@
 """Training a judge on close-ups of the objects, and of what the locator takes for them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,13 +46,11 @@ def train_judge(samples: Samples, network: str) -> tuple[Judge, np.ndarray]:
     standard = (samples.descriptions - centre) * scales
     steps = np.abs(standard).max(axis=0) / LEVELS + np.float32(1e-9)
     whole = np.round(standard / steps).astype(np.int8)
-    kernel = resemblances(whole * steps, whole * steps).astype(float)
+    stored = whole * steps
+    kernel = resemblances(stored, stored).astype(float)
     kept = ~_clashing(kernel, samples)
     inverse = np.linalg.inv(kernel[kept][:, kept] + np.diag(np.where(samples.moves[kept], MOVED_RIDGE, RIDGE)))
-    classes, groups = (
-        samples.classes[kept],
-        [np.flatnonzero(samples.groups[kept] == one) for one in np.unique(samples.groups[kept])],
-    )
+    classes, groups = samples.classes[kept], samples.groups[kept]
     targets = np.nan_to_num(classes)
     if np.isnan(classes).any():
         targets = np.where(np.isnan(classes), _held_out(inverse, targets, groups), classes)
@@ -62,11 +59,12 @@ def train_judge(samples: Samples, network: str) -> tuple[Judge, np.ndarray]:
     return Judge(network, centre, scales, whole[kept], steps, (inverse @ targets).astype(np.float32)), held_out
 
 
-def _held_out(inverse: np.ndarray, targets: np.ndarray, groups: Sequence[np.ndarray]) -> np.ndarray:
+def _held_out(inverse: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Ridge regression gives in closed form what it would say of a group without it."""
-    weights, verdicts = inverse @ targets, targets.copy()
-    for group in groups:
-        verdicts[group] -= np.linalg.solve(inverse[group[:, None], group], weights[group])
+    weights, (numbers, counts) = inverse @ targets, np.unique(groups, return_counts=True)
+    verdicts = targets - weights / inverse.diagonal()[:, None]
+    for group in (np.flatnonzero(groups == one) for one in numbers[counts > 1]):
+        verdicts[group] = targets[group] - np.linalg.solve(inverse[group[:, None], group], weights[group])
     return verdicts
 
 

@@ -70,36 +70,38 @@ def teach(photographs: Sequence[Photograph], classes: int, large: bool, progress
     recoloured = recoloured_shares(photographs, classes)
     views = _views(photographs, sum(bool(photographs[i].figures) for i in levels), recoloured, rng, progress)
     sheets = [*(sheet for own in levels.values() for sheet in own), *views]
-    trainer = LocatorTrainer([*sheets, *blank_sheets()], classes)
-    trainer.train(GENTLE_STEPS, progress)
+    close_ups = chosen.object_close_ups(photographs, recoloured, rng)
+    close_ups += chosen.misplaced_close_ups(photographs, MISPLACEMENTS, recoloured, rng)
 
-    def sighted(locator: Locator | None, floor: float) -> list[Sightings]:
+    def sighted(locator: Locator | None, floor: float, progress: Progress) -> list[Sightings]:
         on_levels = partial(sightings_on, locator=locator, floor=floor)
         found = dict(zip(levels, each(on_levels, list(levels.values()), "Trying the model", progress), strict=True))
         nothing = next(iter(found.values()))[:0]
         return [found.get(index, nothing) for index in range(len(photographs))]
 
-    close_ups = chosen.object_close_ups(photographs, recoloured, rng)
-    close_ups += chosen.misplaced_close_ups(photographs, MISPLACEMENTS, recoloured, rng)
-    descriptions, first = described(close_ups, photographs, small, progress), trainer.locator
-    unboxed = find_unboxed(photographs, sighted(first, SUSPECT), samples_of(close_ups, descriptions), progress)
+    def without_a_locator(progress: Progress) -> tuple[BoxFitter | None, list[Sightings]]:
+        network = DINO if large else OBJECT_NETWORK.name
+        fitter = train_box_fitter(photographs, network, np.random.default_rng(1), progress) if are_long else None
+        return fitter, sighted(None, 0.3, progress)
+
+    # The locator trains on one core, which leaves the others to what does not need it.
+    with meanwhile(partial(described, close_ups, photographs, small)) as beside:
+        trainer = LocatorTrainer([*sheets, *blank_sheets()], classes)
+        trainer.train(GENTLE_STEPS, progress)
+        descriptions, first = beside(progress), trainer.locator
+    suspects = sighted(first, SUSPECT, progress)
+    unboxed = find_unboxed(photographs, suspects, samples_of(close_ups, descriptions), progress)
     for number, sheet in enumerate(sheets):
         if unboxed.open[sheet.photograph]:
             lengths = [one.length for one in photographs[sheet.photograph].figures] or [0, np.inf]
             trainer.leave_out(number, doubtful_cells(sheet, first, (min(lengths), max(lengths)), unboxed.unlike))
-
-    def fit_boxes(progress: Progress) -> BoxFitter | None:
-        network = DINO if large else OBJECT_NETWORK.name
-        return train_box_fitter(photographs, network, np.random.default_rng(1), progress) if are_long else None
-
-    # The locator trains on one core, which leaves the others to the box fitter.
-    with meanwhile(fit_boxes) as fit:
+    with meanwhile(without_a_locator) as rest:
         trainer.train(trainer.steps, progress)
-        box_fitter = fit(progress)
+        box_fitter, things = rest(progress)
 
     objects = sum(len(one.figures) for one in photographs)
     locator = replace(trainer.locator, openness=float(np.interp(objects, *OPENNESS)))
-    more = false_alarms(photographs, sighted(locator, 0.015), sighted(None, 0.3), unboxed, classes, rng)
+    more = false_alarms(photographs, sighted(locator, 0.015, progress), things, unboxed, classes, rng)
     more += told_apart(photographs, classes) + from_heaps(views, locator, unboxed, photographs, progress)
     close_ups, descriptions = close_ups + more, np.vstack([descriptions, described(more, photographs, small, progress)])
     judge, verdicts = train_judge(with_strangers(samples_of(close_ups, descriptions), rng), small)
