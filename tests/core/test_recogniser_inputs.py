@@ -1,0 +1,42 @@
+import cv2
+import numpy as np
+import pytest
+
+from shapestudio.features.frames import Frame
+from shapestudio.geometry.boxes import Box
+from shapestudio.learning.recognition.photographs import filled
+from shapestudio.networks.looks import LOOKS_NETWORK
+from shapestudio.networks.objects import CHANNELS, OBJECT_NETWORK
+from shapestudio.outlining.rough import rough_rings
+from shapestudio.recognition.reductions import Reductions
+from shapestudio.workflows.synthetic import draw_scene
+
+
+@pytest.mark.parametrize("pixel", [0.5, 1, 1.5, 2, 2.83, 5.66, 11.3])
+def test_a_level_shows_a_spot_where_its_frame_says(pixel):
+    rgb, frame = np.zeros((900, 1200, 3), np.uint8), Frame(Box(96, 48, 1200, 900), pixel)
+    rgb[600:680, 900:980] = 255
+    moments = cv2.moments(Reductions(rgb).cut(frame)[..., 0])
+    centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"] + 0.5
+    assert frame.to_image(centre) == pytest.approx((940, 640), abs=0.25 * max(pixel, 1))
+
+
+@pytest.mark.parametrize(("size", "cells"), [((1, 1), (1, 1)), ((40, 41), (5, 6)), ((200, 17), (25, 3))])
+def test_the_object_network_gives_a_cell_for_every_eight_pixels_begun(size, cells):
+    assert OBJECT_NETWORK.run(np.zeros((*size, 3), np.uint8)).shape == (*cells, CHANNELS)
+
+
+def test_a_close_up_is_described_alike_in_any_company():
+    close_ups = [cv2.resize(draw_scene(seed).rgb, (LOOKS_NETWORK.side,) * 2) for seed in range(3)]
+    together = LOOKS_NETWORK.run(close_ups)
+    assert together.shape == (3, sum(LOOKS_NETWORK.lengths))
+    assert LOOKS_NETWORK.run(close_ups[1:2])[0] == pytest.approx(together[1], abs=1e-4)
+    assert np.abs(together[0] - together[1]).mean() > 0.1
+
+
+def test_a_rough_outline_covers_its_object():
+    scene = draw_scene(41)
+    (fish,) = scene.objects
+    rough = rough_rings(scene.rgb, fish.box, np.array([fish.box]))
+    found, true = (filled(rings, scene.rgb.shape[:2]) > 0 for rings in (rough, fish.polygons))
+    assert (found & true).sum() / (found | true).sum() > 0.85
