@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
 from shapestudio.detection.combined.locating_model import LocatingModel
+from shapestudio.detection.combined.matching_model import MatchingModel
 from shapestudio.detection.combined.model import CombinedModel
 from shapestudio.detection.combined.terms import PIECE
 from shapestudio.detection.combined.view import View
@@ -82,23 +84,22 @@ def learn_combined_model(task: LearningTask, progress: Progress) -> tuple[Combin
         agreements.append(agreement)
         masks = [(one.contours.frame, one.figure.mask) for one in upright]
         views.append(View(template, mean_silhouette(template, masks, matches), window, stretch))
+    shapes = MatchingModel(
+        task.label, task.origin, Scorer({PIECE: 0.0}, 0), tuple(views), either_way, rotation, networks=task.networks
+    )
+    model = _with_recogniser(learn_outlining(shapes, examples, studies, progress), task, progress)
+    evidence = model.style.regularity, max(agreements), model.usual_terms["whole chains"]
+    return replace(model, has_shape=bool(np.greater(evidence, SHAPELESS).any())), CombinedRecord(tuple(records))
+
+
+def _with_recogniser(shapes: MatchingModel, task: LearningTask, progress: Progress) -> LocatingModel:
+    """It waits for the recogniser, which is learned meanwhile."""
     assert task.taught is not None
     taught, column = task.taught(progress)
     counts = {one.name: sum(column == figure.classes[0] for figure in one.figures) for one in taught.photographs}
-    model = LocatingModel(
-        task.label,
-        replace(task.origin, sources=tuple(counts), boxes=sum(counts.values())),
-        Scorer({PIECE: 0.0}, 0),
-        tuple(views),
-        either_way,
-        rotation,
-        networks=task.networks,
-        least_size=taught.smallest / SMALLER_THAN_SEEN,
-        recogniser=taught.recogniser,
-        column=column,
-        usual_terms={PIECE: 0.0},
-    )
-    model = learn_outlining(model, examples, studies, progress)
-    model = learn_weights(model, taught, progress)
-    evidence = model.style.regularity, max(agreements), model.usual_terms["whole chains"]
-    return replace(model, has_shape=bool(np.greater(evidence, SHAPELESS).any())), CombinedRecord(tuple(records))
+    known: dict[str, Any] = {one.name: getattr(shapes, one.name) for one in fields(shapes)} | {
+        "origin": replace(task.origin, sources=tuple(counts), boxes=sum(counts.values())),
+        "least_size": taught.smallest / SMALLER_THAN_SEEN,
+    }
+    model = LocatingModel(**known, recogniser=taught.recogniser, column=column, usual_terms={PIECE: 0.0})
+    return learn_weights(model, taught, progress)

@@ -18,7 +18,7 @@ from shapestudio.progress import Progress
 from shapestudio.recognition.sightings import AXIS
 from shapestudio.settings import DetectSettings
 
-TRIED = 5, 48, 14
+TRIED = 5, 48, 10
 """Objects, and as many false alarms: a class's share of the second number, within the first and the third."""
 LOOKS_WEIGHTS = {LOCATOR: 0.4, CLOSE_UP: 0.6, STANDS_OUT_TERM: 0.1}
 SHAPE_WEIGHTS = np.array([0.7, 0.55, 0.33, -0.07])

@@ -1,5 +1,6 @@
 """The pyramid on which objects are located. Each level halves the last, so that every object is seen at a good size."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,17 @@ def level_pixels(size: tuple[int, int], smallest: float) -> list[float]:
     while SEEN[0] * pixels[-1] > smallest and pixels[-1] > 1.1 / MOST_ENLARGEMENT:
         pixels.append(max(pixels[-1] / 2, 1 / MOST_ENLARGEMENT))
     return pixels
+
+
+def searched_pixels(size: tuple[int, int], likely: float, possible: float) -> tuple[list[float], int]:
+    """The levels down to objects of the second length, and how many of them those of the first need.
+
+    A last level that is searched only in case is half a step coarser if that will do, which halves its cost.
+    """
+    pixels, needed = level_pixels(size, possible), len(level_pixels(size, likely))
+    if len(pixels) > needed and SEEN[0] * pixels[-1] * math.sqrt(2) <= possible:
+        pixels[-1] *= math.sqrt(2)
+    return pixels, needed
 
 
 def tiles_of(size: tuple[int, int], pixel: float, side: int = TILE_SIDE * 3 // 2) -> list[Tile]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from shapestudio.networks.large import dino
 from shapestudio.networks.looks import LOOKS_NETWORK
+from shapestudio.networks.objects import halved
 from shapestudio.recognition.reductions import Reductions
 from shapestudio.recognition.sightings import AXIS, SIDES
 
@@ -21,7 +22,7 @@ MOST_STRETCH = 3.0
 """A thin object is widened by up to this, so that it fills its close-up."""
 LIGHTNESSES, TINTS = np.linspace(20, 235, 5, dtype=np.float32), np.linspace(-4.5, 4.5, 5, dtype=np.float32)
 """The centres of the colours' bins. Tints are roots of a and b, since most things are pale."""
-COLOUR_SIDE = 24
+COLOUR_SIDE = LOOKS_NETWORK.side // 4
 DINO = "dinov2-small"
 
 
@@ -74,8 +75,8 @@ def _small_parts(close_ups: Sequence[np.ndarray]) -> list[np.ndarray]:
 def _colours(close_ups: Sequence[np.ndarray]) -> np.ndarray:
     """The roots of a soft histogram of each one's middle."""
     weights, lightness, tint = _colour_tables()
-    reduced = [cv2.resize(one, (COLOUR_SIDE,) * 2, interpolation=cv2.INTER_AREA) for one in close_ups]
-    light, a, b = cv2.cvtColor(np.reshape(reduced, (len(reduced), -1, 3)), cv2.COLOR_RGB2Lab).transpose(2, 0, 1)
+    reduced = halved(halved(np.concatenate(close_ups))).reshape(len(close_ups), -1, 3)
+    light, a, b = cv2.cvtColor(reduced, cv2.COLOR_RGB2Lab).transpose(2, 0, 1)
     pairs = (lightness.take(light, axis=1) * weights)[:, None] * tint.take(a, axis=1)
     counts = pairs.reshape(-1, *a.shape).transpose(1, 0, 2) @ tint.take(b, axis=1).transpose(1, 2, 0)
     return np.sqrt(counts / (counts.sum(axis=(1, 2), keepdims=True) + 1e-9))

@@ -15,7 +15,7 @@ MOST_BOXES = 300
 """More boxes than this no longer change a model, so an even sample of them is used."""
 FEWEST_SHARED = 24
 """With `combined` the classes share those boxes, but each may have this many."""
-SHAPE_BOXES = 12, 100, 30
+SHAPE_BOXES = 12, 100, 20
 """Of its boxes, a combined model's shapes are learned from its share of the second, within the first and the third."""
 MOST_NEGATIVES = 100
 """Images without the class. More of them add time, and hardly any new kind of clutter."""

@@ -7,23 +7,16 @@ from typing import Self
 
 import numpy as np
 
-from shapestudio.detection.combined.model import CombinedModel
-from shapestudio.detection.combined.starts import Starts
+from shapestudio.detection.combined.matching_model import MatchingModel
 from shapestudio.detection.combined.team_search import search_team
 from shapestudio.detection.combined.terms import DINO_TERM, HIDDEN, LOOKS, PIECE, SHAPE
-from shapestudio.detection.evidence import whole_chains
-from shapestudio.detection.maps import Peak
 from shapestudio.detection.outlines import BELIEVED
 from shapestudio.detection.results import Detection, Inspection
-from shapestudio.detection.scoring import Scorer, shape_terms
-from shapestudio.detection.template import IN_A_BOX
 from shapestudio.errors import require
 from shapestudio.features.analysed import AnalysedImage
 from shapestudio.features.contours import Contours, Picture, crop_contours
 from shapestudio.geometry.boxes import Box, overlaps
-from shapestudio.geometry.placement import search_stances
 from shapestudio.lazy import lazy
-from shapestudio.matching.rpm import Schedule
 from shapestudio.networks.looks import LOOKS_NETWORK
 from shapestudio.networks.objects import OBJECT_NETWORK
 from shapestudio.networks.small_figure import SmallFigureFinder
@@ -34,21 +27,12 @@ from shapestudio.recognition.reductions import Reductions
 from shapestudio.recognition.sightings import plain_extent
 from shapestudio.settings import DetectSettings
 
-OUTLINED_FROM = 0.3
-"""A score. Few detections below it are right, and an outline costs more than all that came before."""
-STARTS_IN_A_BOX = 3
-"""So many of the views and stances are matched into a given box."""
-FIT = Scorer({"window": 5.0, "matched points": 13.0, "whole chains": 8.0, "bending": -1.5}, -12.0)
-"""How well a shape fits, whatever the class. It chooses between starts, and its weights are the shape terms' ratios."""
-POOR, CLEARLY_BETTER = 0.85, 0.15
-"""Window scores. Below the first in the stances that the class was seen in, any other wins by the second."""
 SHAPE_IN_CLUTTER = 0.5
 """Clutter reaches about this share of an object's shape terms."""
 PASSABLE = 0.8
 """Of the usual shape terms. New objects fit a little worse than those that were learned from."""
 STANCES_KNOWN = 8, 20
 """Boxes. The first say little of the stances in which a class comes, and the second all."""
-ANY_STANCE = True, math.pi
 MATCHED_SIZE, MATCHED_MARGIN = 104, 0.15
 """A candidate's size in the pixels on which it is matched, and the surroundings there as a share of that."""
 STRAYED = 0.4
@@ -58,7 +42,7 @@ two, and nearer to the match's the more regular the class is.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class LocatingModel(CombinedModel):
+class LocatingModel(MatchingModel):
     recogniser: Recogniser
     column: int
     """Its class among the recogniser's."""
@@ -102,10 +86,6 @@ class LocatingModel(CombinedModel):
     def team(self) -> Hashable:
         return self.recogniser.key
 
-    @property
-    def outlined_from(self) -> float:
-        return OUTLINED_FROM
-
     def search_with(
         self, team: Sequence[Self], image: AnalysedImage, settings: DetectSettings, progress: Progress, *, keep: bool
     ) -> list[Inspection]:
@@ -122,16 +102,6 @@ class LocatingModel(CombinedModel):
         extent, judge = plain_extent(box)[None], self.recogniser.judges[0]
         verdict = judge(judge.descriptions(Reductions(image.picture.rgb), extent))[0, self.column]
         return float(np.clip(verdict + super().score_box(image, box, settings), 0, 2) / 2)
-
-    def fit_box(self, contours: Contours, box: Box, settings: DetectSettings) -> Detection:
-        """Its score says only how well the shape fits."""
-        starts = self._best(contours, box, None, self._usual_stances(settings), STARTS_IN_A_BOX)
-        if others := self._unusual(contours, box, None, starts[0][1], settings):
-            starts[-1] = others
-        matched = [
-            self._matched(contours, start, settings, IN_A_BOX, FIT, {"window": start.value}) for _, start in starts
-        ]
-        return max(matched, key=lambda one: FIT.logit(one.terms))
 
     def close_contours(self, picture: Picture, box: Box) -> Contours:
         """Every candidate is matched at about one size, so that its terms do not depend on its own."""
@@ -162,40 +132,3 @@ class LocatingModel(CombinedModel):
         matched, share = self.templates[start.view].box_around(one.match), (1 + 0.8 * self.style.regularity) / 2
         blend = Box(*(share * np.array(matched) + (1 - share) * np.array(box)).tolist())
         return replace(one, box=blend) if overlaps(box, matched) > STRAYED * (1 - self.style.regularity) else one
-
-    def _usual_stances(self, settings: DetectSettings) -> tuple[bool, float]:
-        return self.either_way or settings.mirror, max(self.rotation, math.radians(settings.rotation))
-
-    def _best(
-        self, contours: Contours, box: Box, axis: np.ndarray | None, stances: tuple[bool, float], count: int
-    ) -> list[tuple[Starts, Peak]]:
-        """Of all views, in the stances with this mirroring and rotation."""
-        for index, view in enumerate(self.views):
-            if stances not in view.starts:
-                view.starts[stances] = Starts.of(view, index, search_stances(mirror=stances[0], rotation=stances[1]))
-        tables = (view.starts[stances] for view in self.views)
-        found = ((table, one) for table in tables for one in table.best(contours.cells, box, axis, count))
-        return sorted(found, key=lambda pair: -pair[1].value)[:count]
-
-    def _unusual(
-        self, contours: Contours, box: Box, axis: np.ndarray | None, usual: Peak, settings: DetectSettings
-    ) -> tuple[Starts, Peak] | None:
-        """A start in any stance, if it is far better than the best usual one."""
-        if usual.value > POOR or self._usual_stances(settings) == ANY_STANCE:
-            return None
-        (best,) = self._best(contours, box, axis, ANY_STANCE, 1)
-        return best if best[1].value > usual.value + CLEARLY_BETTER else None
-
-    def _matched(
-        self,
-        contours: Contours,
-        start: Peak,
-        settings: DetectSettings,
-        schedule: Schedule,
-        scorer: Scorer,
-        known: Mapping[str, float],
-    ) -> Detection:
-        template = self.templates[start.view]
-        match = template.match(contours, start.placement, constraint=settings.constraint, schedule=schedule)
-        terms = {**known, **shape_terms(match), "whole chains": whole_chains(match, contours)}
-        return Detection(self.label, start.box, scorer(terms), start, terms, match)

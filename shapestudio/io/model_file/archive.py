@@ -71,6 +71,6 @@ class ArchiveReader:
         if dtype.kind not in "fi":
             raise ValueError(f"an array holds {dtype}")
         array = np.frombuffer(content, dtype, offset=file.tell()).reshape(shape).copy()
-        if not (np.abs(array.astype(float, copy=False)) < LARGEST_NUMBER).all():
+        if not -LARGEST_NUMBER < float(array.min(initial=0)) <= float(array.max(initial=0)) < LARGEST_NUMBER:
             raise ValueError("an array holds impossible numbers")
         return array

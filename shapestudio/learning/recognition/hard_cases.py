@@ -19,8 +19,10 @@ from shapestudio.recognition.locator import Locator
 from shapestudio.recognition.sightings import Sightings, plain_extent
 from shapestudio.resources import resource
 
-FALSE_ALARMS, OTHER_OBJECTS, REJECTIONS, HEAPED = 220, 80, 100, 40
-"""The most close-ups of each kind, besides those of the objects."""
+FALSE_ALARMS = 160, 30, 220
+"""The most close-ups of them: for one class, more for each further one, and for any number."""
+OTHER_OBJECTS, REJECTIONS, HEAPED = 80, 100, 40
+"""The most close-ups of each of the other kinds."""
 REJECTED = -0.8
 """The verdict that is learned for a rejected proposal. All else spoke for it, so 0 would not outweigh that."""
 STRANGERS = "strangers-2.npy"
@@ -66,7 +68,8 @@ def false_alarms(
             ranks = worth * found.best[is_wrong] * rng.uniform(0.5, 1, is_wrong.sum())
             wrong += [(rank, index, extent) for rank, extent in zip(ranks, found.extents[is_wrong], strict=True)]
     wrong.sort(key=lambda one: -one[0])
-    return unboxed.unlike + [CloseUp(index, extent, np.zeros(classes)) for _, index, extent in wrong[:FALSE_ALARMS]]
+    most = min(FALSE_ALARMS[0] + FALSE_ALARMS[1] * (classes - 1), FALSE_ALARMS[2])
+    return unboxed.unlike + [CloseUp(index, extent, np.zeros(classes)) for _, index, extent in wrong[:most]]
 
 
 def told_apart(photographs: Sequence[Photograph], classes: int) -> list[CloseUp]:

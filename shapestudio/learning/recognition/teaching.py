@@ -30,11 +30,11 @@ from shapestudio.recognition.sightings import SIDES, Sightings
 
 VIEWS = 220, 16, 360
 """Varied views of the objects, from which the locator learns: for one class, more for each further one, the most."""
-LEVELS_WORTH = 4
+LEVELS_WORTH = 5
 """Views. A photograph that is learned from as a whole shows its objects at several sizes, and replaces so many."""
 MISPLACEMENTS = 36
 """Close-ups of boxes that lie badly on an object."""
-SEARCHED = 20
+SEARCHED = 16
 """Photographs. So many are learned from as a whole, for their clutter."""
 OPENNESS = (4, 20), (0.35, 0)
 """From the number of objects to the locator's. A few teach too little to rule anything out."""
