@@ -29,7 +29,7 @@ def train_box_fitter(
     chosen = [(index, figure) for index, figure, _ in in_turn(photographs, VIEWS, VIEWS, rng)]
     chosen.sort(key=lambda one: one[0])
     numbers: dict[Figure, int] = {}
-    folds = np.array([numbers.setdefault(figure, len(numbers)) % FOLDS for _, figure in chosen])
+    folds = np.arange(FOLDS)[:, None] == [numbers.setdefault(figure, len(numbers)) % FOLDS for _, figure in chosen]
     if len(numbers) < FOLDS:
         return None
     true = np.array([figure.box for _, figure in chosen])
@@ -45,15 +45,14 @@ def train_box_fitter(
     shares = _shares_in((true - np.tile(views[:, :2], 2)) / sides, patches.shape[1])
     inward = (true - moved) / sides * (1, 1, -1, -1)
 
-    held_out = np.empty(shares.shape)
-    for fold in range(FOLDS):
-        own = folds == fold
-        held_out[own] = affine(patches[own], _ridge(patches[~own], shares[~own], RIDGES[0]))
+    held_out, by_fold = np.empty(shares.shape), [_moments(patches[own], shares[own]) for own in folds]
+    for own, moments in zip(folds, by_fold, strict=True):
+        held_out[own] = affine(patches[own], _ridge(np.sum(by_fold, axis=0) - moments, RIDGES[0]))
     seen = np.array(list(map(profiles, held_out)))
-    to_side = _ridge(seen, inward, RIDGES[1])
+    to_side = _ridge(_moments(seen, inward), RIDGES[1])
     explained = 1 - np.square(affine(seen, to_side) - inward).mean() / np.square(inward).mean()
     gain = np.interp(explained, EXPLAINED, (0, 1))
-    return BoxFitter(network, _ridge(patches, shares, RIDGES[0]), gain * to_side) if gain else None
+    return BoxFitter(network, _ridge(np.sum(by_fold, axis=0), RIDGES[0]), gain * to_side) if gain else None
 
 
 def _shares_in(boxes: np.ndarray, patches: int) -> np.ndarray:
@@ -64,11 +63,16 @@ def _shares_in(boxes: np.ndarray, patches: int) -> np.ndarray:
     return down[:, :, None] * across[:, None]
 
 
-def _ridge(inputs: np.ndarray, targets: np.ndarray, ridge: float) -> np.ndarray:
-    """The weights, and last the bias, for inputs (..., d) and targets (...)."""
-    rows, wanted = inputs.reshape(targets.size, -1), targets.ravel().astype(inputs.dtype)
-    centre = rows.mean(axis=0)
-    centred = rows - centre
-    products = (centred.T @ centred).astype(float)
-    weights = np.linalg.solve(products + np.diag(ridge * products.diagonal() + 1e-6), centred.T @ wanted)
-    return np.r_[weights, wanted.mean() - centre @ weights]
+def _moments(inputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """The summed products of inputs (..., d), targets (...) and ones. Those of several sets add up."""
+    rows = np.column_stack([inputs.reshape(targets.size, -1), targets.ravel(), np.ones(targets.size)])
+    return rows.T @ rows
+
+
+def _ridge(moments: np.ndarray, ridge: float) -> np.ndarray:
+    """The weights, and last the bias."""
+    means = moments[-1, :-1] / moments[-1, -1]
+    centred = moments[:-1, :-1] - np.outer(means, moments[-1, :-1])
+    products = centred[:-1, :-1]
+    weights = np.linalg.solve(products + np.diag(ridge * products.diagonal() + 1e-6), centred[:-1, -1])
+    return np.r_[weights, means[-1] - means[:-1] @ weights]

@@ -23,6 +23,8 @@ GENTLE_STEPS = 60
 """The first ones see no hard background, since that might be objects which have no box."""
 MINING_EVERY, MINED, HARD = 60, 16_000, 1200
 """After so many steps, so many background cells are tried, and so many of them join the hard ones."""
+AT_ONCE = 500
+"""So many cells fit the processor's cache."""
 RATE, DECAY, DROPPED = 0.006, 0.05, 0.1
 """Adam's greatest step, the weights' decay for a step of 1, and the share of the inputs that each step leaves out."""
 WITHOUT_LOOKS = 0.3
@@ -47,8 +49,10 @@ class LocatorTrainer:
         self._background = self._hard = self._known_background()
         drawn = np.r_[self._objects[self._draw_objects(1500)], self._rng.choice(self._background, 1500)]
         sample = self._cells[drawn] * STEP
-        self._mean, self._gain = sample.mean(axis=0), 1 / (sample.std(axis=0) + np.float32(0.1))
-        sample = (sample - self._mean) * self._gain
+        self._mean = sample.mean(axis=0)
+        sample -= self._mean
+        self._gain = 1 / (np.sqrt(np.einsum("ij,ij->j", sample, sample) / len(sample)) + np.float32(0.1))
+        sample *= self._gain
         variances, directions = np.linalg.eigh(sample.T @ sample / len(sample))
         reduction = directions[:, -REDUCED:] / (variances[-REDUCED:] + 0.01) ** 0.35
         inputs = CHANNELS + len(NEIGHBOURS) * REDUCED
@@ -59,7 +63,10 @@ class LocatorTrainer:
         last[-1, ANSWERS:] = -2
         self._net = Locator(reduction.astype(np.float32), first, second, last)
         folded = self.locator.reduction
-        self._reduced = np.vstack([one.cells.reshape(-1, CHANNELS) @ folded for one in sheets])
+        self._reduced, of_packed = np.empty((len(self._cells), REDUCED), np.float32), STEP * folded
+        for start in range(0, len(self._cells), AT_ONCE):
+            part = np.s_[start : start + AT_ONCE]
+            np.matmul(self._cells[part].astype(np.float32), of_packed, out=self._reduced[part])
         self._reduced -= self._mean @ folded
         self._general = self._cells[:, CHANCE] * STEP
         self._general_geometry = self._cells[self._objects, GEOMETRY] * STEP
@@ -113,7 +120,7 @@ class LocatorTrainer:
         tried = np.unique(
             np.r_[many[: MINED // 2], many[np.argpartition(-self._general[many], MINED // 2)[: MINED // 2]]]
         )
-        parts = np.array_split(tried, len(tried) // 500 + 1)  # They fit the processor's cache.
+        parts = np.array_split(tried, len(tried) // AT_ONCE + 1)
         outputs = np.vstack([self._net.outputs(self._inputs(part) @ self._net.first[:-1])[-1] for part in parts])
         logits = outputs[:, ANSWERS:].max(axis=1) + PRIOR * self._general[tried]
         earlier = self._hard[:HARD] if self._done > GENTLE_STEPS else self._hard[:0]

@@ -95,14 +95,24 @@ def view_sheet(
             apart = zoom * (figure.box.size + other.box.size) / 2 * rng.uniform(0.35, 1.05)
             placing = _placing(other, zoom, centre + apart * np.array([np.cos(way), np.sin(way)]), rng)
             figures.append(other.moved(placing))
-            # With a little of its surroundings, or like objects would show no edge between them.
-            mask = cv2.dilate(filled(figures[-1].rings, (SIDE, SIDE)), np.ones((3, 3), np.uint8))
-            alpha = cv2.GaussianBlur(mask / np.float32(255), (3, 3), 0.6)
-            rgb = cv2.blendLinear(image.warped(cv2.invertAffineTransform(placing), (SIDE, SIDE)), rgb, alpha, 1 - alpha)
+            _lay_on(rgb, figures[-1], image, placing)
     seen = cv2.transform(rgb, recolouring(rng)) if rng.random() < recoloured else rgb
     cells = _packed_cells(_rephotographed(seen, rng))
     targets = targets_of(cells.shape, figures, [_moved(box, matrix) for box in photograph.unknown], laid)
     return Sheet(index, matrix, cells, figures, targets, heap=rgb if laid else None, laid=laid)
+
+
+def _lay_on(rgb: np.ndarray, figure: Figure, image: Reductions, placing: np.ndarray) -> None:
+    """With a little of its surroundings, or like objects would show no edge between them."""
+    square = np.ones((3, 3), np.uint8)
+    mask = cv2.dilate(filled(figure.rings, (SIDE, SIDE)), square)
+    left, top, width, height = cv2.boundingRect(cv2.dilate(mask, square, iterations=2))
+    if not width:
+        return
+    part = np.s_[top : top + height, left : left + width]
+    alpha = cv2.GaussianBlur(mask[part] / np.float32(255), (3, 3), 0.6)
+    to_image = cv2.invertAffineTransform(placing - [[0, 0, left], [0, 0, top]])
+    rgb[part] = cv2.blendLinear(image.warped(to_image, (width, height)), rgb[part], alpha, 1 - alpha)
 
 
 @cache
