@@ -15,8 +15,10 @@ MOST_BOXES = 300
 """More boxes than this no longer change a model, so an even sample of them is used."""
 FEWEST_SHARED = 24
 """With `combined` the classes share those boxes, but each may have this many."""
-SHAPE_BOXES = 12, 100, 20
+SHAPE_BOXES = 12, 100, 30
 """Of its boxes, a combined model's shapes are learned from its share of the second, within the first and the third."""
+ENOUGH_FOR_SHAPES = 20, 3
+"""And from at most the first number, or its boxes over the second. Only a large class has more views to show."""
 MOST_NEGATIVES = 100
 """Images without the class. More of them add time, and hardly any new kind of clutter."""
 MOST_AT_ONCE = 300, 700
@@ -67,9 +69,9 @@ def by_image(selections: Mapping[str, Selection]) -> dict[AnnotatedImage, dict[s
 
 def for_shapes(selection: Selection, classes: int) -> Selection:
     """Of a crowd, neighbours are taken, so that they are outlined as a crowd, as they will be later."""
-    fewest, shared, most = SHAPE_BOXES
-    count = min(max(shared // classes, fewest), most)
-    if sum(map(len, selection.values())) <= count:
+    (fewest, shared, most), given = SHAPE_BOXES, sum(map(len, selection.values()))
+    count = min(max(shared // classes, fewest), most, max(ENOUGH_FOR_SHAPES[0], given // ENOUGH_FOR_SHAPES[1]))
+    if given <= count:
         return selection
     if median(map(len, selection.values())) < CROWD:
         return _gathered(spread([(image, box) for image, boxes in selection.items() for box in boxes], count))

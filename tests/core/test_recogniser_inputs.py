@@ -8,6 +8,7 @@ from shapestudio.learning.recognition.photographs import filled
 from shapestudio.networks.looks import LOOKS_NETWORK
 from shapestudio.networks.objects import CHANNELS, OBJECT_NETWORK
 from shapestudio.outlining.rough import rough_rings
+from shapestudio.recognition.levels import SEEN, level_pixels
 from shapestudio.recognition.reductions import Reductions
 from shapestudio.workflows.synthetic import draw_scene
 
@@ -19,6 +20,23 @@ def test_a_level_shows_a_spot_where_its_frame_says(pixel):
     moments = cv2.moments(Reductions(rgb).cut(frame)[..., 0])
     centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"] + 0.5
     assert frame.to_image(centre) == pytest.approx((940, 640), abs=0.25 * max(pixel, 1))
+
+
+def test_the_levels_show_every_length_from_the_least_to_the_whole_image():
+    rng = np.random.default_rng(0)
+    for width, height, least, room in rng.uniform((300, 300, 0.02, 1), (4000, 4000, 0.5, 2), (300, 4)):
+        size, possible = (int(width), int(height)), max(least * max(width, height), 12)
+        pixels, needed = level_pixels(size, room * possible, possible)
+        assert SEEN[0] * pixels[-1] <= possible and SEEN[0] * pixels[needed - 1] <= room * possible
+        assert all(1.4 < step < 2.01 for step in np.divide(pixels[:-1], pixels[1:]) if pixels[-1] > 0.5)
+
+
+@pytest.mark.parametrize(
+    ("possible", "finest", "needed"), [(200, 2.83, 3), (60, 2, 4), (30, 1.41, 4), (20, 1, 4), (10, 0.5, 5)]
+)
+def test_the_finest_level_is_little_finer_than_the_least_object_needs(possible, finest, needed):
+    pixels, count = level_pixels((512, 384), 2 * possible, possible)
+    assert (pixels[-1], count) == (pytest.approx(finest, abs=0.01), needed)
 
 
 @pytest.mark.parametrize(("size", "cells"), [((1, 1), (1, 1)), ((40, 41), (5, 6)), ((200, 17), (25, 3))])
