@@ -15,6 +15,7 @@ from shapestudio.workflows.demo.stops import Stop
 def show_window(path: Path | None, tour: Sequence[Stop] = ()) -> int:
     from shapestudio.gui.app import display_problem, run
 
+    atexit.unregister(_leave_at_once)  # Qt saves its settings as it is taken down.
     if problem := display_problem():
         raise NoDisplay(problem)
     return run(path, tour=tour)
@@ -34,9 +35,22 @@ def prepare_process() -> None:
     sys.setswitchinterval(0.0005)
 
 
+def _leave_at_once() -> None:
+    """Freeing every object one by one would add 30 ms to a command, whose files are all closed by now."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+    os._exit(0)
+
+
 def main() -> None:
+    atexit.register(_leave_at_once)  # It runs last, after all threads have ended.
     prepare_process()
-    commands(prog_name="shapestudio", obj=show_window)
+    try:
+        commands(prog_name="shapestudio", obj=show_window)
+    except BaseException as ending:
+        if not isinstance(ending, SystemExit) or ending.code:
+            atexit.unregister(_leave_at_once)
+        raise
 
 
 if __name__ == "__main__":

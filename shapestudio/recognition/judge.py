@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shapestudio.compiled import kernel
 from shapestudio.errors import require
 from shapestudio.lazy import lazy
 from shapestudio.recognition.looks import DESCRIBERS, Describer
@@ -22,12 +23,26 @@ def proportions(extents: np.ndarray, image_length: float) -> np.ndarray:
     return np.column_stack([length - width, (length + width) / 2 - np.log(image_length), extents[:, AXIS]])
 
 
-def resemblances(first: np.ndarray, second: np.ndarray, second_squares: np.ndarray | None = None) -> np.ndarray:
-    """(n, m) in [0, 1]: a Gaussian of the distances between descriptions. The second's squared lengths may be known."""
-    squares = (
-        np.vecdot(first, first) + (np.vecdot(second, second) if second_squares is None else second_squares)[:, None]
-    )
-    return np.exp(-np.clip(squares - 2 * (second @ first.T), 0, 40)).T
+def resemblances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(n, m) in [0, 1]: a Gaussian of the distances between descriptions."""
+    return _gaussian(first, np.vecdot(second, second), first @ second.T)
+
+
+def _gaussian(first: np.ndarray, second_squares: np.ndarray, products: np.ndarray) -> np.ndarray:
+    return np.exp(-np.clip(np.vecdot(first, first)[:, None] + second_squares - 2 * products, 0, 40))
+
+
+@kernel
+def _products(rows: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    """`rows @ samples.T`. For a few rows it takes half of BLAS's time, since the samples stay bytes."""
+    products = np.empty((len(rows), len(samples)), np.float32)
+    for j in range(len(samples)):
+        for i in range(len(rows)):
+            total = np.float32(0)
+            for k in range(samples.shape[1]):
+                total += rows[i, k] * np.float32(samples[j, k])
+            products[i, j] = total
+    return products
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +64,9 @@ class Judge:
         require(self.network in DESCRIBERS and self.samples.ndim == self.weights.ndim == 2, "the judge")
         length = sum(self.describer.lengths) + PROPORTIONS
         fits = {one.shape for one in (self.centre, self.scales, self.steps)} == {(length,)}
-        require(fits and self.samples.shape == (len(self.weights), length), "the judge")
+        require(
+            fits and (self.samples.shape, self.samples.dtype) == ((len(self.weights), length), np.int8), "the judge"
+        )
 
     @property
     def describer(self) -> Describer:
@@ -62,9 +79,11 @@ class Judge:
 
     def __call__(self, descriptions: np.ndarray) -> np.ndarray:
         """(n, classes)."""
-        return resemblances((descriptions - self.centre) * self.scales, *self._samples) @ self.weights
+        standard = (descriptions - self.centre) * self.scales
+        products = _products(np.ascontiguousarray(standard * self.steps, np.float32), self.samples)
+        return _gaussian(standard, self._squares, products) @ self.weights
 
     @lazy
-    def _samples(self) -> tuple[np.ndarray, np.ndarray]:
+    def _squares(self) -> np.ndarray:
         samples = self.samples * self.steps
-        return samples, np.vecdot(samples, samples)
+        return np.vecdot(samples, samples)

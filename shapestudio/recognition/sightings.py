@@ -58,6 +58,8 @@ class Sightings:
     ) -> "Sightings":
         """Of those cells (rows, columns, ...) that reach this chance."""
         rows, columns = np.nonzero(logits.max(axis=2) > np.log(floor / (1 - floor)))
+        if not len(rows):
+            return cls(np.empty((0, STANDS_OUT + 1)), np.empty((0, logits.shape[2])), np.empty(0))
         likely = chances(logits[rows, columns].astype(float))
         own, general = geometry[rows, columns].astype(float), cells[rows, columns, : GEOMETRY.stop].astype(float)
         agreement = reach_overlaps(own[:, BOX], general[:, GEOMETRY][:, BOX])
