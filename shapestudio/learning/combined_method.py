@@ -23,8 +23,9 @@ from shapestudio.learning.shapes import ShapeRecord, learn_shape
 from shapestudio.learning.views import mean_silhouette, upright_box
 from shapestudio.learning.weighing import learn_weights
 from shapestudio.progress import Progress, StageRecord, Step
-from shapestudio.recognition.levels import SMALLER_THAN_SEEN
 
+SMALLER_THAN_SEEN = 2.5
+"""Objects are looked for down to so many times shorter than a small training box."""
 LEAST_STRETCH = 0.08
 """The deviation of the logarithm of the boxes' stretch that is assumed, since a few boxes show too little."""
 MOST_STRETCH = 0.3

@@ -10,8 +10,6 @@ from shapestudio.geometry.boxes import Box
 
 SEEN = 17.0, 112.0
 """The longer sides, in working pixels, of the objects that one level shows."""
-SMALLER_THAN_SEEN = 2.5
-"""Objects are looked for down to so many times shorter than a small training box."""
 COARSE_LEVELS = 2 ** np.arange(2.5, 0.9, -0.5)
 """Their pixels over those of the whole image's usual copy. They cost little, so they lie close together."""
 OVERLAP = 96
@@ -25,26 +23,24 @@ class Tile:
     """The part of the image for which it speaks."""
 
 
-def level_pixels(size: tuple[int, int], likely: float, possible: float) -> tuple[list[float], int]:
-    """The sides of the levels' pixels, the coarsest first, down to objects of the `possible` length; and how many of
-    them those of the `likely` length need.
+def level_pixels(size: tuple[int, int], smallest: float) -> list[float]:
+    """The sides of the levels' pixels, the coarsest first, down to the level that shows objects of this length."""
+    usual = whole_frame(*size).pixel
+    pixels = (usual * COARSE_LEVELS).tolist()
+    while SEEN[0] * pixels[-1] > smallest and pixels[-1] > 1.1 / MOST_ENLARGEMENT:
+        pixels.append(max(pixels[-1] / 2, 1 / MOST_ENLARGEMENT))
+    return pixels
 
-    The finest level costs as much as all others. It is left out if two coarser ones show all possible objects, and is
-    half a step coarser if it is searched only in case and that will do.
+
+def searched_pixels(size: tuple[int, int], likely: float, possible: float) -> tuple[list[float], int]:
+    """The levels down to objects of the second length, and how many of them those of the first need.
+
+    A last level that is searched only in case is half a step coarser if that will do, which halves its cost.
     """
-    pixels, needed = _down_to(size, possible), len(_down_to(size, likely))
-    if len(pixels) == len(COARSE_LEVELS) and SEEN[0] * pixels[-3] <= possible:
-        return pixels[:-1], needed - 1
+    pixels, needed = level_pixels(size, possible), len(level_pixels(size, likely))
     if len(pixels) > needed and SEEN[0] * pixels[-1] * math.sqrt(2) <= possible:
         pixels[-1] *= math.sqrt(2)
     return pixels, needed
-
-
-def _down_to(size: tuple[int, int], length: float) -> list[float]:
-    pixels = (whole_frame(*size).pixel * COARSE_LEVELS).tolist()
-    while SEEN[0] * pixels[-1] > length and pixels[-1] > 1.1 / MOST_ENLARGEMENT:
-        pixels.append(max(pixels[-1] / 2, 1 / MOST_ENLARGEMENT))
-    return pixels
 
 
 def tiles_of(size: tuple[int, int], pixel: float, side: int = TILE_SIDE * 3 // 2) -> list[Tile]:

@@ -15,7 +15,7 @@ from shapestudio.networks.objects import OBJECT_NETWORK
 from shapestudio.progress import Progress, Step, silent
 from shapestudio.recognition.box_fitter import BoxFitter
 from shapestudio.recognition.judge import Judge
-from shapestudio.recognition.levels import Tile, level_pixels, tiles_of
+from shapestudio.recognition.levels import Tile, searched_pixels, tiles_of
 from shapestudio.recognition.locator import Locator
 from shapestudio.recognition.reductions import Reductions
 from shapestudio.recognition.sightings import SAME_OBJECT, Sightings
@@ -64,7 +64,7 @@ class Recogniser:
 
         Boxes that overlap by more than `same` are merged.
         """
-        sides, required = level_pixels(image.size, *lengths)
+        sides, required = searched_pixels(image.size, *lengths)
         levels, done = [tiles_of(image.size, side) for side in sides], 0
         found: list[Sightings] = []
         for number, tiles in enumerate(levels):

@@ -8,7 +8,7 @@ from shapestudio.learning.recognition.photographs import filled
 from shapestudio.networks.looks import LOOKS_NETWORK
 from shapestudio.networks.objects import CHANNELS, OBJECT_NETWORK
 from shapestudio.outlining.rough import rough_rings
-from shapestudio.recognition.levels import SEEN, level_pixels
+from shapestudio.recognition.levels import SEEN, searched_pixels
 from shapestudio.recognition.reductions import Reductions
 from shapestudio.workflows.synthetic import draw_scene
 
@@ -26,16 +26,16 @@ def test_the_levels_show_every_length_from_the_least_to_the_whole_image():
     rng = np.random.default_rng(0)
     for width, height, least, room in rng.uniform((300, 300, 0.02, 1), (4000, 4000, 0.5, 2), (300, 4)):
         size, possible = (int(width), int(height)), max(least * max(width, height), 12)
-        pixels, needed = level_pixels(size, room * possible, possible)
+        pixels, needed = searched_pixels(size, room * possible, possible)
         assert SEEN[0] * pixels[-1] <= possible and SEEN[0] * pixels[needed - 1] <= room * possible
         assert all(1.4 < step < 2.01 for step in np.divide(pixels[:-1], pixels[1:]) if pixels[-1] > 0.5)
 
 
 @pytest.mark.parametrize(
-    ("possible", "finest", "needed"), [(200, 2.83, 3), (60, 2, 4), (30, 1.41, 4), (20, 1, 4), (10, 0.5, 5)]
+    ("possible", "finest", "needed"), [(200, 2, 4), (60, 2, 4), (30, 1.41, 4), (20, 1, 4), (10, 0.5, 5)]
 )
 def test_the_finest_level_is_little_finer_than_the_least_object_needs(possible, finest, needed):
-    pixels, count = level_pixels((512, 384), 2 * possible, possible)
+    pixels, count = searched_pixels((512, 384), 2 * possible, possible)
     assert (pixels[-1], count) == (pytest.approx(finest, abs=0.01), needed)
 
 

@@ -13,11 +13,9 @@ from shapestudio.learning.recognition.cell_targets import Targets, targets_of
 from shapestudio.learning.recognition.photographs import Figure, Photograph, filled
 from shapestudio.learning.recognition.recolouring import recolouring
 from shapestudio.networks.objects import OBJECT_NETWORK
-from shapestudio.recognition.levels import SMALLER_THAN_SEEN, Tile, level_pixels, tiles_of
+from shapestudio.recognition.levels import Tile, level_pixels, tiles_of
 from shapestudio.recognition.reductions import Reductions
 
-SMALLER_THAN_LEARNED = 1.5
-"""The levels are learned from down to objects that are so many times shorter than a small training box."""
 SIDE = 160
 """Of a view, in pixels: the longest object with some of its surroundings."""
 LENGTHS = 20, 100
@@ -64,10 +62,9 @@ def _packed_cells(rgb: np.ndarray) -> np.ndarray:
 
 
 def level_sheets(photograph: Photograph, index: int, smallest: float) -> list[Sheet]:
-    """The levels for a class whose small objects have this share of the image. Of a fine one, the fullest part."""
-    length, sheets = smallest * max(photograph.size), []
-    pixels, needed = level_pixels(photograph.size, length / SMALLER_THAN_LEARNED, length / SMALLER_THAN_SEEN)
-    for pixel in pixels[:needed]:
+    """Each level down to objects of this share of the image. Of a fine one, the part that holds most objects."""
+    sheets = []
+    for pixel in level_pixels(photograph.size, smallest * max(photograph.size)):
         marked = np.reshape([*photograph.occupied, *(box for _, box in photograph.rejected)], (-1, 4))
         tiles = tiles_of(photograph.size, pixel, WORKING_SIDE + 2)
         frame = max(tiles, key=lambda one: np.count_nonzero(intersections(one.frame.region, marked))).frame

@@ -66,7 +66,7 @@ def teach(photographs: Sequence[Photograph], classes: int, large: bool, progress
     are_long = np.median([one.length for photograph in photographs for one in photograph.figures]) >= LONG
     rng, small = np.random.default_rng(0), LOOKS_NETWORK.name
     smallest = _smallest(photographs)
-    levels = _levels(photographs, smallest, progress)
+    levels = _levels(photographs, smallest / 1.5, progress)
     recoloured = recoloured_shares(photographs, classes)
     views = _views(photographs, sum(bool(photographs[i].figures) for i in levels), recoloured, rng, progress)
     sheets = [*(sheet for own in levels.values() for sheet in own), *views]
