@@ -49,9 +49,9 @@ def find_candidates(
     for doubling in reported(doublings, "Searching", len(doublings), progress):
         number, smallest = max(doubling, 0), round(working * 2 ** min(doubling, 0))
         if min(pyramid.size) >> number >= _NARROWEST_LEVEL:
-            found += _candidates(part, pyramid, number, _pieces(pyramid, number, smallest), smallest, mirror)
-    within = (one for one in found if least / _SIZE_LEEWAY < one.pose.size < most * _SIZE_LEEWAY)
-    return _distinct(part, [one for one in within if one.support >= _LEAST_SUPPORT])
+            pieces = _pieces(pyramid, number, smallest)
+            found += _candidates(part, pyramid, number, pieces, smallest, mirror, _LEAST_SUPPORT)
+    return _distinct(part, [one for one in found if least / _SIZE_LEEWAY < one.pose.size < most * _SIZE_LEEWAY])
 
 
 def candidates_among(part: Part, pyramid: Pyramid, poses: Sequence[Pose], *, mirror: bool) -> list[Candidate]:
@@ -74,14 +74,14 @@ def _pieces(pyramid: Pyramid, number: int, smallest: int) -> Pieces:
 
 
 def _candidates(
-    part: Part, pyramid: Pyramid, number: int, pieces: Pieces, smallest: int, mirror: bool
+    part: Part, pyramid: Pyramid, number: int, pieces: Pieces, smallest: int, mirror: bool, least_support: float = 0
 ) -> Iterator[Candidate]:
     level = pyramid.level(number)
     for mirrored in (False, True) if mirror and not part.symmetry.mirror else (False,):
         coarse = part.coarse(smallest, mirrored)
         proposals = propose(coarse.table, pieces, smallest, level.index.shape)
         aligned = align(proposals, coarse.outline, coarse.stretches, level, 0.01 + part.slack)
-        good = aligned.supports > 0
+        good = aligned.supports > least_support
         poses = np.column_stack([proposals.centres, proposals.turns, aligned.centres, aligned.turns]) * level.pixel
         ranks = np.column_stack([aligned.supports, aligned.merits - _CHANCE / np.abs(poses[:, 3])])
         for row, own in zip(poses[good].tolist(), ranks[good].tolist(), strict=True):

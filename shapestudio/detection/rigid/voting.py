@@ -40,6 +40,7 @@ class VoteTable:
     cells: np.ndarray
     """For each entry; adding the pair's distance gives its place among the votes."""
     bits: np.ndarray
+    """For each entry, the stretches that vote."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,13 +72,14 @@ def vote_table(outline: Samples, anchors: Samples) -> VoteTable:
             for sign in (0, 1):
                 key = (bearing + sign * _BEARINGS // 2) % _BEARINGS * _TURNS + steps
                 entries.append(((key * 64 + rounded) * 1024 + 2 * anchor + sign) * STRETCHES + partner // 4)
-    codes = np.sort(np.concatenate(entries))
-    codes = codes[np.diff(codes, prepend=-1) > 0]
-    places, rows, stretches = codes // (1024 * STRETCHES), codes // STRETCHES % 1024, codes % STRETCHES
+    codes, stretches = np.divmod(np.sort(np.concatenate(entries)), STRETCHES)
+    firsts = np.flatnonzero(np.diff(codes, prepend=-1))
+    bits = np.bitwise_or.reduceat(np.uint64(1) << stretches.astype(np.uint64), firsts)
+    places, rows = np.divmod(codes[firsts], 1024)
     keys, distances = np.arange(_BEARINGS * _TURNS)[:, None] * 64, np.arange(_DISTANCES)
     bounds = np.stack([keys + np.maximum(distances - SIZES + 1, 0), keys + distances + 1], axis=-1)
     spans, cells = np.searchsorted(places, bounds), rows * SIZES - places % 64
-    return VoteTable(anchors, spans.astype(np.int32), cells.astype(np.int16), stretches.astype(np.uint8))
+    return VoteTable(anchors, spans.astype(np.int32), cells.astype(np.int16), bits)
 
 
 def propose(table: VoteTable, pieces: Pieces, smallest: float, shape: tuple[int, ...]) -> Proposals:
@@ -137,24 +139,28 @@ def _vote(
     rows, reach = (len(starts) - 1) // columns, 2 * _FURTHEST
     votes = np.zeros(size, np.uint64)
     winners, counts = np.zeros(len(anchors), np.int64), np.zeros(len(anchors), np.int64)
+    pairs = np.empty((len(points), 3), np.uint32)
     for number, anchor in enumerate(anchors):
         x, y = points[anchor].real, points[anchor].imag
         facing = angles[anchor] / (2 * np.pi) * _BEARINGS - 2 * _BEARINGS
         left, right = max(int(2 * (x - reach)), 0), min(int(2 * (x + reach)), columns - 1)
+        # The pairs are listed first and without a branch, so that their look-ups overlap.
+        listed = 0
         for row in range(max(int(2 * (y - reach)), 0), min(int(2 * (y + reach)) + 1, rows)):
             for other in range(starts[row * columns + left], starts[row * columns + right + 1]):
                 dx, dy = points[other].real - x, points[other].imag - y
-                if dx * dx + dy * dy >= reach * reach:
-                    continue
-                i, j = np.uint32(dy * _GRID + _GRID_REACH + 0.5), np.uint32(dx * _GRID + _GRID_REACH + 0.5)
-                distance = distances[i, j]
-                if distance < 0:
-                    continue
+                scale = _GRID * (dx * dx + dy * dy < reach * reach)
+                i, j = np.uint32(dy * scale + _GRID_REACH + 0.5), np.uint32(dx * scale + _GRID_REACH + 0.5)
                 bearing = np.uint32(bearings[i, j] - facing) % np.uint32(_BEARINGS)
                 turn = np.uint32(((angles[other] - angles[anchor]) / np.pi + 3) * _TURNS + 0.5) % np.uint32(_TURNS)
-                key = bearing * np.uint32(_TURNS) + turn
-                for entry in range(np.uint32(spans[key, distance, 0]), np.uint32(spans[key, distance, 1])):
-                    votes[np.uint32(cells[entry] + distance)] |= np.uint64(1) << np.uint64(bits[entry])
+                key, distance = bearing * np.uint32(_TURNS) + turn, np.uint32(max(distances[i, j], 0))
+                first, last = spans[key, distance, 0], spans[key, distance, 1]
+                pairs[listed, 0], pairs[listed, 1], pairs[listed, 2] = first, last, distance
+                listed += (distances[i, j] >= 0) & (first < last)
+        for pair in range(listed):
+            distance = pairs[pair, 2]
+            for entry in range(pairs[pair, 0], pairs[pair, 1]):
+                votes[np.uint32(cells[entry] + distance)] |= bits[entry]
         best = np.int64(0)
         for cell in range(size):
             word = votes[cell]
