@@ -46,9 +46,13 @@ def divided(images: Sequence[AnnotatedImage], boxes: int) -> tuple[list[Annotate
 
 def learned(images: Sequence[AnnotatedImage], labels: Sequence[str], networks: str) -> Models:
     outcomes = learn_classes(images, labels, settings=LearnSettings(networks=networks), watched=False)
-    return {
-        label: one.model for label, one in outcomes if isinstance(one, Learned) and isinstance(one.model, LocatingModel)
-    }
+    models = {}
+    for label, one in outcomes:
+        if not isinstance(one, Learned):
+            print(f"{label} was not learned: {one}")
+        elif isinstance(one.model, LocatingModel):
+            models[label] = one.model
+    return models
 
 
 def proposed(team: Sequence[LocatingModel], image: AnalysedImage) -> np.ndarray:

@@ -19,7 +19,8 @@ from shapestudio.learning.filters import mean_filter
 from shapestudio.learning.grouping import find_views
 from shapestudio.learning.members import Member
 from shapestudio.learning.outlining import learn_outlining, outline_first
-from shapestudio.learning.shapes import ShapeRecord, learn_shape
+from shapestudio.learning.shapes import FEWEST_PAS, ShapeRecord, learn_shape
+from shapestudio.learning.training_boxes import TrainingBox
 from shapestudio.learning.views import mean_silhouette, upright_box
 from shapestudio.learning.weighing import learn_weights
 from shapestudio.progress import Progress, StageRecord, Step
@@ -58,7 +59,7 @@ def learn_combined_model(task: LearningTask, progress: Progress) -> tuple[Combin
     task, studies = outline_first(task, progress)
     examples, training_boxes = task.examples, all_training_boxes(task.examples)
     list(each(lambda one: (one.rim_pas, one.outlined), training_boxes, "Telling figure from ground", progress))
-    groups = find_views(training_boxes, progress)
+    groups, uprights = _views_with_edges(training_boxes, progress)
     records = [ViewRecord(group) for group in groups]
     progress(Step("Finding the views", 1, 1, CombinedRecord(tuple(records))))
     either_way = any(member.mirrored for group in groups for member in group)
@@ -66,7 +67,7 @@ def learn_combined_model(task: LearningTask, progress: Progress) -> tuple[Combin
     rotation = math.pi if widest > ANY_ANGLE_FROM else widest
 
     views, agreements = [], []
-    for index, members in enumerate(groups):
+    for index, (members, upright) in enumerate(zip(groups, uprights, strict=True)):
 
         def report(step: Step, index: int = index) -> None:
             if isinstance(step.record, ShapeRecord):
@@ -74,7 +75,6 @@ def learn_combined_model(task: LearningTask, progress: Progress) -> tuple[Combin
                 step = replace(step, record=CombinedRecord(tuple(records)))
             progress(step)
 
-        upright = list(each(upright_box, members, "Turning the boxes upright", progress))
         template, record = learn_shape(upright, task.settings, report, task.earlier)
         records[index] = replace(records[index], shape=record)
         matches = back_match(template, upright, progress)[0]
@@ -90,6 +90,16 @@ def learn_combined_model(task: LearningTask, progress: Progress) -> tuple[Combin
     model = _with_recogniser(learn_outlining(shapes, examples, studies, progress), task, progress)
     evidence = model.style.regularity, max(agreements), model.usual_terms["whole chains"]
     return replace(model, has_shape=bool(np.greater(evidence, SHAPELESS).any())), CombinedRecord(tuple(records))
+
+
+def _views_with_edges(
+    training_boxes: Sequence[TrainingBox], progress: Progress
+) -> tuple[list[Sequence[Member]], list[list[TrainingBox]]]:
+    """Also their boxes, turned upright. Faint or tiny objects may form a view from which no shape can be learned."""
+    groups = find_views(training_boxes, progress)
+    uprights = [list(each(upright_box, members, "Turning the boxes upright", progress)) for members in groups]
+    kept = [i for i, own in enumerate(uprights) if sum(len(one.rim_pas) for one in own) >= FEWEST_PAS] or [0]
+    return [groups[i] for i in kept], [uprights[i] for i in kept]
 
 
 def _with_recogniser(shapes: MatchingModel, task: LearningTask, progress: Progress) -> LocatingModel:

@@ -29,6 +29,8 @@ STAGE_SETTINGS = {
     "deformation": (),
 }
 """The stages in order, each with the settings that it is the first to read."""
+FEWEST_PAS = 2
+"""In all training boxes together. With fewer, there is nothing to assemble."""
 
 
 class NoEdges(InputError):
@@ -94,7 +96,7 @@ def learn_shape(
     training_boxes = known.training_boxes
     record = finished("Aligning the boxes", ShapeRecord(training_boxes, box, settings))
     pas = gather_pas(training_boxes, box, record.uses_figures)
-    if len(pas.scales) < 2:
+    if len(pas.scales) < FEWEST_PAS:
         hint = "are they on blank parts of images?"
         raise NoEdges(f"{training_boxes[0].source}: the boxes hold no edges to learn from; {hint}")
     codebook = known.codebook or replace(

@@ -9,6 +9,8 @@ from shapestudio.geometry import strokes as curves
 from shapestudio.geometry.boxes import Box, overlaps
 from shapestudio.geometry.placement import Placement
 from shapestudio.io.model_file import model_to_bytes
+from shapestudio.learning import combined_method
+from shapestudio.learning.grouping import find_views
 from shapestudio.settings import LearnSettings
 from shapestudio.workflows.learning import learn_class
 from shapestudio.workflows.synthetic import SyntheticImage, draw_scene, fish_outline, write_scenes
@@ -77,6 +79,18 @@ def test_boxes_on_blank_pictures_are_refused(tmp_path, method):
     blank = SyntheticImage(np.full((360, 480, 3), 200, np.uint8), (Annotation("fish", Box(50, 50, 200, 150)),))
     with pytest.raises(InputError, match=r"0\.png: the boxes hold no edges"):
         learn_scenes(tmp_path, [blank, blank], method=method)
+
+
+def test_a_view_without_edges_is_left_out(tmp_path, monkeypatch):
+    blank = SyntheticImage(np.full((360, 480, 3), 200, np.uint8), (Annotation("fish", Box(50, 50, 200, 150)),))
+
+    def by_image(boxes, progress):
+        return [find_views([one], progress)[0] for one in boxes]
+
+    monkeypatch.setattr(combined_method, "find_views", by_image)
+    learned = learn_scenes(tmp_path, [blank, draw_scene(1)], method="combined")
+    assert len(learned.model.views) == len(learned.record.views) == 1
+    assert found_share(learned.model, [draw_scene(seed) for seed in range(50, 54)]) >= 0.75
 
 
 def test_the_same_boxes_give_the_same_model_on_any_number_of_cores(learned_fish, fish_boxes, monkeypatch):
